@@ -1,0 +1,82 @@
+cmake_minimum_required(VERSION 3.21)
+project(Rafter VERSION 0.1.0 DESCRIPTION "GPU kernels that tune themselves" LANGUAGES C)
+
+option(RAFTER_COMMAND "Build the rafter command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(RAFTER_TESTS "Build the tests and benchmarks, which need Check and OpenCV 4" OFF)
+option(RAFTER_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# No contraction: the host's roundings are part of the result.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+  -ffp-contract=off -fno-math-errno $<$<BOOL:${RAFTER_WERROR}>:-Werror>)
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+include_directories(. include)
+
+include(GNUInstallDirs)
+include(cmake/Embed.cmake)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+set(RAFTER_PACKAGES OpenCL sqlite3 expat jansson zlib)
+pkg_check_modules(RafterDependencies REQUIRED IMPORTED_TARGET ${RAFTER_PACKAGES})
+set(RAFTER_LIBRARIES PkgConfig::RafterDependencies Threads::Threads m ${CMAKE_DL_LIBS})
+
+# Plumbing, of which the library and the command each have a private copy.
+add_library(rafter_base OBJECT base/array.c base/error.c base/file.c)
+target_link_libraries(rafter_base PUBLIC ${RAFTER_LIBRARIES})
+
+rafter_embed(kernel_files rf_kernel_files cl-kernels)
+rafter_embed(table_files rf_table_files platforms/tables)
+file(GLOB library_sources CONFIGURE_DEPENDS
+  platforms/*.c platforms/opencl/*.c tuner/*.c host/*.c host/io/*.c host/cascade/*.c)
+add_library(rafter_objects OBJECT ${library_sources} ${kernel_files} ${table_files})
+target_compile_definitions(rafter_objects PRIVATE RAFTER_VERSION="${PROJECT_VERSION}")
+target_link_libraries(rafter_objects PUBLIC ${RAFTER_LIBRARIES})
+set(all_objects $<TARGET_OBJECTS:rafter_objects> $<TARGET_OBJECTS:rafter_base>)
+
+add_library(rafter SHARED ${all_objects})
+set_target_properties(rafter PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# An archive hides nothing by itself, so the objects are merged and their hidden names made local.
+add_custom_command(OUTPUT rafter_merged.o
+  COMMAND ${CMAKE_LINKER} -r -o rafter_merged.o ${all_objects}
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden rafter_merged.o
+  DEPENDS rafter_objects rafter_base ${all_objects}
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(rafter_static STATIC rafter_merged.o)
+set_target_properties(rafter_static PROPERTIES OUTPUT_NAME rafter LINKER_LANGUAGE C)
+
+foreach(library rafter rafter_static)
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE ${RAFTER_LIBRARIES})
+  add_library(Rafter::${library} ALIAS ${library})
+endforeach()
+
+if(RAFTER_COMMAND)
+  pkg_check_modules(RafterImages REQUIRED IMPORTED_TARGET lept libexif)
+  # Apart, because the tests and benchmarks read photos too.
+  file(GLOB photo_sources CONFIGURE_DEPENDS host/cli/photo/*.c)
+  add_library(rafter_photos STATIC ${photo_sources})
+  target_link_libraries(rafter_photos PUBLIC PkgConfig::RafterImages)
+  file(GLOB command_sources CONFIGURE_DEPENDS host/cli/*.c)
+  add_executable(rafter_command ${command_sources})
+  set_target_properties(rafter_command PROPERTIES OUTPUT_NAME rafter)
+  target_link_libraries(rafter_command PRIVATE rafter_static rafter_base rafter_photos)
+  install(TARGETS rafter_command)
+  add_subdirectory(examples)
+endif()
+
+if(RAFTER_TESTS)
+  enable_testing()
+  enable_language(CXX)
+  add_subdirectory(bench)
+  add_subdirectory(tests)
+endif()
+
+include(cmake/Install.cmake)

@@ -1,0 +1,13 @@
+/* Files that the build compiles into the library. Each list ends with a NULL name. */
+#ifndef RF_EMBEDDED_H
+#define RF_EMBEDDED_H
+
+typedef struct rf_embedded_file {
+    const char *name;
+    const char *text;
+} rf_embedded_file;
+
+extern const rf_embedded_file rf_kernel_files[]; /* cl-kernels/ */
+extern const rf_embedded_file rf_table_files[];  /* platforms/tables/ */
+
+#endif

@@ -1,0 +1,60 @@
+#include "host/cascade/cascade.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+rafter_status rafter_cascade_load(const char *file_or_name, rafter_cascade **cascade) {
+    RF_REQUIRE(cascade);
+    *cascade = NULL;
+    RF_REQUIRE(file_or_name);
+    char path[PATH_MAX];
+    RF_TRY(rf_cascade_find(file_or_name, path));
+    rafter_cascade *loaded = calloc(1, sizeof *loaded);
+    if (!loaded)
+        return RF_OUT_OF_MEMORY();
+    const rafter_status status = rf_cascade_read(path, loaded);
+    if (status)
+        rafter_cascade_destroy(loaded);
+    else
+        *cascade = loaded;
+    return status;
+}
+
+void rafter_cascade_destroy(rafter_cascade *cascade) {
+    if (!cascade)
+        return;
+    free(cascade->stages.items);
+    free(cascade->trees.items);
+    free(cascade->nodes.items);
+    free(cascade);
+}
+
+rafter_size rafter_cascade_window(const rafter_cascade *cascade) {
+    return cascade->window;
+}
+
+void rf_corners(const rf_rectangle *rectangle, bool tilted, rf_point corners[4]) {
+    const rf_point along = {rectangle->width, tilted ? rectangle->width : 0};
+    const rf_point down = {tilted ? -rectangle->height : 0, rectangle->height};
+    for (int i = 0; i < 4; i++)
+        corners[i] = (rf_point){rectangle->x + i % 2 * along.x + i / 2 * down.x,
+                                rectangle->y + i % 2 * along.y + i / 2 * down.y};
+}
+
+size_t rf_stages_within(const rafter_cascade *cascade, size_t nodes) {
+    const rf_stage *stages = cascade->stages.items;
+    size_t count = 0;
+    while (count < cascade->stages.count &&
+           stages[count].first_node + stages[count].node_count <= nodes)
+        count++;
+    return count;
+}
+
+float rf_normaliser(int64_t spread) {
+    return (float)(1 / sqrt((double)spread));
+}
+
+bool rf_is_textured(const rafter_cascade *cascade, int64_t spread) {
+    const double area = (cascade->window.width - 2) * (cascade->window.height - 2);
+    return spread > 0 && area * rf_normaliser(spread) < 0.1;
+}

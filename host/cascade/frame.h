@@ -1,0 +1,43 @@
+/* One image on its way through a scanner: a queue, its memory and its launches. */
+#ifndef RF_FRAME_H
+#define RF_FRAME_H
+
+#include "host/cascade/group.h"
+#include "host/cascade/image.h"
+#include "host/cascade/schedule.h"
+
+/* What decides a frame's launches. */
+typedef struct rf_job {
+    rafter_size image;
+    rafter_detect_options options;
+    size_t stage_count; /* the cascade's; fewer only to verify the early stages on their own */
+} rf_job;
+
+typedef struct rf_frame {
+    const rf_scanner *scanner;
+    rf_queue *queue;
+    rf_kernels kernels;
+    rf_upload upload;
+
+    rf_job job;
+    rf_pyramid pyramid;
+    rf_schedule schedule;
+    rf_recording *launches; /* NULL while no job is prepared */
+    rf_workspace levels, taps, failures, survivors, arenas;
+    rf_workspace results; /* counters, then hits */
+    rf_host_workspace readback;
+    size_t expected_hits; /* are read back along with the counters */
+} rf_frame;
+
+/* The caller releases the frame, on failure too. */
+rafter_status rf_frame_init(rf_frame *frame, const rf_scanner *scanner);
+void rf_frame_release(rf_frame *frame);
+
+/* The image and the options have been checked. */
+rafter_status rf_frame_start(rf_frame *frame, const rafter_image *image,
+                             const rafter_detect_options *options, size_t stage_count);
+
+/* Gives the raw boxes, in order and not yet clipped. */
+rafter_status rf_frame_wait(rf_frame *frame, rf_box_list *boxes);
+
+#endif

@@ -1,0 +1,80 @@
+#include "host/cli/cli.h"
+#include "host/cli/progress.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { OPTION_DEVICE = 0x100, OPTION_JSON };
+
+static error_t parse_common(int key, char *value, struct argp_state *state) {
+    common_arguments *arguments = state->input;
+    switch (key) {
+    case OPTION_DEVICE:
+        arguments->device = value;
+        return 0;
+    case OPTION_JSON:
+        arguments->json = true;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option common_options[] = {
+    {"device", OPTION_DEVICE, "SPEC", 0,
+     "An index, opencl, cpu, gpu or part of a name (default: $RAFTER_DEVICE, else the best)", 0},
+    {"json", OPTION_JSON, NULL, 0, "Print JSON, one object to a line", 0},
+    {0},
+};
+
+const struct argp common_argp = {.options = common_options, .parser = parse_common};
+
+rafter_status from_library(rafter_status status) {
+    return status ? RF_FAIL(status, "%s", rafter_last_error()) : RAFTER_OK;
+}
+
+int exit_status(rafter_status status) {
+    clear_progress();
+    if (status)
+        fprintf(stderr, "rafter: %s\n", rf_error());
+    return status ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+rafter_status open_device(const common_arguments *arguments, rafter_device **device) {
+    RF_TRY(from_library(rafter_device_open(arguments->device, device)));
+    if (arguments->device || getenv("RAFTER_DEVICE") ||
+        rafter_device_describe(*device)->type != RAFTER_DEVICE_CPU)
+        return RAFTER_OK;
+    const char *advice = rafter_device_advice();
+    if (advice)
+        fprintf(stderr, "rafter: using the CPU (--device cpu hides this note). %s\n", advice);
+    return RAFTER_OK;
+}
+
+double parse_number(const struct argp_state *state, const char *option, const char *text) {
+    char *end;
+    const double number = strtod(text, &end);
+    if (end == text || *end || !isfinite(number))
+        argp_error(state, "%s needs a number, not \"%s\"", option, text);
+    return number;
+}
+
+json_t *json_text(const char *text) {
+    json_t *value = json_string(text);
+    char *escaped = value ? NULL : calloc(4 * strlen(text) + 1, 1);
+    if (!escaped)
+        return value;
+    char *end = escaped;
+    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++)
+        end += snprintf(end, 5, *byte < 0x80 ? "%c" : "\\x%02x", *byte);
+    value = json_string(escaped);
+    free(escaped);
+    return value;
+}
+
+void print_json(FILE *out, json_t *value) {
+    json_dumpf(value, out, JSON_REAL_PRECISION(6));
+    fputc('\n', out);
+    json_decref(value);
+}

@@ -1,0 +1,111 @@
+/* rafter detect, and rafter tune detect */
+#include "base/clock.h"
+#include "host/cli/detect_arguments.h"
+#include "host/cli/pipeline.h"
+#include "host/cli/progress.h"
+#include "host/cli/y4m.h"
+
+#include <unistd.h>
+
+enum { MAX_TUNING_PHOTOS = 8 };
+
+typedef struct session {
+    input_list inputs;
+    rafter_cascade *cascade;
+    rafter_device *device; /* NULL if there turned out to be no input */
+} session;
+
+/* The quick checks come first, so that a slip is reported before a driver is loaded. */
+static rafter_status open_session(session *s, const detect_arguments *arguments,
+                                  const common_arguments *common) {
+    init_photos();
+    RF_TRY(from_library(rafter_cascade_load(arguments->cascade, &s->cascade)));
+    RF_TRY(list_inputs(arguments->paths, arguments->path_count, arguments->draw_folder, &s->inputs));
+    return s->inputs.files.count ? open_device(common, &s->device) : RAFTER_OK;
+}
+
+static int close_session(session *s, rafter_status status, size_t failures) {
+    rafter_device_close(s->device);
+    rafter_cascade_destroy(s->cascade);
+    release_inputs(&s->inputs);
+    return exit_status(status) || failures + s->inputs.unreadable > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static rafter_status detect_all(const session *s, const detect_arguments *arguments, bool json,
+                                result_printer *printer) {
+    const double start = rf_seconds();
+    detect_job job = {&s->inputs, NULL, arguments->options, arguments->draw_folder, json};
+    show_progress(-1, "preparing kernels (slow only the first time)");
+    RF_TRY(from_library(rafter_detector_plan(
+        s->device, s->cascade, &(rafter_plan_options){arguments->configuration}, &job.detector)));
+    const rafter_status status = run_pipeline(&job, printer);
+    rafter_detector_destroy(job.detector);
+    clear_progress();
+    if (!status && isatty(STDERR_FILENO))
+        fprintf(stderr, "%zu box%s in %zu image%s, %.2f s on %s\n", printer->boxes,
+                printer->boxes == 1 ? "" : "es", printer->printed, printer->printed == 1 ? "" : "s",
+                rf_seconds() - start, rafter_device_describe(s->device)->name);
+    return status;
+}
+
+int run_detect(int argc, char **argv) {
+    common_arguments common = {0};
+    const detect_arguments arguments = parse_detect_arguments(
+        argc, argv,
+        "Find faces or other objects in photos, in folders of photos, or in Y4M video on standard "
+        "input (-). Prints a row for each box: image, x, y, width, height, neighbors.\v"
+        "Examples:\n"
+        "  rafter detect holiday/ --draw boxed/\n"
+        "  ffmpeg -i clip.mp4 -f yuv4mpegpipe - | rafter detect - --json",
+        &common_argp, &common);
+    session s = {0};
+    rafter_status status = open_session(&s, &arguments, &common);
+    result_printer printer = {.lock = PTHREAD_MUTEX_INITIALIZER, .input_count = s.inputs.files.count};
+    if (!status && s.device)
+        status = detect_all(&s, &arguments, common.json, &printer);
+    return close_session(&s, status, printer.failures);
+}
+
+static rafter_status load_sample(const input *source, photo *sample) {
+    if (!is_video(source)) {
+        RF_TRY(open_photo(source->path, sample));
+        return decode_photo(source->path, sample);
+    }
+    y4m video = {.stream = stdin};
+    const rafter_status status = read_y4m_frame(&video, sample);
+    close_y4m(&video);
+    return status || sample->pix ? status : RF_FAIL(RAFTER_ERROR_FORMAT, "the video has no frames");
+}
+
+static rafter_status tune_on_samples(const session *s, const detect_arguments *arguments,
+                                     const tune_arguments *tuning, photo *samples) {
+    const size_t count = RF_MIN(s->inputs.files.count, MAX_TUNING_PHOTOS);
+    rafter_image images[MAX_TUNING_PHOTOS];
+    for (size_t i = 0; i < count; i++) {
+        RF_TRY(load_sample(&s->inputs.files.items[i * s->inputs.files.count / count], &samples[i]));
+        images[i] = samples[i].image;
+    }
+    const rafter_tune_options options = start_tuning(tuning, arguments->configuration);
+    rafter_tune_report report;
+    RF_TRY(from_library(rafter_detector_tune(s->device, s->cascade, images, count,
+                                             &arguments->options, &options, &report)));
+    print_tuning(tuning, s->device, "detect", &report);
+    return RAFTER_OK;
+}
+
+int tune_detect(int argc, char **argv, tune_arguments *tuning) {
+    const detect_arguments arguments = parse_detect_arguments(
+        argc, argv,
+        "Tune a cascade on typical photos (up to eight of those named) or on a video's first frame. "
+        "The result serves every image size. Nothing is drawn.\v"
+        "Example: rafter tune detect photo.jpg --cascade frontalface_alt",
+        &tune_argp, tuning);
+    session s = {0};
+    photo samples[MAX_TUNING_PHOTOS] = {0};
+    rafter_status status = open_session(&s, &arguments, &tuning->common);
+    if (!status && s.device && s.inputs.unreadable == 0)
+        status = tune_on_samples(&s, &arguments, tuning, samples);
+    for (size_t i = 0; i < MAX_TUNING_PHOTOS; i++)
+        release_photo(&samples[i]);
+    return close_session(&s, status, 0);
+}

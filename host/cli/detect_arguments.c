@@ -1,0 +1,113 @@
+#include "host/cli/detect_arguments.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { CASCADE = 0x300, SCALE_FACTOR, MIN_NEIGHBORS, MIN_SIZE, MAX_SIZE, DRAW, CONFIG };
+
+static const struct argp_option options[] = {
+    {"cascade", CASCADE, "FILE|NAME", 0, "What to look for (default: frontalface_default)", 0},
+    {"scale-factor", SCALE_FACTOR, "F", 0, "From one box size to the next (default: 1.1)", 0},
+    {"min-neighbors", MIN_NEIGHBORS, "N", 0,
+     "Keep groups of more than N raw boxes; 0 gives the raw boxes (default: 3)", 0},
+    {"min-size", MIN_SIZE, "WxH", 0, "The smallest box", 0},
+    {"max-size", MAX_SIZE, "WxH", 0, "The largest box", 0},
+    {"draw", DRAW, "DIR", 0, "Write copies with the boxes drawn into DIR", 0},
+    {"config", CONFIG, "SETTINGS", 0, "Kernel settings to hold fixed, as in \"rows=16\"", 0},
+    {0},
+};
+
+typedef struct parser_input {
+    detect_arguments arguments;
+    void *others;
+} parser_input;
+
+static rafter_size parse_size(const struct argp_state *state, const char *option, const char *text) {
+    char *end;
+    const long width = strtol(text, &end, 10);
+    const bool has_both = end > text && (*end == 'x' || *end == 'X') && end[1];
+    const long height = has_both ? strtol(end + 1, &end, 10) : -1;
+    if (*end || width < 0 || height < 0 || width > INT_MAX || height > INT_MAX)
+        argp_error(state, "%s needs a size such as 30x30, not \"%s\"", option, text);
+    return (rafter_size){(int)width, (int)height};
+}
+
+static int parse_count(const struct argp_state *state, const char *option, const char *text) {
+    const double number = parse_number(state, option, text);
+    if (number < 0 || number > INT_MAX || number != (int)number)
+        argp_error(state, "%s needs a whole number of 0 or more, not \"%s\"", option, text);
+    return (int)number;
+}
+
+static void check_arguments(const struct argp_state *state, const detect_arguments *arguments) {
+    if (rafter_detect_check(&arguments->options))
+        argp_error(state, "%s", rafter_last_error());
+    if (arguments->draw_folder && !*arguments->draw_folder)
+        argp_error(state, "--draw needs a folder");
+    size_t videos = 0;
+    for (size_t i = 0; i < arguments->path_count; i++)
+        videos += strcmp(arguments->paths[i], "-") == 0;
+    if (videos > 1)
+        argp_error(state, "standard input can be read only once");
+    if (videos > 0 && isatty(STDIN_FILENO))
+        argp_error(state, "\"-\" reads Y4M video from a pipe or a file, not from a terminal");
+}
+
+static error_t parse(int key, char *value, struct argp_state *state) {
+    parser_input *input = state->input;
+    detect_arguments *arguments = &input->arguments;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = input->others;
+        break;
+    case CASCADE:
+        arguments->cascade = value;
+        break;
+    case SCALE_FACTOR:
+        arguments->options.scale_factor = parse_number(state, "--scale-factor", value);
+        break;
+    case MIN_NEIGHBORS:
+        arguments->options.min_neighbors = parse_count(state, "--min-neighbors", value);
+        break;
+    case MIN_SIZE:
+        arguments->options.min_size = parse_size(state, "--min-size", value);
+        break;
+    case MAX_SIZE:
+        arguments->options.max_size = parse_size(state, "--max-size", value);
+        break;
+    case DRAW:
+        arguments->draw_folder = value;
+        break;
+    case CONFIG:
+        arguments->configuration = value;
+        break;
+    case ARGP_KEY_ARGS:
+        arguments->paths = state->argv + state->next;
+        arguments->path_count = (size_t)(state->argc - state->next);
+        break;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "name a photo, a folder, or - for video");
+        break;
+    case ARGP_KEY_SUCCESS:
+        check_arguments(state, arguments);
+        break;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+detect_arguments parse_detect_arguments(int argc, char **argv, const char *help,
+                                        const struct argp *others, void *other_arguments) {
+    const struct argp argp = {.options = options,
+                              .parser = parse,
+                              .args_doc = "IMAGE|DIR|-...",
+                              .doc = help,
+                              .children = (struct argp_child[]){{.argp = others}, {0}}};
+    parser_input input = {{.cascade = "frontalface_default", .options = rafter_detect_defaults()},
+                          other_arguments};
+    argp_parse(&argp, argc, argv, 0, NULL, &input);
+    return input.arguments;
+}

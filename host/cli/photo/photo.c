@@ -1,0 +1,140 @@
+#include "host/cli/photo/photo.h"
+
+#include "host/cli/photo/orientation.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_FILE_BYTES = INT_MAX, LEAST_HEADER_BYTES = 12 };
+
+/* Leptonica prints its errors. The first is the cause, and the rest are its callers'. */
+static _Thread_local char first_complaint[200];
+
+static void note_complaint(const char *message) {
+    const char *cause = strstr(message, ": ");
+    cause = cause ? cause + 2 : message;
+    if (!first_complaint[0])
+        snprintf(first_complaint, sizeof first_complaint, "%.*s", (int)strcspn(cause, "\n"), cause);
+}
+
+void init_photos(void) {
+    leptSetStderrHandler(note_complaint);
+}
+
+bool has_photo_extension(const char *name) {
+    /* The last four cannot be read, but a folder's photos should not be passed over in silence. */
+    static const char *const extensions[] = {"jpg", "jpeg", "jpe", "jfif", "png",  "webp", "tif",
+                                             "tiff", "bmp", "pnm", "ppm",  "pgm",  "pbm",  "pam",
+                                             "gif", "jp2", "heic", "heif", "avif", "jxl"};
+    const char *dot = strrchr(name, '.');
+    for (size_t i = 0; dot && i < RF_COUNT(extensions); i++)
+        if (strcasecmp(dot + 1, extensions[i]) == 0)
+            return true;
+    return false;
+}
+
+static const l_uint8 *bytes_of(const photo *opened) {
+    return (const l_uint8 *)opened->file.items;
+}
+
+static rafter_status undecodable(const char *path) {
+    return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: truncated, damaged or an unusual variant (%s)", path,
+                   first_complaint);
+}
+
+static rafter_status check_size(const char *name, int width, int height) {
+    if (RF_MIN(width, height) < 1 || RF_MAX(width, height) > RAFTER_MAX_IMAGE_SIDE ||
+        (int64_t)width * height > RAFTER_MAX_IMAGE_PIXELS)
+        return RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
+                       "%s: %dx%d pixels is outside the limits of %d a side and %d megapixels", name,
+                       width, height, RAFTER_MAX_IMAGE_SIDE, RAFTER_MAX_IMAGE_PIXELS / 1000000);
+    return RAFTER_OK;
+}
+
+rafter_status open_photo(const char *path, photo *opened) {
+    RF_TRY(rf_read_file(path, MAX_FILE_BYTES, &opened->file));
+    if (opened->file.count < LEAST_HEADER_BYTES)
+        return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: the file is %s", path,
+                       opened->file.count ? "truncated" : "empty");
+    if (findFileFormatBuffer(bytes_of(opened), &opened->format) || opened->format == IFF_SPIX)
+        return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: not a JPEG, PNG, WebP, TIFF, BMP or PNM image", path);
+    first_complaint[0] = '\0';
+    if (pixReadHeaderMem(bytes_of(opened), opened->file.count, NULL, &opened->image.width,
+                         &opened->image.height, NULL, NULL, NULL))
+        return undecodable(path);
+    return check_size(path, opened->image.width, opened->image.height);
+}
+
+/* Compressed data holds no markers, so a whole file has an end marker after its last scan's. */
+static bool jpeg_is_cut_short(const rf_bytes *file) {
+    enum { END_OF_IMAGE = 0xd9, START_OF_SCAN = 0xda };
+    const unsigned char *bytes = (const unsigned char *)file->items;
+    for (size_t i = file->count - 1; i > 0; i--)
+        if (bytes[i - 1] == 0xff && (bytes[i] == END_OF_IMAGE || bytes[i] == START_OF_SCAN))
+            return bytes[i] == START_OF_SCAN;
+    return true;
+}
+
+/* Many cameras write small faults that libjpeg warns of and reads past, as it does in OpenCV. */
+static rafter_status decode_jpeg(const char *path, photo *opened) {
+    int warnings = 0;
+    opened->pix = pixReadMemJpeg(bytes_of(opened), opened->file.count, 0, 1, &warnings,
+                                 L_JPEG_CONTINUE_WITH_BAD_DATA);
+    opened->damaged = warnings > 0;
+    if ((opened->damaged || !opened->pix) && jpeg_is_cut_short(&opened->file))
+        return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: the JPEG file is truncated", path);
+    return RAFTER_OK;
+}
+
+static void replace_pix(photo *changed, PIX *pix) {
+    pixDestroy(&changed->pix);
+    changed->pix = pix;
+}
+
+static void describe_pixels(photo *decoded) {
+    PIX *pix = decoded->pix;
+    decoded->image = (rafter_image){.width = pixGetWidth(pix),
+                                    .height = pixGetHeight(pix),
+                                    .format = pixGetDepth(pix) == 8 ? RAFTER_GREY : RAFTER_RGBA,
+                                    .stride = sizeof(l_uint32) * (size_t)pixGetWpl(pix),
+                                    .pixels = pixGetData(pix)};
+}
+
+rafter_status decode_photo(const char *path, photo *opened) {
+    first_complaint[0] = '\0';
+    if (opened->format == IFF_JFIF_JPEG)
+        RF_TRY(decode_jpeg(path, opened));
+    else
+        opened->pix = pixReadMem(bytes_of(opened), opened->file.count);
+    const int orientation = exif_orientation(&opened->file, opened->format);
+    free(opened->file.items);
+    opened->file = (rf_bytes){0};
+
+    if (opened->pix && pixGetColormap(opened->pix))
+        replace_pix(opened, pixRemoveColormap(opened->pix, REMOVE_CMAP_BASED_ON_SRC));
+    if (opened->pix && pixGetDepth(opened->pix) != 8 && pixGetDepth(opened->pix) != 32)
+        replace_pix(opened, pixConvertTo8(opened->pix, 0));
+    if (opened->pix)
+        replace_pix(opened, turn_upright(opened->pix, orientation));
+    if (!opened->pix)
+        return undecodable(path);
+    pixEndianByteSwap(opened->pix); /* Leptonica keeps the first byte at the top of each word */
+    describe_pixels(opened);
+    return RAFTER_OK;
+}
+
+rafter_status create_photo(int width, int height, photo *created) {
+    RF_TRY(check_size("standard input", width, height));
+    created->format = IFF_PNG;
+    created->pix = pixCreateNoInit(width, height, 8);
+    if (!created->pix)
+        return RF_OUT_OF_MEMORY();
+    describe_pixels(created);
+    return RAFTER_OK;
+}
+
+void release_photo(photo *released) {
+    free(released->file.items);
+    pixDestroy(&released->pix);
+    *released = (photo){0};
+}

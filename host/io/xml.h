@@ -1,0 +1,23 @@
+/* An XML file as a tree of elements, for formats that keep their data in text. */
+#ifndef RF_XML_H
+#define RF_XML_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+typedef struct rf_xml {
+    const char *name;
+    char *text; /* what precedes its first child; NULL if that is only white space */
+    int line;
+    struct rf_xml *parent, *children, *next;
+} rf_xml;
+
+/* Gives the root element. */
+rafter_status rf_xml_read(const char *path, rf_xml **root);
+void rf_xml_destroy(rf_xml *root);
+
+/* The first child of that name, or NULL. */
+const rf_xml *rf_xml_child(const rf_xml *parent, const char *name);
+
+#endif

@@ -1,0 +1,11 @@
+/* Rafter: GPU kernels that tune themselves. This header includes the whole public API. */
+#ifndef RAFTER_RAFTER_H
+#define RAFTER_RAFTER_H
+
+#include <rafter/cascade.h>
+#include <rafter/detect.h>
+#include <rafter/device.h>
+#include <rafter/status.h>
+#include <rafter/tune.h>
+
+#endif

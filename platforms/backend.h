@@ -1,0 +1,119 @@
+/* The device interface: all that Rafter asks of a driver.
+ *
+ * Work on one queue runs in order, and is asynchronous until `finish` or `event_wait`.
+ * A kernel belongs to one thread at a time; every other handle may be shared.
+ * Each `destroy` takes NULL. */
+#ifndef RF_BACKEND_H
+#define RF_BACKEND_H
+
+#include "base/file.h"
+
+#include <rafter/device.h>
+
+/* A back end casts its own handles to these; they are defined nowhere. */
+typedef struct rf_device_id rf_device_id;
+typedef struct rf_context rf_context;
+typedef struct rf_queue rf_queue;
+typedef struct rf_memory rf_memory;
+typedef struct rf_event rf_event;
+typedef struct rf_module rf_module;
+typedef struct rf_kernel rf_kernel;
+typedef struct rf_recording rf_recording;
+
+typedef struct rf_backend rf_backend;
+
+typedef struct rf_device_entry {
+    rafter_device_info info;
+    const rf_backend *backend;
+    rf_device_id *id;
+} rf_device_entry;
+
+/* Host memory that the device copies from and to at full speed. */
+typedef struct rf_pinned {
+    void *host;
+    void *owner;
+} rf_pinned;
+
+/* What a module is built from. */
+typedef struct rf_source {
+    char *text;
+    int max_registers; /* per work-item; 0 leaves it to the compiler */
+} rf_source;
+
+enum { RF_MAX_ARGUMENTS = 12, RF_MAX_ARGUMENT_BYTES = 64 };
+
+typedef struct rf_launch {
+    rf_kernel *kernel;
+    size_t groups[3], group_size[3]; /* a zero counts as 1 */
+    size_t local_bytes;              /* if not 0, one more argument: local memory of this size */
+    size_t argument_count;
+    struct {
+        size_t bytes;
+        unsigned char value[RF_MAX_ARGUMENT_BYTES]; /* an `rf_memory *` passes its buffer */
+    } arguments[RF_MAX_ARGUMENTS];
+} rf_launch;
+
+/* c = alpha·a·b + beta·c in f32, row-major, with a of m×k and b of k×n. */
+typedef struct rf_gemm {
+    size_t m, n, k;
+    float alpha, beta;
+    rf_memory *a, *b, *c;
+} rf_gemm;
+
+struct rf_backend {
+    /* Fills in up to `capacity` devices, and returns how many. */
+    size_t (*enumerate)(rf_device_entry *entries, size_t capacity);
+
+    rafter_status (*context_create)(const rf_device_entry *entry, rf_context **context);
+    void (*context_destroy)(rf_context *context);
+
+    /* Only a `timed` queue's events can be given to `event_elapsed`. */
+    rafter_status (*queue_create)(rf_context *context, bool timed, rf_queue **queue);
+    void (*queue_destroy)(rf_queue *queue); /* waits for its work */
+    rafter_status (*flush)(rf_queue *queue);
+    rafter_status (*finish)(rf_queue *queue);
+
+    rafter_status (*memory_create)(rf_context *context, size_t bytes, rf_memory **memory);
+    void (*memory_destroy)(rf_memory *memory); /* queued work may still use it */
+    rafter_status (*pinned_create)(rf_context *context, size_t bytes, rf_pinned *pinned);
+    void (*pinned_destroy)(rf_context *context, rf_pinned pinned);
+
+    /* Host memory must stay as it is until the copy is complete. */
+    rafter_status (*write)(rf_queue *queue, rf_memory *to, size_t offset, const void *from,
+                           size_t bytes);
+    rafter_status (*read)(rf_queue *queue, rf_memory *from, size_t offset, void *to, size_t bytes);
+    rafter_status (*fill)(rf_queue *queue, rf_memory *memory, uint32_t word, size_t words);
+
+    /* An event marks the end of all that is on its queue when it is recorded. */
+    rafter_status (*event_record)(rf_queue *queue, rf_event **event);
+    rafter_status (*event_wait)(rf_event *event);
+    rafter_status (*queue_after)(rf_queue *queue, rf_event *event);
+    rafter_status (*event_elapsed)(rf_event *start, rf_event *end, double *seconds);
+    void (*event_destroy)(rf_event *event);
+
+    rafter_status (*module_build)(rf_context *context, const rf_source *source, rf_module **module);
+    /* Appends the module's binary to `binary`. */
+    rafter_status (*module_export)(rf_module *module, rf_bytes *binary);
+    rafter_status (*module_load)(rf_context *context, const rf_source *source, const void *binary,
+                                 size_t bytes, rf_module **module);
+    void (*module_destroy)(rf_module *module);
+
+    /* Also gives the largest group that this kernel can be launched with. */
+    rafter_status (*kernel_create)(rf_context *context, rf_module *module, const char *name,
+                                   rf_kernel **kernel, size_t *max_group_size);
+    void (*kernel_destroy)(rf_kernel *kernel);
+    rafter_status (*launch)(rf_queue *queue, const rf_launch *launch);
+
+    /* A recording replays launches with the same arguments, as cheaply as the driver can. */
+    rafter_status (*recording_create)(const rf_launch *launches, size_t count,
+                                      rf_recording **recording);
+    rafter_status (*replay)(rf_queue *queue, const rf_recording *recording);
+    void (*recording_destroy)(rf_recording *recording);
+
+    /* RAFTER_ERROR_UNSUPPORTED where no BLAS library is installed. */
+    rafter_status (*gemm)(rf_queue *queue, const rf_gemm *product);
+};
+
+extern const rf_backend rf_opencl_backend;
+
+#endif

@@ -1,0 +1,261 @@
+/* The device interface on OpenCL 1.2. */
+#include "platforms/opencl/opencl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Contexts and queues */
+
+static rafter_status queue_create(rf_context *context, bool timed, rf_queue **queue) {
+    const rf_opencl_context *cl = (rf_opencl_context *)context;
+    cl_int code;
+    *queue = (rf_queue *)clCreateCommandQueue(cl->context, cl->device,
+                                              timed ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
+    return rf_opencl_check(code, "clCreateCommandQueue");
+}
+
+static void queue_destroy(rf_queue *queue) {
+    if (!queue)
+        return;
+    clFinish((cl_command_queue)queue);
+    clReleaseCommandQueue((cl_command_queue)queue);
+}
+
+static rafter_status flush(rf_queue *queue) {
+    return RF_CL(clFlush, (cl_command_queue)queue);
+}
+
+static rafter_status finish(rf_queue *queue) {
+    return RF_CL(clFinish, (cl_command_queue)queue);
+}
+
+static void context_destroy(rf_context *context) {
+    rf_opencl_context *cl = (rf_opencl_context *)context;
+    if (!cl)
+        return;
+    queue_destroy((rf_queue *)cl->mapping_queue);
+    if (cl->context)
+        clReleaseContext(cl->context);
+    free(cl);
+}
+
+static rafter_status context_create(const rf_device_entry *entry, rf_context **context) {
+    rf_opencl_context *cl = calloc(1, sizeof *cl);
+    if (!cl)
+        return RF_OUT_OF_MEMORY();
+    cl->device = (cl_device_id)entry->id;
+    cl_int code;
+    cl->context = clCreateContext(NULL, 1, &cl->device, NULL, NULL, &code);
+    rafter_status status = rf_opencl_check(code, "clCreateContext");
+    rf_queue *queue = NULL;
+    if (!status)
+        status = queue_create((rf_context *)cl, false, &queue);
+    cl->mapping_queue = (cl_command_queue)queue;
+    if (status)
+        context_destroy((rf_context *)cl);
+    else
+        *context = (rf_context *)cl;
+    return status;
+}
+
+/* Memory */
+
+static rafter_status memory_create(rf_context *context, size_t bytes, rf_memory **memory) {
+    const rf_opencl_context *cl = (rf_opencl_context *)context;
+    cl_int code;
+    *memory = (rf_memory *)clCreateBuffer(cl->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
+    return rf_opencl_check(code, "clCreateBuffer");
+}
+
+static void memory_destroy(rf_memory *memory) {
+    if (memory)
+        clReleaseMemObject((cl_mem)memory);
+}
+
+/* OpenCL has no call for it: drivers pin a host-allocated buffer while it is mapped. */
+static rafter_status pinned_create(rf_context *context, size_t bytes, rf_pinned *pinned) {
+    const rf_opencl_context *cl = (rf_opencl_context *)context;
+    cl_int code;
+    cl_mem owner = clCreateBuffer(cl->context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &code);
+    RF_TRY(rf_opencl_check(code, "clCreateBuffer"));
+    void *host = clEnqueueMapBuffer(cl->mapping_queue, owner, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                    0, bytes, 0, NULL, NULL, &code);
+    if (code == CL_SUCCESS)
+        *pinned = (rf_pinned){host, owner};
+    else
+        clReleaseMemObject(owner);
+    return rf_opencl_check(code, "clEnqueueMapBuffer");
+}
+
+static void pinned_destroy(rf_context *context, rf_pinned pinned) {
+    const rf_opencl_context *cl = (rf_opencl_context *)context;
+    if (!pinned.owner)
+        return;
+    clEnqueueUnmapMemObject(cl->mapping_queue, pinned.owner, pinned.host, 0, NULL, NULL);
+    clFinish(cl->mapping_queue);
+    clReleaseMemObject(pinned.owner);
+}
+
+static rafter_status write_memory(rf_queue *queue, rf_memory *to, size_t offset, const void *from,
+                                  size_t bytes) {
+    return RF_CL(clEnqueueWriteBuffer, (cl_command_queue)queue, (cl_mem)to, CL_FALSE, offset, bytes,
+                 from, 0, NULL, NULL);
+}
+
+static rafter_status read_memory(rf_queue *queue, rf_memory *from, size_t offset, void *to,
+                                 size_t bytes) {
+    return RF_CL(clEnqueueReadBuffer, (cl_command_queue)queue, (cl_mem)from, CL_FALSE, offset,
+                 bytes, to, 0, NULL, NULL);
+}
+
+static rafter_status fill(rf_queue *queue, rf_memory *memory, uint32_t word, size_t words) {
+    return RF_CL(clEnqueueFillBuffer, (cl_command_queue)queue, (cl_mem)memory, &word, sizeof word,
+                 0, words * sizeof word, 0, NULL, NULL);
+}
+
+/* Events */
+
+static rafter_status event_record(rf_queue *queue, rf_event **event) {
+    cl_event marker;
+    RF_TRY(RF_CL(clEnqueueMarkerWithWaitList, (cl_command_queue)queue, 0, NULL, &marker));
+    /* Another queue may only wait for an event whose queue was flushed. */
+    const rafter_status status = flush(queue);
+    if (status)
+        clReleaseEvent(marker);
+    else
+        *event = (rf_event *)marker;
+    return status;
+}
+
+static rafter_status event_wait(rf_event *event) {
+    cl_event native = (cl_event)event;
+    return RF_CL(clWaitForEvents, 1, &native);
+}
+
+static rafter_status queue_after(rf_queue *queue, rf_event *event) {
+    cl_event native = (cl_event)event;
+    return RF_CL(clEnqueueBarrierWithWaitList, (cl_command_queue)queue, 1, &native, NULL);
+}
+
+static rafter_status event_time(rf_event *event, cl_ulong *nanoseconds) {
+    RF_TRY(event_wait(event));
+    return RF_CL(clGetEventProfilingInfo, (cl_event)event, CL_PROFILING_COMMAND_END,
+                 sizeof *nanoseconds, nanoseconds, NULL);
+}
+
+static rafter_status event_elapsed(rf_event *start, rf_event *end, double *seconds) {
+    cl_ulong from;
+    cl_ulong to;
+    RF_TRY(event_time(start, &from));
+    RF_TRY(event_time(end, &to));
+    *seconds = (double)(cl_long)(to - from) * 1e-9;
+    return RAFTER_OK;
+}
+
+static void event_destroy(rf_event *event) {
+    if (event)
+        clReleaseEvent((cl_event)event);
+}
+
+/* Kernels */
+
+static rafter_status kernel_create(rf_context *context, rf_module *module, const char *name,
+                                   rf_kernel **kernel, size_t *max_group_size) {
+    const rf_opencl_context *cl = (rf_opencl_context *)context;
+    cl_int code;
+    cl_kernel native = clCreateKernel((cl_program)module, name, &code);
+    RF_TRY(rf_opencl_check(code, "clCreateKernel"));
+    const rafter_status status =
+        RF_CL(clGetKernelWorkGroupInfo, native, cl->device, CL_KERNEL_WORK_GROUP_SIZE,
+              sizeof *max_group_size, max_group_size, NULL);
+    if (status)
+        clReleaseKernel(native);
+    else
+        *kernel = (rf_kernel *)native;
+    return status;
+}
+
+static void kernel_destroy(rf_kernel *kernel) {
+    if (kernel)
+        clReleaseKernel((cl_kernel)kernel);
+}
+
+static rafter_status launch_kernel(rf_queue *queue, const rf_launch *launch) {
+    cl_kernel kernel = (cl_kernel)launch->kernel;
+    cl_uint index = 0;
+    for (; index < launch->argument_count; index++)
+        RF_TRY(RF_CL(clSetKernelArg, kernel, index, launch->arguments[index].bytes,
+                     launch->arguments[index].value));
+    if (launch->local_bytes > 0)
+        RF_TRY(RF_CL(clSetKernelArg, kernel, index, launch->local_bytes, NULL));
+    size_t group[3];
+    size_t items[3];
+    for (int axis = 0; axis < 3; axis++) {
+        group[axis] = RF_MAX(launch->group_size[axis], 1);
+        items[axis] = RF_MAX(launch->groups[axis], 1) * group[axis];
+    }
+    return RF_CL(clEnqueueNDRangeKernel, (cl_command_queue)queue, kernel, 3, NULL, items, group, 0,
+                 NULL, NULL);
+}
+
+/* OpenCL 1.2 has no command buffers, so a recording is a list to enqueue again. */
+
+typedef struct launch_list {
+    size_t count;
+    rf_launch launches[];
+} launch_list;
+
+static rafter_status recording_create(const rf_launch *launches, size_t count,
+                                      rf_recording **recording) {
+    launch_list *list = malloc(sizeof *list + count * sizeof *launches);
+    if (!list)
+        return RF_OUT_OF_MEMORY();
+    list->count = count;
+    memcpy(list->launches, launches, count * sizeof *launches);
+    *recording = (rf_recording *)list;
+    return RAFTER_OK;
+}
+
+static rafter_status replay(rf_queue *queue, const rf_recording *recording) {
+    const launch_list *list = (const launch_list *)recording;
+    for (size_t i = 0; i < list->count; i++)
+        RF_TRY(launch_kernel(queue, &list->launches[i]));
+    return RAFTER_OK;
+}
+
+static void recording_destroy(rf_recording *recording) {
+    free(recording);
+}
+
+const rf_backend rf_opencl_backend = {
+    .enumerate = rf_opencl_enumerate,
+    .context_create = context_create,
+    .context_destroy = context_destroy,
+    .queue_create = queue_create,
+    .queue_destroy = queue_destroy,
+    .flush = flush,
+    .finish = finish,
+    .memory_create = memory_create,
+    .memory_destroy = memory_destroy,
+    .pinned_create = pinned_create,
+    .pinned_destroy = pinned_destroy,
+    .write = write_memory,
+    .read = read_memory,
+    .fill = fill,
+    .event_record = event_record,
+    .event_wait = event_wait,
+    .queue_after = queue_after,
+    .event_elapsed = event_elapsed,
+    .event_destroy = event_destroy,
+    .module_build = rf_opencl_module_build,
+    .module_export = rf_opencl_module_export,
+    .module_load = rf_opencl_module_load,
+    .module_destroy = rf_opencl_module_destroy,
+    .kernel_create = kernel_create,
+    .kernel_destroy = kernel_destroy,
+    .launch = launch_kernel,
+    .recording_create = recording_create,
+    .replay = replay,
+    .recording_destroy = recording_destroy,
+    .gemm = rf_opencl_gemm,
+};

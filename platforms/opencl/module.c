@@ -1,0 +1,69 @@
+/* Building, exporting and loading OpenCL programs. */
+#include "platforms/opencl/opencl.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void append_build_log(cl_program program, cl_device_id device) {
+    size_t bytes = 0;
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
+    char *log = calloc(bytes + 1, 1);
+    if (log && !clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, bytes, log, NULL))
+        rf_set_error("%s:\n%s", rf_error(), log);
+    free(log);
+}
+
+/* Takes over `program`. */
+static rafter_status build(cl_program program, cl_device_id device, const rf_source *source,
+                           rf_module **module) {
+    /* -w, because some drivers print their count of warnings on standard error. */
+    char options[64] = "-cl-std=CL1.2 -w";
+    if (source->max_registers > 0)
+        snprintf(options, sizeof options, "-cl-std=CL1.2 -w -cl-nv-maxrregcount=%d",
+                 source->max_registers);
+    const rafter_status status = RF_CL(clBuildProgram, program, 1, &device, options, NULL, NULL);
+    if (status) {
+        append_build_log(program, device);
+        clReleaseProgram(program);
+        return status;
+    }
+    *module = (rf_module *)program;
+    return RAFTER_OK;
+}
+
+rafter_status rf_opencl_module_build(rf_context *context, const rf_source *source,
+                                     rf_module **module) {
+    const rf_opencl_context *cl = (rf_opencl_context *)context;
+    const char *text = source->text;
+    cl_int code;
+    cl_program program = clCreateProgramWithSource(cl->context, 1, &text, NULL, &code);
+    RF_TRY(rf_opencl_check(code, "clCreateProgramWithSource"));
+    return build(program, cl->device, source, module);
+}
+
+rafter_status rf_opencl_module_load(rf_context *context, const rf_source *source,
+                                    const void *binary, size_t bytes, rf_module **module) {
+    const rf_opencl_context *cl = (rf_opencl_context *)context;
+    const unsigned char *data = binary;
+    cl_int code;
+    cl_program program =
+        clCreateProgramWithBinary(cl->context, 1, &cl->device, &bytes, &data, NULL, &code);
+    RF_TRY(rf_opencl_check(code, "clCreateProgramWithBinary"));
+    return build(program, cl->device, source, module);
+}
+
+rafter_status rf_opencl_module_export(rf_module *module, rf_bytes *binary) {
+    cl_program program = (cl_program)module;
+    size_t bytes;
+    RF_TRY(RF_CL(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof bytes, &bytes, NULL));
+    RF_TRY(RF_RESERVE(*binary, binary->count + bytes));
+    char *end = binary->items + binary->count;
+    RF_TRY(RF_CL(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof end, &end, NULL));
+    binary->count += bytes;
+    return RAFTER_OK;
+}
+
+void rf_opencl_module_destroy(rf_module *module) {
+    if (module)
+        clReleaseProgram((cl_program)module);
+}

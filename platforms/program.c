@@ -1,0 +1,130 @@
+/* A cache file holds its whole key, the driver's binary, and a CRC-32 of both. Its name is only a
+ * hash of the key, so a collision or a stale file can cause a rebuild but never a wrong kernel. */
+#include "platforms/program.h"
+
+#include "base/embedded.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+enum { MAX_CACHE_FILE_BYTES = 256 << 20 };
+
+void rf_include_kernel(FILE *source, const char *name) {
+    for (const rf_embedded_file *file = rf_kernel_files; file->name; file++) {
+        if (strcmp(file->name, name) == 0) {
+            fprintf(source, "#line 1 \"%s\"\n%s", name, file->text);
+            return;
+        }
+    }
+    fprintf(source, "#error \"%s is not embedded\"\n", name);
+}
+
+static uint32_t checksum(const char *data, size_t bytes) {
+    return (uint32_t)crc32_z(0, (const Bytef *)data, bytes);
+}
+
+/* CPU drivers put the instruction set that they compile for in the device's name or version. */
+static rafter_status make_key(const rafter_device_info *device, const rf_source *source,
+                              rf_bytes *key) {
+    const int length = asprintf(&key->items, "%s\n%s\n%s\n%d\n%s", device->backend, device->name,
+                                device->driver, source->max_registers, source->text);
+    if (length < 0)
+        return RF_OUT_OF_MEMORY();
+    key->count = key->capacity = (size_t)length + 1;
+    return RAFTER_OK;
+}
+
+static bool cache_path(const rf_bytes *key, char path[PATH_MAX]) {
+    char name[64];
+    snprintf(name, sizeof name, "programs/%08x%08lx", checksum(key->items, key->count),
+             adler32_z(1, (const Bytef *)key->items, key->count));
+    return rf_home_path(RF_HOME_CACHE, name, path);
+}
+
+static bool load(rafter_device *device, const rf_source *source, const rf_bytes *key,
+                 const char *path, rf_module **module) {
+    rf_bytes file = {0};
+    uint32_t stored;
+    bool loaded = false;
+    if (!rf_read_file(path, MAX_CACHE_FILE_BYTES, &file) &&
+        file.count > key->count + sizeof stored) {
+        const size_t end = file.count - sizeof stored;
+        memcpy(&stored, file.items + end, sizeof stored);
+        loaded = stored == checksum(file.items, end) &&
+                 memcmp(file.items, key->items, key->count) == 0 &&
+                 !device->backend->module_load(device->context, source, file.items + key->count,
+                                               end - key->count, module);
+    }
+    free(file.items);
+    return loaded;
+}
+
+/* Extends the key to a whole cache file. */
+static rafter_status save(rafter_device *device, rf_module *module, rf_bytes *file,
+                          const char *path) {
+    RF_TRY(rf_make_parents(path)); /* first, because an export can cost as much as the build */
+    RF_TRY(device->backend->module_export(module, file));
+    const uint32_t sum = checksum(file->items, file->count);
+    RF_TRY(RF_RESERVE(*file, file->count + sizeof sum));
+    memcpy(file->items + file->count, &sum, sizeof sum);
+    return rf_replace_file(path, file->items, file->count + sizeof sum);
+}
+
+rafter_status rf_program_obtain(rafter_device *device, const rf_source *source,
+                                rf_module **module) {
+    rf_bytes key;
+    RF_TRY(make_key(&device->info, source, &key));
+    char path[PATH_MAX];
+    const bool has_cache = cache_path(&key, path);
+    rafter_status status = RAFTER_OK;
+    if (!has_cache || !load(device, source, &key, path, module)) {
+        status = device->backend->module_build(device->context, source, module);
+        if (!status && has_cache)
+            (void)save(device, *module, &key, path);
+    }
+    free(key.items);
+    return status;
+}
+
+struct rf_build {
+    pthread_t thread;
+    rafter_device *device;
+    const rf_source *source;
+    rf_module *module;
+    rafter_status status;
+    char message[RF_MESSAGE_SIZE];
+};
+
+static void *run_build(void *argument) {
+    rf_build *build = argument;
+    const rafter_device *device = build->device;
+    build->status = device->backend->module_build(device->context, build->source, &build->module);
+    snprintf(build->message, sizeof build->message, "%s", rf_error());
+    return NULL;
+}
+
+rafter_status rf_build_start(rafter_device *device, const rf_source *source, rf_build **build) {
+    rf_build *started = calloc(1, sizeof *started);
+    if (!started)
+        return RF_OUT_OF_MEMORY();
+    started->device = device;
+    started->source = source;
+    const int error = pthread_create(&started->thread, NULL, run_build, started);
+    if (error) {
+        free(started);
+        return RF_FAIL(RAFTER_ERROR_MEMORY, "cannot start a thread: %s", strerror(error));
+    }
+    *build = started;
+    return RAFTER_OK;
+}
+
+rafter_status rf_build_finish(rf_build *build, rf_module **module) {
+    pthread_join(build->thread, NULL);
+    const rafter_status status = build->status;
+    if (status)
+        rf_set_error("%s", build->message);
+    *module = build->module;
+    free(build);
+    return status;
+}

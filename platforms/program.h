@@ -1,0 +1,24 @@
+/* From kernel files to a module: assembling source, the disk cache, and background builds. */
+#ifndef RF_PROGRAM_H
+#define RF_PROGRAM_H
+
+#include "platforms/device.h"
+
+#include <stdio.h>
+
+/* Writes an embedded file of cl-kernels/, so that compiler messages give its name and lines. */
+void rf_include_kernel(FILE *source, const char *name);
+
+/* Loads the module from the cache, or builds it and saves it there.
+ * A cache that is missing, damaged or read-only costs time and nothing else. */
+rafter_status rf_program_obtain(rafter_device *device, const rf_source *source, rf_module **module);
+
+typedef struct rf_build rf_build;
+
+/* Builds on a thread of its own, past the cache. `source` must last until rf_build_finish. */
+rafter_status rf_build_start(rafter_device *device, const rf_source *source, rf_build **build);
+
+/* Waits for the build, and frees it. */
+rafter_status rf_build_finish(rf_build *build, rf_module **module);
+
+#endif

@@ -1,0 +1,31 @@
+pkg_check_modules(Check REQUIRED IMPORTED_TARGET check)
+
+add_library(test_support STATIC support/fixtures.c support/cascades.c)
+target_link_libraries(test_support PUBLIC rafter_photos opencv_peer PkgConfig::Check)
+# Check's macros end in empty variadic arguments, which ISO C only allows since C23.
+target_compile_options(test_support PUBLIC -Wno-pedantic)
+
+# Where scripts/samples puts the photos, and caches that all suites share and the user's never see.
+set(RAFTER_SAMPLES ${PROJECT_SOURCE_DIR}/build/samples CACHE PATH "The tests' photos")
+set(environment RAFTER_SAMPLES=${RAFTER_SAMPLES} XDG_CACHE_HOME=${PROJECT_SOURCE_DIR}/build/test-cache
+  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
+
+file(GLOB suites CONFIGURE_DEPENDS */test_*.c)
+foreach(source IN LISTS suites)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source} support/main.c)
+  target_link_libraries(${name} PRIVATE test_support rafter_objects rafter_base)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
+endforeach()
+
+add_executable(dump_kernels tools/dump_kernels.c)
+target_link_libraries(dump_kernels PRIVATE rafter_objects rafter_base)
+
+set(RAFTER_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, Pillow and OpenCV 4's cv2")
+foreach(name command photos video install)
+  add_test(NAME test_${name} COMMAND ${RAFTER_PYTHON} -m pytest -q -p no:cacheprovider
+    ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
+  set_tests_properties(test_${name} PROPERTIES
+    ENVIRONMENT "${environment};RAFTER_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
+endforeach()

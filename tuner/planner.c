@@ -1,0 +1,106 @@
+#include "tuner/planner.h"
+
+#include "platforms/program.h"
+#include "tuner/space.h"
+#include "tuner/store.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct lookup {
+    const rf_problem *problem;
+    rafter_origin store; /* the one being visited */
+    double distance;
+    rf_candidate best;
+} lookup;
+
+/* Of equally near tunings the first stays, so the user's own outrank the shipped ones. */
+static void consider(const rf_tuning *tuning, void *context) {
+    lookup *search = context;
+    const rf_problem *problem = search->problem;
+    if (strcmp(tuning->operation, problem->operation->name) != 0)
+        return;
+    const bool stale = tuning->kernel_version != problem->operation->kernel_version ||
+                       (search->store == RAFTER_ORIGIN_DATABASE &&
+                        strcmp(tuning->driver, problem->device->info.driver) != 0);
+    const double distance = rf_distance(problem, tuning->problem) + (stale ? 0.01 : 0);
+    rf_configuration configuration = {0};
+    if (distance >= search->distance ||
+        rf_apply_settings(problem, tuning->configuration, &configuration) != RAFTER_OK)
+        return;
+    search->distance = distance;
+    search->best = (rf_candidate){configuration, distance ? RAFTER_ORIGIN_NEAREST : search->store};
+}
+
+/* Moves `rank` to the next valid estimate: of the algorithms that suit, then of the spares. */
+static bool next_estimate(const rf_problem *problem, size_t *rank, rf_candidate *candidate) {
+    const size_t count = problem->operation->algorithm_count;
+    while (*rank < 2 * count) {
+        const rf_algorithm *algorithm = problem->operation->algorithms[*rank % count];
+        const bool wants_suited = (*rank)++ < count;
+        if (algorithm->suits(problem) != wants_suited)
+            continue;
+        *candidate = (rf_candidate){rf_estimate(problem, algorithm), RAFTER_ORIGIN_DEFAULT};
+        if (rf_check_configuration(problem, &candidate->configuration) == RAFTER_OK)
+            return true;
+    }
+    return false;
+}
+
+rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_candidate *chosen) {
+    lookup search = {.problem = problem, .store = RAFTER_ORIGIN_DATABASE, .distance = INFINITY};
+    rf_visit_database(&problem->device->info, consider, &search);
+    search.store = RAFTER_ORIGIN_SHIPPED;
+    rf_visit_tables(&problem->device->info, consider, &search);
+    size_t rank = 0;
+    if (!search.best.configuration.algorithm && !next_estimate(problem, &rank, &search.best))
+        return RAFTER_ERROR_UNSUPPORTED;
+
+    *chosen = search.best;
+    if (settings)
+        RF_TRY(rf_apply_settings(problem, settings, &chosen->configuration));
+    if (!rf_same_configuration(&chosen->configuration, &search.best.configuration))
+        chosen->origin = RAFTER_ORIGIN_CALLER;
+    return RAFTER_OK;
+}
+
+static rafter_status realise(const rf_problem *problem, const rf_candidate *candidate,
+                             rf_planned *planned) {
+    const rf_operation *operation = problem->operation;
+    rf_source source;
+    RF_TRY(operation->write_source(problem, &candidate->configuration, &source));
+    *planned = (rf_planned){.choice.origin = candidate->origin,
+                            .operation = operation,
+                            .device = rf_device_retain(problem->device)};
+    rf_format_configuration(&candidate->configuration, planned->choice.configuration);
+    rafter_status status = rf_program_obtain(problem->device, &source, &planned->module);
+    free(source.text);
+    if (!status)
+        status = operation->instantiate(problem, &candidate->configuration, planned->module,
+                                        &planned->plan);
+    if (status)
+        rf_planned_release(planned);
+    return status;
+}
+
+rafter_status rf_plan(const rf_problem *problem, const rafter_plan_options *options,
+                      rf_planned *planned) {
+    RF_TRY(rf_refuse_after_fork());
+    const char *settings = options ? options->configuration : NULL;
+    rf_candidate candidate;
+    RF_TRY(rf_choose(problem, settings, &candidate));
+    rafter_status status = realise(problem, &candidate, planned);
+    /* Some limits show only in the built kernel. The caller's own settings are never replaced. */
+    for (size_t rank = 0; status == RAFTER_ERROR_UNSUPPORTED && !settings &&
+                          next_estimate(problem, &rank, &candidate);)
+        status = realise(problem, &candidate, planned);
+    return status;
+}
+
+void rf_planned_release(rf_planned *planned) {
+    if (planned->plan)
+        planned->operation->destroy(planned->plan);
+    planned->device->backend->module_destroy(planned->module);
+    rafter_device_close(planned->device);
+    *planned = (rf_planned){0};
+}

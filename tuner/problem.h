@@ -1,0 +1,68 @@
+/* How an operation describes itself to the tuner, which knows no operation. */
+#ifndef RF_PROBLEM_H
+#define RF_PROBLEM_H
+
+#include "platforms/device.h"
+
+#include <rafter/tune.h>
+
+enum { RF_MAX_PARAMETERS = 16, RF_MAX_VALUES = 12, RF_MAX_TRAITS = 8 };
+
+typedef struct rf_problem rf_problem;
+
+typedef struct rf_parameter {
+    const char *name;
+    size_t count;
+    int values[RF_MAX_VALUES];
+} rf_parameter;
+
+#define RF_PARAMETER(name, ...) {name, RF_COUNT(((int[]){__VA_ARGS__})), {__VA_ARGS__}}
+
+/* In each function, values[i] belongs to parameters[i]. */
+typedef struct rf_algorithm {
+    const char *name;
+    const rf_parameter *parameters;
+    size_t parameter_count;
+    /* Whether it can be the fastest here. The others are not searched, and only serve as spares. */
+    bool (*suits)(const rf_problem *problem);
+    /* A good configuration for a device that nobody has tuned. */
+    void (*estimate)(const rf_problem *problem, int *values);
+    /* The constraint that the values break, or NULL. */
+    const char *(*objection)(const rf_problem *problem, const int *values);
+} rf_algorithm;
+
+typedef struct rf_configuration {
+    const rf_algorithm *algorithm;
+    int values[RF_MAX_PARAMETERS];
+} rf_configuration;
+
+typedef struct rf_operation {
+    const char *name;
+    int kernel_version; /* raised when a change of the kernels outdates stored timings */
+    const rf_algorithm *const *algorithms;
+    size_t algorithm_count;
+    /* The caller frees source->text. */
+    rafter_status (*write_source)(const rf_problem *problem, const rf_configuration *configuration,
+                                  rf_source *source);
+    /* The plan borrows `module`. RAFTER_ERROR_UNSUPPORTED means that the built kernels turned out
+     * not to fit the device, where another configuration may. */
+    rafter_status (*instantiate)(const rf_problem *problem, const rf_configuration *configuration,
+                                 rf_module *module, void **plan);
+    void (*destroy)(void *plan);
+} rf_operation;
+
+/* Problems with equal traits share a tuning; `weight` is the trait's say in which are near. */
+typedef struct rf_trait {
+    const char *name;
+    long value;
+    double weight;
+} rf_trait;
+
+struct rf_problem {
+    const rf_operation *operation;
+    rafter_device *device;
+    const void *subject;            /* the operation's own */
+    rf_trait traits[RF_MAX_TRAITS]; /* up to a NULL name */
+};
+
+#endif

@@ -1,0 +1,145 @@
+#include "tuner/space.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct setting {
+    char name[32], value[32];
+} setting;
+
+/* Reads the next setting and moves past it. False at the end, or where the text is no setting. */
+static bool next_setting(const char **text, setting *next) {
+    *text += strspn(*text, " ,");
+    int length = 0;
+    if (sscanf(*text, "%31[^= ,]=%31[^ ,]%n", next->name, next->value, &length) != 2)
+        return false;
+    *text += length;
+    return true;
+}
+
+static bool find_setting(const char *text, const char *name, setting *found) {
+    while (next_setting(&text, found))
+        if (strcmp(found->name, name) == 0)
+            return true;
+    return false;
+}
+
+rf_configuration rf_estimate(const rf_problem *problem, const rf_algorithm *algorithm) {
+    rf_configuration configuration = {.algorithm = algorithm};
+    algorithm->estimate(problem, configuration.values);
+    return configuration;
+}
+
+rafter_status rf_check_configuration(const rf_problem *problem,
+                                     const rf_configuration *configuration) {
+    const char *objection = configuration->algorithm->objection(problem, configuration->values);
+    if (!objection)
+        return RAFTER_OK;
+    char text[RAFTER_CONFIGURATION_SIZE];
+    rf_format_configuration(configuration, text);
+    return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "\"%s\" cannot run on %s: %s", text,
+                   problem->device->info.name, objection);
+}
+
+static rafter_status set_algorithm(const rf_problem *problem, const char *name,
+                                   rf_configuration *configuration) {
+    const rf_operation *operation = problem->operation;
+    for (size_t i = 0; i < operation->algorithm_count; i++) {
+        const rf_algorithm *algorithm = operation->algorithms[i];
+        if (strcmp(algorithm->name, name) != 0)
+            continue;
+        if (algorithm != configuration->algorithm)
+            *configuration = rf_estimate(problem, algorithm);
+        return RAFTER_OK;
+    }
+    rf_set_error("%s has no algorithm \"%s\"; it has", operation->name, name);
+    for (size_t i = 0; i < operation->algorithm_count; i++)
+        rf_set_error("%s %s", rf_error(), operation->algorithms[i]->name);
+    return RAFTER_ERROR_ARGUMENT;
+}
+
+static rafter_status set_value(const rf_parameter *parameter, const char *text, int *value) {
+    char *end;
+    const long wanted = strtol(text, &end, 10);
+    for (size_t i = 0; i < parameter->count; i++) {
+        if (*end == '\0' && parameter->values[i] == wanted) {
+            *value = parameter->values[i];
+            return RAFTER_OK;
+        }
+    }
+    rf_set_error("%s cannot be %s; its values are", parameter->name, text);
+    for (size_t i = 0; i < parameter->count; i++)
+        rf_set_error("%s %d", rf_error(), parameter->values[i]);
+    return RAFTER_ERROR_ARGUMENT;
+}
+
+static rafter_status set_parameter(const setting *change, rf_configuration *configuration) {
+    const rf_algorithm *algorithm = configuration->algorithm;
+    for (size_t i = 0; i < algorithm->parameter_count; i++)
+        if (strcmp(algorithm->parameters[i].name, change->name) == 0)
+            return set_value(&algorithm->parameters[i], change->value, &configuration->values[i]);
+    rf_set_error("the algorithm \"%s\" has no parameter \"%s\"; it has", algorithm->name,
+                 change->name);
+    for (size_t i = 0; i < algorithm->parameter_count; i++)
+        rf_set_error("%s %s", rf_error(), algorithm->parameters[i].name);
+    return RAFTER_ERROR_ARGUMENT;
+}
+
+rafter_status rf_apply_settings(const rf_problem *problem, const char *settings,
+                                rf_configuration *configuration) {
+    setting change;
+    if (find_setting(settings, "algorithm", &change))
+        RF_TRY(set_algorithm(problem, change.value, configuration));
+    if (!configuration->algorithm)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "\"%s\" names no algorithm", settings);
+    while (next_setting(&settings, &change))
+        if (strcmp(change.name, "algorithm") != 0)
+            RF_TRY(set_parameter(&change, configuration));
+    if (*settings)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "expected name=value at \"%s\"", settings);
+    return rf_check_configuration(problem, configuration);
+}
+
+bool rf_same_configuration(const rf_configuration *a, const rf_configuration *b) {
+    return a->algorithm == b->algorithm && memcmp(a->values, b->values, sizeof a->values) == 0;
+}
+
+void rf_mutate(rf_configuration *configuration, unsigned *seed) {
+    const size_t index = (size_t)rand_r(seed) % configuration->algorithm->parameter_count;
+    const rf_parameter *parameter = &configuration->algorithm->parameters[index];
+    configuration->values[index] = parameter->values[(size_t)rand_r(seed) % parameter->count];
+}
+
+static void append_setting(char text[RAFTER_CONFIGURATION_SIZE], const char *name, long value) {
+    const size_t length = strlen(text);
+    snprintf(text + length, RAFTER_CONFIGURATION_SIZE - length, "%s%s=%ld", length ? " " : "", name,
+             value);
+}
+
+void rf_format_configuration(const rf_configuration *configuration,
+                             char text[RAFTER_CONFIGURATION_SIZE]) {
+    const rf_algorithm *algorithm = configuration->algorithm;
+    snprintf(text, RAFTER_CONFIGURATION_SIZE, "algorithm=%s", algorithm->name);
+    for (size_t i = 0; i < algorithm->parameter_count; i++)
+        append_setting(text, algorithm->parameters[i].name, configuration->values[i]);
+}
+
+void rf_format_traits(const rf_problem *problem, char text[RAFTER_CONFIGURATION_SIZE]) {
+    text[0] = '\0';
+    for (size_t i = 0; i < RF_MAX_TRAITS && problem->traits[i].name; i++)
+        append_setting(text, problem->traits[i].name, problem->traits[i].value);
+}
+
+double rf_distance(const rf_problem *problem, const char *traits) {
+    double distance = 0;
+    for (size_t i = 0; i < RF_MAX_TRAITS && problem->traits[i].name; i++) {
+        const rf_trait *trait = &problem->traits[i];
+        setting other;
+        const long value =
+            find_setting(traits, trait->name, &other) ? strtol(other.value, NULL, 10) : 0;
+        distance +=
+            trait->weight * fabs(log2(((double)trait->value + 1) / ((double)RF_MAX(value, 0) + 1)));
+    }
+    return distance;
+}

@@ -1,0 +1,30 @@
+/* Configurations and problem classes: their rules and their text. */
+#ifndef RF_SPACE_H
+#define RF_SPACE_H
+
+#include "tuner/problem.h"
+
+rf_configuration rf_estimate(const rf_problem *problem, const rf_algorithm *algorithm);
+
+/* Fails with the constraint that the configuration breaks. */
+rafter_status rf_check_configuration(const rf_problem *problem,
+                                     const rf_configuration *configuration);
+
+/* Applies "name=value" settings, then checks the result. Naming another algorithm starts over from
+ * its estimate. */
+rafter_status rf_apply_settings(const rf_problem *problem, const char *settings,
+                                rf_configuration *configuration);
+
+bool rf_same_configuration(const rf_configuration *a, const rf_configuration *b);
+
+/* Gives one random parameter a random value, with no regard to constraints. */
+void rf_mutate(rf_configuration *configuration, unsigned *seed);
+
+void rf_format_configuration(const rf_configuration *configuration,
+                             char text[RAFTER_CONFIGURATION_SIZE]);
+void rf_format_traits(const rf_problem *problem, char text[RAFTER_CONFIGURATION_SIZE]);
+
+/* How unlike the problem is to formatted traits; 0 for its own. */
+double rf_distance(const rf_problem *problem, const char *traits);
+
+#endif
