@@ -59,7 +59,7 @@ foreach(library rafter rafter_static)
 endforeach()
 
 if(RAFTER_COMMAND)
-  pkg_check_modules(RafterImages REQUIRED IMPORTED_TARGET lept libexif)
+  pkg_check_modules(RafterImages REQUIRED IMPORTED_TARGET lept libexif GraphicsMagick)
   # Apart, because the tests and benchmarks read photos too.
   file(GLOB photo_sources CONFIGURE_DEPENDS host/cli/photo/*.c)
   add_library(rafter_photos STATIC ${photo_sources})

@@ -6,5 +6,8 @@ target_compile_features(opencv_peer PRIVATE cxx_std_17)
 target_include_directories(opencv_peer SYSTEM PRIVATE ${OPENCV_INCLUDE})
 target_link_libraries(opencv_peer PUBLIC ${OPENCV_LIBRARIES})
 
+add_library(bench_pictures STATIC picture.c)
+target_link_libraries(bench_pictures PUBLIC rafter_photos)
+
 add_executable(bench_detect bench_detect.c measure.c)
-target_link_libraries(bench_detect PRIVATE rafter_static rafter_base rafter_photos opencv_peer)
+target_link_libraries(bench_detect PRIVATE rafter_static rafter_base bench_pictures opencv_peer)

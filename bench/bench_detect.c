@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "bench/measure.h"
 #include "bench/opencv_peer.h"
+#include "bench/picture.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,6 +55,20 @@ static void require_same_boxes(rafter_boxes found, rafter_boxes expected) {
     }
 }
 
+/* OpenCV falls back to the CPU without a word, which shows in how many cores are busy. */
+static double time_opencl_peer(const subject *s, const rafter_device_info *device) {
+    if (!opencv_gpu_name() || strcmp(opencv_gpu_name(), device->name) != 0)
+        check(RF_FAIL(RAFTER_ERROR_NO_DEVICE, "set OPENCV_OPENCL_DEVICE to the same GPU"));
+    peer_run gpu = {opencv_open(s->cascade_path), OPENCV_OPENCL, &s->image, {0}};
+    run_peer(&gpu);
+    const clock_t ticks = clock();
+    const double start = rf_seconds();
+    const double ms = median_ms(run_peer, &gpu);
+    const double busy_cores = (double)(clock() - ticks) / CLOCKS_PER_SEC / (rf_seconds() - start);
+    opencv_close(gpu.peer);
+    return busy_cores < 0.6 * opencv_threads() || opencv_threads() < 4 ? ms : NAN;
+}
+
 static void compare_with_peers(const subject *s, peer_run *cpu) {
     const double start = rf_seconds();
     timed_detector timed = open_timed(s->device, s->cascade, NULL);
@@ -65,12 +81,8 @@ static void compare_with_peers(const subject *s, peer_run *cpu) {
     double best_peer_ms = cpu_ms;
     const rafter_device_info *device = rafter_device_describe(s->device);
     if (device->type == RAFTER_DEVICE_GPU) {
-        if (!opencv_gpu_name() || strcmp(opencv_gpu_name(), device->name) != 0)
-            check(RF_FAIL(RAFTER_ERROR_NO_DEVICE, "set OPENCV_OPENCL_DEVICE to the same GPU"));
-        peer_run gpu = {opencv_open(s->cascade_path), OPENCV_OPENCL, &s->image, {0}};
-        const double gpu_ms = median_ms(run_peer, &gpu);
-        opencv_close(gpu.peer);
-        best_peer_ms = RF_MIN(cpu_ms, gpu_ms);
+        const double gpu_ms = time_opencl_peer(s, device);
+        best_peer_ms = fmin(cpu_ms, gpu_ms);
         printf("| %.1f | %.1fx ", gpu_ms, gpu_ms / own_ms);
     }
     printf("| %.0f | %.0f |\n", plan_ms, 1 + plan_ms / (best_peer_ms - own_ms));

@@ -1,13 +1,8 @@
-/* The benchmarks' inputs and stopwatch. Any failure ends the program. */
+/* The benchmarks' stopwatch. Any failure ends the program. */
 #ifndef BENCH_MEASURE_H
 #define BENCH_MEASURE_H
 
 #include <rafter/rafter.h>
-
-void check(rafter_status status);
-
-/* "PATH" or "PATH@WxH", which resizes it. Grey or BGR, as `format` says; the caller frees the pixels. */
-rafter_image load_picture(const char *spec, rafter_pixel_format format);
 
 /* The median of at least seven calls and half a second, after a warm-up. */
 double median_ms(void (*call)(void *context), void *context);

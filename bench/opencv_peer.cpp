@@ -56,9 +56,10 @@ rafter_boxes opencv_detect(opencv_peer *peer, opencv_path path, const rafter_ima
                                           min, max, true);
     }
     if (path == OPENCV_OPENCL) {
+        /* The overload that gives counts always runs on the CPU. */
         pixels.copyTo(peer->on_device);
-        peer->classifier.detectMultiScale(peer->on_device, rectangles, counts, factor, neighbors, 0,
-                                          min, max);
+        peer->classifier.detectMultiScale(peer->on_device, rectangles, factor, neighbors, 0, min, max);
+        counts.assign(rectangles.size(), 0);
     } else {
         peer->classifier.detectMultiScale(pixels, rectangles, counts, factor, neighbors, 0, min, max);
     }

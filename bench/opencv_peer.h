@@ -12,7 +12,7 @@ typedef struct opencv_peer opencv_peer;
 
 typedef enum opencv_path {
     OPENCV_CPU,    /* on all cores, in any order, without weights */
-    OPENCV_OPENCL, /* from host pixels, on the default GPU */
+    OPENCV_OPENCL, /* from host pixels, on the default GPU, without counts */
     OPENCV_EXACT   /* on one core, which fixes the order, with weights */
 } opencv_path;
 

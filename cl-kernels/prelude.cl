@@ -8,7 +8,25 @@
 typedef uint uint32_t;
 
 #define INLINE static inline __attribute__((always_inline))
+
+/* NVIDIA's assembler ignores the cap on registers for a kernel that states its group size. */
+#ifdef REGISTERS_CAPPED
+#define KERNEL_FOR(group_size) __kernel
+#else
 #define KERNEL_FOR(group_size) __kernel __attribute__((reqd_work_group_size(group_size, 1, 1)))
+#endif
+
+/* In place of barrier(). PoCL takes a branch that directly follows a barrier to be the same
+ * for all work-items, so there an empty instruction is put between them. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define group_barrier(flags)  \
+    do {                      \
+        barrier(flags);       \
+        __asm__ volatile(""); \
+    } while (0)
+#else
+#define group_barrier(flags) barrier(flags)
+#endif
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)

@@ -162,17 +162,8 @@ INLINE Score score_from_tables(Model model, uint stage, Window window) {
     return score;
 }
 
-/* A team's workers leave their first lane's shares in the arena, to be added up. */
 INLINE uint2 first_lane(Score score) {
     return (uint2)(lane_of(score.high, 0), lane_of(score.low, 0));
-}
-
-INLINE Score add_shares(ARENA const uint2 *shares, uint first, uint end, uint stride) {
-    uint2 total = 0;
-#pragma unroll 8
-    for (uint slot = first; slot < end; slot += stride)
-        total += shares[slot];
-    return make_score(total.x, total.y);
 }
 
 /* For the stages that the host's stages.c writes out, where `step` is a constant. */

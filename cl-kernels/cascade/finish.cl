@@ -22,35 +22,49 @@ INLINE void report_hit(rf_survivor survivor, Score score, rf_batch batch, __glob
         ((__global rf_hit *)(results + batch.first_hit))[slot] = hit;
 }
 
-KERNEL_FOR(TEAM) void finish(SCAN_PARAMETERS) {
+/* Whether the window passes the stages that are left, and its last score. The team keeps running
+ * totals in turns, so that one barrier a stage is enough and nothing needs clearing. */
+INLINE bool run_late_stages(Model model, Window window, Worker member, rf_batch batch,
+                            __local uint *totals, Score *score) {
+    uint2 earlier[2] = {0, 0};
+    bool alive = true;
+    /* The last stage runs here even if the scan ran it, because its score is the weight. */
+    for (uint stage = min(batch.scan_stages, batch.total_stages - 1);
+         alive && stage < batch.total_stages; stage++) {
+        __local uint *total = totals + stage % 2 * 2;
+        Score share;
+        score_share(model, stage, member, &window, 1, &share);
+        atomic_add(total, first_lane(share).x);
+        atomic_add(total + 1, first_lane(share).y);
+        synchronise();
+        const uint2 now = (uint2)(total[0], total[1]);
+        *score = make_score(now.x - earlier[0].x, now.y - earlier[0].y);
+        earlier[0] = earlier[1];
+        earlier[1] = now;
+        alive = lane_bits(passes(*score)) & 1;
+    }
+    return alive;
+}
+
+KERNEL_FOR(FINISH_GROUP) void finish(SCAN_PARAMETERS) {
+    __local uint totals[4];
     const Pyramid pyramid = {pixels, batch.image_width, levels, taps};
-    const Worker member = {get_local_id(0), TEAM};
-    const Model model = open_model(model_tables, 1);
-    ARENA uint *arena = own_arena(arenas);
-    ARENA uint2 *shares = (ARENA uint2 *)(arena + FINISH_SHARES_AT);
+    const Worker member = {get_local_id(0), FINISH_GROUP};
     const uint count = min(results[batch.queue_counter], batch.queue_capacity);
 
     for (uint slot = get_group_id(0); slot < count; slot += get_num_groups(0)) {
         const rf_survivor survivor = queue[slot];
         const rf_level level = levels[survivor.level];
         const Tile tile = make_tile(survivor.level, survivor.column * level.step,
-                                    survivor.row * level.step, 1, 1, 1, arena);
-        const Window window = {arena, (floatv)survivor.normaliser};
+                                    survivor.row * level.step, 1, 1, 1, own_arena(arenas));
+        const Window window = {tile.table, (floatv)survivor.normaliser};
+        for (uint i = member.index; i < 4; i += FINISH_GROUP)
+            totals[i] = 0;
         build_tile(tile, pyramid, member, false);
-
-        /* The last stage runs here even if the scan ran it, because its score is the weight. */
-        bool alive = !was_skipped(level, batch, failures, survivor);
-        Score score = make_score(0, 0);
-        for (uint stage = min(batch.scan_stages, batch.total_stages - 1);
-             alive && stage < batch.total_stages; stage++) {
-            score_share(model, stage, member, &window, 1, &score);
-            shares[member.index] = first_lane(score);
-            synchronise();
-            score = add_shares(shares, 0, TEAM, 1);
-            alive = lane_bits(passes(score)) & 1;
-            synchronise();
-        }
-        if (alive && member.index == 0)
+        Score score;
+        if (run_late_stages(open_model(model_tables, 1), window, member, batch, totals, &score) &&
+            member.index == 0 && !was_skipped(level, batch, failures, survivor))
             report_hit(survivor, score, batch, results);
+        synchronise();
     }
 }

@@ -4,12 +4,12 @@
 /* Repeats the three roundings in integers. For 0 < spread < 2^48. */
 static __attribute__((noinline)) float normaliser_in_integers(ulong spread) {
     const int scale = (int)(clz(spread) - 10) / 2;
-    ulong digits = spread << (2 * scale + 10); /* in [2^62, 2^64) */
+    const ulong scaled = spread << 2 * scale; /* in [2^52, 2^54) */
 
     ulong root = 0;
     ulong rest = 0;
-    for (int bit = 0; bit < 54; bit++, digits <<= 2) {
-        rest = rest << 2 | digits >> 62;
+    for (int place = 52; place > -56; place -= 2) {
+        rest = rest << 2 | (place >= 0 ? scaled >> place & 3 : 0);
         const bool fits = rest > root << 2;
         rest -= fits ? root << 2 | 1 : 0;
         root = root << 1 | fits;

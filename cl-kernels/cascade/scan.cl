@@ -3,11 +3,12 @@
  * A tile is SPAN pixels wide and ROWS windows high. Its windows are numbered row by row, with a
  * power of two to a row, and come in words of 32. */
 
+/* What work-items share is not `restrict`, which would let its accesses move across barriers. */
 #define SCAN_PARAMETERS                                                                    \
     __global const uchar *restrict pixels, __global const rf_level *restrict levels,       \
         __global const uint *restrict taps, __global const uchar *restrict model_tables,   \
         __global uint *restrict failures, __global rf_survivor *restrict queue,            \
-        __global uint *restrict results, rf_batch batch, ARENA uint2 *restrict arenas
+        __global uint *results, rf_batch batch, ARENA uint2 *arenas
 
 INLINE uint row_shift(uint step) {
     return SPAN_LOG2 + 1 - step;

@@ -85,6 +85,14 @@ INLINE void run_stage_solo(Scan scan, uint stage) {
     }
 }
 
+INLINE Score add_shares(ARENA const uint2 *shares, uint first, uint end, uint stride) {
+    uint2 total = 0;
+#pragma unroll 8
+    for (uint slot = first; slot < end; slot += stride)
+        total += shares[slot];
+    return make_score(total.x, total.y);
+}
+
 /* Neighbouring work-items take different windows, and so read the same nodes. */
 INLINE void run_stage_in_teams(Scan scan, uint stage, uint count) {
     const Queue from = queue_for(scan, stage);

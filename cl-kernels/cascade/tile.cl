@@ -41,8 +41,8 @@ typedef struct {
 #endif
 
 INLINE void synchronise(void) {
-#if GROUP > 1
-    barrier(ARENA_FENCE);
+#if GROUP > 1 || FINISH_GROUP > 1
+    group_barrier(ARENA_FENCE);
 #endif
 }
 

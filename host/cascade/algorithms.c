@@ -16,16 +16,17 @@ static bool is_cpu(const rf_problem *problem) {
 
 /* Work-groups that share a tile */
 
-enum { GROUP, ROWS, TEAM, UBER, PERSISTENT, LOCAL_QUEUE, GLOBAL_QUEUE, SOLO, COMPILED, REGISTERS };
+enum { GROUP, ROWS, TEAM, FINISH, UBER, PERSISTENT, LOCAL_QUEUE, GLOBAL_QUEUE, SOLO, COMPILED, REGISTERS };
 
 static const rf_parameter group_parameters[] = {
     [GROUP] = RF_PARAMETER("group", 1, 32, 64, 128, 192, 256, 384, 512, 1024),
-    [ROWS] = RF_PARAMETER("rows", 2, 4, 8, 12, 16, 20, 24, 28, 32, 40, 48),
+    [ROWS] = RF_PARAMETER("rows", 2, 4, 8, 12, 16, 20, 24, 28, 30, 32, 40, 48),
     [TEAM] = RF_PARAMETER("team", 1, 8, 16, 32, 64, 128),
+    [FINISH] = RF_PARAMETER("finish", 1, 32, 64, 128, 256),
     [UBER] = RF_PARAMETER("uber", 0, 1),
     [PERSISTENT] = RF_PARAMETER("persistent", 0, 2, 3, 4, 5, 6, 8, 12, 16),
     [LOCAL_QUEUE] = RF_PARAMETER("local_queue", 0, 1),
-    [GLOBAL_QUEUE] = RF_PARAMETER("global_queue", 0, 32, 64, 128, 256, 384, 512, 640, 768, 1024, 1536),
+    [GLOBAL_QUEUE] = RF_PARAMETER("global_queue", 0, 32, 64, 128, 256, 384, 512, 768, 1024, 1536, 2048),
     [SOLO] = RF_PARAMETER("solo", 0, 16, 32, 64, 100, 150, 200, 260, 330, 420, 520),
     [COMPILED] = RF_PARAMETER("compiled", 0, 1),
     [REGISTERS] = RF_PARAMETER("registers", 0, 32, 40, 48, 56, 64, 80, 96, 128),
@@ -40,6 +41,7 @@ static rf_layout group_layout(const rf_problem *problem, const int *values) {
         .block = 1,
         .group = values[GROUP],
         .team = values[TEAM],
+        .finish_group = values[FINISH],
         .span = 64,
         .rows = values[ROWS],
         .rows_at_once = 8,
@@ -75,8 +77,9 @@ static void estimate_groups(const rf_problem *problem, int *values) {
     while (values[GROUP] > 1 && (size_t)values[GROUP] > device->max_group_size)
         values[GROUP] = values[GROUP] > 32 ? values[GROUP] / 2 : 1;
     values[TEAM] = RF_MIN(32, values[GROUP]);
+    values[FINISH] = RF_MIN(64, values[GROUP]);
     values[UBER] = values[LOCAL_QUEUE] = values[COMPILED] = 1;
-    values[GLOBAL_QUEUE] = is_lbp(problem) ? 128 : 768;
+    values[GLOBAL_QUEUE] = is_lbp(problem) ? 128 : 1024;
     values[SOLO] = is_lbp(problem) ? 32 : 200;
     values[REGISTERS] = device->limits_registers ? 64 : 0;
     const int rows = rows_that_fit(problem, values);
@@ -86,7 +89,7 @@ static void estimate_groups(const rf_problem *problem, int *values) {
 
 static const char *object_to_groups(const rf_problem *problem, const int *values) {
     const rafter_device_info *device = &problem->device->info;
-    if ((size_t)values[GROUP] > device->max_group_size)
+    if ((size_t)RF_MAX(values[GROUP], values[FINISH]) > device->max_group_size)
         return "the group is larger than the device allows";
     if (values[TEAM] > values[GROUP])
         return "a team cannot be larger than the group";
@@ -127,6 +130,7 @@ static rf_layout vector_layout(const rf_problem *problem, const int *values) {
         .block = values[BLOCK],
         .group = 1,
         .team = 1,
+        .finish_group = 1,
         .span = values[TILE_SPAN],
         .rows = values[TILE_ROWS],
         .rows_at_once = 1,

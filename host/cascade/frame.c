@@ -12,7 +12,7 @@ enum {
     FIRST_HIT_CAPACITY = 1 << 14,
     LEAST_EXPECTED_HITS = 2048,
     /* Enough to fill a GPU's compute unit with small groups. */
-    FINISH_GROUPS_PER_UNIT = 24,
+    FINISH_GROUPS_PER_UNIT = 32,
     WORD = sizeof(uint32_t)
 };
 
@@ -79,7 +79,7 @@ static rf_launch make_launch(const rf_frame *frame, rf_batch batch, bool finishe
     rf_launch launch = {
         .kernel = finishes ? frame->kernels.finish : frame->kernels.scan,
         .groups = {finishes ? finishers : persistent ? RF_MIN(persistent, tiles) : tiles},
-        .group_size = {(size_t)(finishes ? layout->team : layout->group)}};
+        .group_size = {(size_t)(finishes ? layout->finish_group : layout->group)}};
     RF_PASS(&launch, frame->upload.grey.memory);
     RF_PASS(&launch, frame->levels.memory);
     RF_PASS(&launch, frame->taps.memory);

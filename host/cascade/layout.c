@@ -41,12 +41,10 @@ void rf_layout_complete(rf_layout *layout, const rafter_cascade *cascade,
     layout->tilted_at = cascade->has_tilted ? layout->row_words + 1 : 0;
     layout->pitch = layout->tilted_at + layout->row_words;
 
-    layout->finish_words = 0;
-    take(&layout->finish_words, (cascade->window.height + 1) * layout->pitch);
+    layout->finish_words = (cascade->window.height + 1) * layout->pitch;
     layout->wide_offsets = layout->finish_words > UINT16_MAX;
-    layout->finish_shares_at = take(&layout->finish_words, 2 * layout->team);
 
-    layout->arena_words = layout->finish_words;
+    layout->arena_words = 0;
     for (int step = 1; step <= 2; step++) {
         const int words = map_arena(layout, cascade, step, &layout->maps[step - 1]);
         layout->arena_words = RF_MAX(layout->arena_words, words);

@@ -18,7 +18,7 @@ typedef struct rf_layout {
     /* Chosen by the algorithm: */
     bool by_vectors; /* which scan */
     int lanes, block;
-    int group, team;
+    int group, team, finish_group;
     int span, rows; /* of a tile: pixels across, windows down */
     int rows_at_once;
     int compiled_stages, solo_stages, scan_stages;
@@ -30,7 +30,7 @@ typedef struct rf_layout {
     int half, row_words, pitch, tilted_at;
     rf_arena_map maps[2]; /* by step - 1 */
     int arena_words;
-    int finish_shares_at, finish_words;
+    int finish_words;
     bool arena_is_local;
     bool wide_offsets; /* within a window, they need more than 16 bits */
 } rf_layout;

@@ -33,6 +33,7 @@ static void define_shape(FILE *out, const rf_layout *layout) {
     define(out, "BLOCK", layout->block);
     define(out, "GROUP", layout->group);
     define(out, "TEAM", layout->team);
+    define(out, "FINISH_GROUP", layout->finish_group);
     define(out, "SPAN", layout->span);
     define(out, "SPAN_LOG2", __builtin_ctz((unsigned)layout->span));
     define(out, "ROWS", layout->rows);
@@ -50,7 +51,6 @@ static void define_arena(FILE *out, const rf_layout *layout) {
     define(out, "ROW_WORDS", layout->row_words);
     define(out, "PITCH", layout->pitch);
     define(out, "TILTED_AT", layout->tilted_at);
-    define(out, "FINISH_SHARES_AT", layout->finish_shares_at);
     const rf_arena_map *maps = layout->maps;
     define_by_step(out, "SCRATCH_AT", maps[0].scratch, maps[1].scratch);
     define_by_step(out, "ALIVE_AT", maps[0].alive, maps[1].alive);

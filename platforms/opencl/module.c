@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void append_build_log(cl_program program, cl_device_id device) {
     size_t bytes = 0;
@@ -17,10 +18,10 @@ static void append_build_log(cl_program program, cl_device_id device) {
 static rafter_status build(cl_program program, cl_device_id device, const rf_source *source,
                            rf_module **module) {
     /* -w, because some drivers print their count of warnings on standard error. */
-    char options[64] = "-cl-std=CL1.2 -w";
+    char options[96] = "-cl-std=CL1.2 -w";
     if (source->max_registers > 0)
-        snprintf(options, sizeof options, "-cl-std=CL1.2 -w -cl-nv-maxrregcount=%d",
-                 source->max_registers);
+        snprintf(options + strlen(options), sizeof options - strlen(options),
+                 " -DREGISTERS_CAPPED -cl-nv-maxrregcount=%d", source->max_registers);
     const rafter_status status = RF_CL(clBuildProgram, program, 1, &device, options, NULL, NULL);
     if (status) {
         append_build_log(program, device);

@@ -1,0 +1,96 @@
+#include "tests/support/fixtures.h"
+
+#include "bench/picture.h"
+#include "platforms/device.h"
+
+#include <ftw.h>
+#include <unistd.h>
+
+enum { TIMEOUT_SECONDS = 600 };
+
+static char folder[] = "/tmp/rafter-test-XXXXXX";
+static rafter_device *device;
+static RF_ARRAY(void *) pictures;
+static unsigned random_state = 1;
+
+static void set_up(void) {
+    ck_assert_ptr_nonnull(mkdtemp(folder));
+    ck_assert_int_eq(chdir(folder), 0);
+    unsetenv("RAFTER_HOME");
+    setenv("XDG_DATA_HOME", folder, 1);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static void tear_down(void) {
+    rafter_device_close(device);
+    for (size_t i = 0; i < pictures.count; i++)
+        free(pictures.items[i]);
+    free(pictures.items);
+    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+TCase *add_case(Suite *suite, const char *name) {
+    TCase *tests = tcase_create(name);
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_set_timeout(tests, TIMEOUT_SECONDS);
+    suite_add_tcase(suite, tests);
+    return tests;
+}
+
+rafter_device *test_device(void) {
+    if (!device)
+        EXPECT_OK(rafter_device_open(NULL, &device));
+    return device;
+}
+
+rafter_image sample(const char *name, rafter_pixel_format format) {
+    const char *samples = getenv("RAFTER_SAMPLES");
+    ck_assert_msg(samples, "RAFTER_SAMPLES is not set; run the tests through CTest");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", samples, name);
+    const rafter_image image = load_picture(path, format);
+    EXPECT_OK(RF_APPEND(pictures, (void *)image.pixels));
+    return image;
+}
+
+rafter_image crop(rafter_image image, int x, int y, int width, int height) {
+    const size_t channels = image.format == RAFTER_GREY ? 1 : 3;
+    image.stride = (size_t)image.width * channels;
+    image.pixels = (const char *)image.pixels + (size_t)y * image.stride + (size_t)x * channels;
+    image.width = width;
+    image.height = height;
+    return image;
+}
+
+int random_between(int low, int high) {
+    return low + rand_r(&random_state) % (high - low + 1);
+}
+
+void seed_random(unsigned seed) {
+    random_state = seed * 2654435761U + 1;
+}
+
+void write_text(const char *path, const char *text) {
+    EXPECT_OK(rf_replace_file(path, text, strlen(text)));
+}
+
+static const rf_backend *real_backend;
+static int builds;
+
+static rafter_status counted_build(rf_context *context, const rf_source *source, rf_module **module) {
+    builds++;
+    return real_backend->module_build(context, source, module);
+}
+
+const int *count_builds(rafter_device *counted) {
+    static rf_backend counting;
+    real_backend = counted->backend;
+    counting = *real_backend;
+    counting.module_build = counted_build;
+    counted->backend = &counting;
+    return &builds;
+}

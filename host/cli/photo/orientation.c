@@ -14,7 +14,7 @@ static int read_orientation(const unsigned char *data, size_t bytes) {
                                 ? exif_get_short(entry->data, exif_data_get_byte_order(exif))
                                 : 1;
     exif_data_unref(exif);
-    return orientation >= 1 && orientation <= 8 ? orientation : 1;
+    return orientation;
 }
 
 /* libexif wants JPEG's header, which the other formats' chunks usually leave out. */
@@ -51,6 +51,8 @@ PIX *turn_upright(PIX *pix, int orientation) {
         bool mirrored;
         int clockwise_quarters; /* after the mirroring */
     } undo[] = {{false, 0}, {true, 0}, {false, 2}, {true, 2}, {true, 3}, {false, 1}, {true, 1}, {false, 3}};
+    if (orientation < 1 || orientation > 8)
+        return pixClone(pix);
     if (undo[orientation - 1].mirrored)
         pixFlipLR(pix, pix);
     const int quarters = undo[orientation - 1].clockwise_quarters;

@@ -1,4 +1,4 @@
-/* EXIF orientation. Leptonica applies a TIFF's own, and no other. */
+/* EXIF orientation, which no decoder applies by itself. */
 #ifndef RF_ORIENTATION_H
 #define RF_ORIENTATION_H
 
@@ -6,7 +6,7 @@
 
 #include <leptonica/allheaders.h>
 
-/* From 1 (upright, also where the file gives none) to 8, for a JPEG, PNG or WebP file. */
+/* The tag of a JPEG, PNG or WebP file; 1, for upright, where there is none. */
 int exif_orientation(const rf_bytes *file, int format);
 
 /* A new reference, or NULL. `pix` may be changed. */

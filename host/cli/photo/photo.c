@@ -1,5 +1,6 @@
 #include "host/cli/photo/photo.h"
 
+#include "host/cli/photo/magick.h"
 #include "host/cli/photo/orientation.h"
 
 #include <string.h>
@@ -37,9 +38,8 @@ static const l_uint8 *bytes_of(const photo *opened) {
     return (const l_uint8 *)opened->file.items;
 }
 
-static rafter_status undecodable(const char *path) {
-    return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: truncated, damaged or an unusual variant (%s)", path,
-                   first_complaint);
+static rafter_status undecodable(const char *path, const char *cause) {
+    return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: the image is truncated or damaged (%s)", path, cause);
 }
 
 static rafter_status check_size(const char *name, int width, int height) {
@@ -59,9 +59,13 @@ rafter_status open_photo(const char *path, photo *opened) {
     if (findFileFormatBuffer(bytes_of(opened), &opened->format) || opened->format == IFF_SPIX)
         return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: not a JPEG, PNG, WebP, TIFF, BMP or PNM image", path);
     first_complaint[0] = '\0';
-    if (pixReadHeaderMem(bytes_of(opened), opened->file.count, NULL, &opened->image.width,
-                         &opened->image.height, NULL, NULL, NULL))
-        return undecodable(path);
+    if (magick_reads(opened->format)) {
+        if (magick_measure(opened))
+            return undecodable(path, rf_error());
+    } else if (pixReadHeaderMem(bytes_of(opened), opened->file.count, NULL, &opened->image.width,
+                                &opened->image.height, NULL, NULL, NULL)) {
+        return undecodable(path, first_complaint);
+    }
     return check_size(path, opened->image.width, opened->image.height);
 }
 
@@ -102,13 +106,14 @@ static void describe_pixels(photo *decoded) {
 
 rafter_status decode_photo(const char *path, photo *opened) {
     first_complaint[0] = '\0';
+    int orientation = exif_orientation(&opened->file, opened->format);
     if (opened->format == IFF_JFIF_JPEG)
         RF_TRY(decode_jpeg(path, opened));
-    else
+    else if (!magick_reads(opened->format))
         opened->pix = pixReadMem(bytes_of(opened), opened->file.count);
-    const int orientation = exif_orientation(&opened->file, opened->format);
-    free(opened->file.items);
-    opened->file = (rf_bytes){0};
+    else if (magick_decode(opened, &orientation))
+        return undecodable(path, rf_error());
+    release_file(opened);
 
     if (opened->pix && pixGetColormap(opened->pix))
         replace_pix(opened, pixRemoveColormap(opened->pix, REMOVE_CMAP_BASED_ON_SRC));
@@ -117,7 +122,7 @@ rafter_status decode_photo(const char *path, photo *opened) {
     if (opened->pix)
         replace_pix(opened, turn_upright(opened->pix, orientation));
     if (!opened->pix)
-        return undecodable(path);
+        return undecodable(path, first_complaint);
     pixEndianByteSwap(opened->pix); /* Leptonica keeps the first byte at the top of each word */
     describe_pixels(opened);
     return RAFTER_OK;
@@ -133,8 +138,13 @@ rafter_status create_photo(int width, int height, photo *created) {
     return RAFTER_OK;
 }
 
+void release_file(photo *decoded) {
+    free(decoded->file.items);
+    decoded->file = (rf_bytes){0};
+}
+
 void release_photo(photo *released) {
-    free(released->file.items);
+    release_file(released);
     pixDestroy(&released->pix);
     *released = (photo){0};
 }

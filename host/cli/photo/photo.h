@@ -28,6 +28,7 @@ rafter_status decode_photo(const char *path, photo *opened);
 /* A grey photo for the caller to fill, through pixGetData. */
 rafter_status create_photo(int width, int height, photo *created);
 
+void release_file(photo *decoded);
 void release_photo(photo *released);
 
 #endif
