@@ -1,4 +1,4 @@
-/* Times the detector, and prints rows of Markdown. bench/run drives it. */
+/* Times the detector, and prints rows of Markdown. bench/run.py drives it. */
 #include "base/array.h"
 #include "base/clock.h"
 #include "bench/measure.h"

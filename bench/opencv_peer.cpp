@@ -90,10 +90,6 @@ size_t opencv_group(rafter_box *boxes, size_t count, int min_neighbors) {
     return rectangles.size();
 }
 
-const char *opencv_version(void) {
-    return CV_VERSION;
-}
-
 int opencv_threads(void) {
     return cv::getNumThreads();
 }

@@ -71,8 +71,8 @@ static rafter_status save(rafter_device *device, rf_module *module, rf_bytes *fi
     return rf_replace_file(path, file->items, file->count + sizeof sum);
 }
 
-rafter_status rf_program_obtain(rafter_device *device, const rf_source *source,
-                                rf_module **module) {
+static rafter_status load_or_build(rafter_device *device, const rf_source *source, bool worth_saving,
+                                   rf_module **module) {
     rf_bytes key;
     RF_TRY(make_key(&device->info, source, &key));
     char path[PATH_MAX];
@@ -80,11 +80,15 @@ rafter_status rf_program_obtain(rafter_device *device, const rf_source *source,
     rafter_status status = RAFTER_OK;
     if (!has_cache || !load(device, source, &key, path, module)) {
         status = device->backend->module_build(device->context, source, module);
-        if (!status && has_cache)
+        if (!status && has_cache && worth_saving)
             (void)save(device, *module, &key, path);
     }
     free(key.items);
     return status;
+}
+
+rafter_status rf_program_obtain(rafter_device *device, const rf_source *source, rf_module **module) {
+    return load_or_build(device, source, true, module);
 }
 
 struct rf_build {
@@ -98,8 +102,7 @@ struct rf_build {
 
 static void *run_build(void *argument) {
     rf_build *build = argument;
-    const rafter_device *device = build->device;
-    build->status = device->backend->module_build(device->context, build->source, &build->module);
+    build->status = load_or_build(build->device, build->source, false, &build->module);
     snprintf(build->message, sizeof build->message, "%s", rf_error());
     return NULL;
 }

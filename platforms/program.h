@@ -15,7 +15,8 @@ rafter_status rf_program_obtain(rafter_device *device, const rf_source *source, 
 
 typedef struct rf_build rf_build;
 
-/* Builds on a thread of its own, past the cache. `source` must last until rf_build_finish. */
+/* The same on a thread of its own, but saving nothing, as most trial modules are never used again.
+ * `source` must last until rf_build_finish. */
 rafter_status rf_build_start(rafter_device *device, const rf_source *source, rf_build **build);
 
 /* Waits for the build, and frees it. */

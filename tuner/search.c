@@ -38,6 +38,7 @@ typedef struct search {
     rf_configuration best;
     double best_seconds;
     double start;
+    double seconds_per_trial; /* in the latest batch that built anything */
     bool stopped;
     char rejection[RF_MESSAGE_SIZE]; /* of the latest failed trial */
 } search;
@@ -109,17 +110,28 @@ static void run_trial(search *s, const proposal *next) {
     s->stopped = !go_on || report->seconds_spent >= s->options.budget_seconds;
 }
 
+/* Builds cannot be called off, and some drivers do them one by one, so a batch takes on only as many
+ * as the budget has time for. */
+static size_t batch_size(const search *s) {
+    const double cores = (double)RF_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+    const double seconds_left = s->options.budget_seconds - s->report->seconds_spent;
+    return s->seconds_per_trial > 0 ? (size_t)fmax(1, fmin(cores, seconds_left / s->seconds_per_trial)) : 1;
+}
+
 /* No build runs during a trial: it would take a CPU device's cores. */
 static rafter_status run_proposals(search *s) {
-    const size_t cores = (size_t)RF_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
     while (!s->stopped && (size_t)s->report->trials < s->proposals.count) {
         const size_t first = (size_t)s->report->trials;
-        const size_t end = RF_MIN(first + cores, s->proposals.count);
+        const size_t end = RF_MIN(first + batch_size(s), s->proposals.count);
+        const program *known = s->programs;
+        const double start = rf_seconds();
         for (size_t i = first; i < end; i++)
             RF_TRY(start_build(s, &s->proposals.items[i]));
         finish_builds(s);
         for (size_t i = first; i < end && !s->stopped; i++)
             run_trial(s, &s->proposals.items[i]);
+        if (s->programs != known)
+            s->seconds_per_trial = (rf_seconds() - start) / (double)(end - first);
     }
     return RAFTER_OK;
 }

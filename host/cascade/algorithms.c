@@ -16,20 +16,21 @@ static bool is_cpu(const rf_problem *problem) {
 
 /* Work-groups that share a tile */
 
-enum { GROUP, ROWS, TEAM, FINISH, UBER, PERSISTENT, LOCAL_QUEUE, GLOBAL_QUEUE, SOLO, COMPILED, REGISTERS };
+/* In the order of the search: first those that need no build, then those that matter most. */
+enum { GLOBAL_QUEUE, PERSISTENT, UBER, SOLO, ROWS, GROUP, REGISTERS, TEAM, FINISH, LOCAL_QUEUE, COMPILED };
 
 static const rf_parameter group_parameters[] = {
-    [GROUP] = RF_PARAMETER("group", 1, 32, 64, 128, 192, 256, 384, 512, 1024),
-    [ROWS] = RF_PARAMETER("rows", 2, 4, 8, 12, 16, 20, 24, 28, 30, 32, 40, 48),
-    [TEAM] = RF_PARAMETER("team", 1, 8, 16, 32, 64, 128),
-    [FINISH] = RF_PARAMETER("finish", 1, 32, 64, 128, 256),
-    [UBER] = RF_PARAMETER("uber", 0, 1),
-    [PERSISTENT] = RF_PARAMETER("persistent", 0, 2, 3, 4, 5, 6, 8, 12, 16),
-    [LOCAL_QUEUE] = RF_PARAMETER("local_queue", 0, 1),
     [GLOBAL_QUEUE] = RF_PARAMETER("global_queue", 0, 32, 64, 128, 256, 384, 512, 768, 1024, 1536, 2048),
-    [SOLO] = RF_PARAMETER("solo", 0, 16, 32, 64, 100, 150, 200, 260, 330, 420, 520),
+    [PERSISTENT] = RF_PARAMETER("persistent", 0, 2, 3, 4, 5, 6, 8, 12, 16),
+    [UBER] = RF_PARAMETER("uber", 0, 1),
+    [SOLO] = RF_PARAMETER("solo", 0, 16, 32, 64, 100, 150, 200, 260, 330),
+    [ROWS] = RF_PARAMETER("rows", 4, 8, 12, 16, 20, 24, 30, 32, 40),
+    [GROUP] = RF_PARAMETER("group", 1, 32, 64, 128, 192, 256, 512),
+    [REGISTERS] = RF_PARAMETER("registers", 0, 40, 48, 64, 96),
+    [TEAM] = RF_PARAMETER("team", 1, 8, 16, 32, 64),
+    [FINISH] = RF_PARAMETER("finish", 1, 32, 64, 128),
+    [LOCAL_QUEUE] = RF_PARAMETER("local_queue", 0, 1),
     [COMPILED] = RF_PARAMETER("compiled", 0, 1),
-    [REGISTERS] = RF_PARAMETER("registers", 0, 32, 40, 48, 56, 64, 80, 96, 128),
 };
 
 static rf_layout group_layout(const rf_problem *problem, const int *values) {
@@ -61,13 +62,16 @@ static bool groups_suit(const rf_problem *problem) {
     return !is_cpu(problem);
 }
 
-/* The most rows, of a useful number, that fit in local memory; 0 if none do. */
+/* The most rows, up to 32, that fit in local memory; 0 if none do. */
 static int rows_that_fit(const rf_problem *problem, const int *values) {
     int trial[RF_COUNT(group_parameters)];
     memcpy(trial, values, sizeof trial);
-    for (trial[ROWS] = 32; trial[ROWS] >= 4; trial[ROWS] -= 4)
-        if (group_layout(problem, trial).arena_is_local)
+    const rf_parameter *rows = &group_parameters[ROWS];
+    for (size_t i = rows->count; i-- > 0;) {
+        trial[ROWS] = rows->values[i];
+        if (trial[ROWS] <= 32 && group_layout(problem, trial).arena_is_local)
             return trial[ROWS];
+    }
     return 0;
 }
 
@@ -91,6 +95,8 @@ static const char *object_to_groups(const rf_problem *problem, const int *values
     const rafter_device_info *device = &problem->device->info;
     if ((size_t)RF_MAX(values[GROUP], values[FINISH]) > device->max_group_size)
         return "the group is larger than the device allows";
+    if (values[GROUP] == 1 && device->max_group_size >= 32)
+        return "groups of 1 are only for devices that have no others";
     if (values[TEAM] > values[GROUP])
         return "a team cannot be larger than the group";
     if (values[REGISTERS] && !device->limits_registers)
@@ -117,7 +123,7 @@ enum { LANES, BLOCK, TILE_SPAN, TILE_ROWS, COMPILED_NODES };
 
 static const rf_parameter vector_parameters[] = {
     [LANES] = RF_PARAMETER("lanes", 1, 4, 8, 16),
-    [BLOCK] = RF_PARAMETER("block", 1, 2, 3, 4, 6),
+    [BLOCK] = RF_PARAMETER("block", 1, 2, 3, 4, 6, 8),
     [TILE_SPAN] = RF_PARAMETER("span", 64, 128, 256, 512),
     [TILE_ROWS] = RF_PARAMETER("rows", 8, 16, 32, 48, 64, 96, 128),
     [COMPILED_NODES] = RF_PARAMETER("compiled", 0, 16, 32, 64, 100, 150),

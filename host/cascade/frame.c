@@ -134,6 +134,8 @@ static rafter_status prepare(rf_frame *frame) {
                             (size_t)device->info.compute_units * BATCH_WINDOWS_PER_UNIT));
     RF_TRY(send(frame, &frame->levels, pyramid->levels.items, pyramid->levels.count * sizeof(rf_level)));
     RF_TRY(send(frame, &frame->taps, pyramid->taps.items, pyramid->taps.count * WORD));
+    RF_TRY(rf_workspace_fit(device, &frame->upload.grey,
+ (size_t)frame->job.image.width * (size_t)frame->job.image.height));
     RF_TRY(rf_workspace_fit(device, &frame->failures, frame->schedule.most_words * WORD));
     if (!scanner->layout.arena_is_local)
         RF_TRY(rf_workspace_fit(device, &frame->arenas,
@@ -149,9 +151,13 @@ static rafter_status read_results(rf_frame *frame, size_t hits) {
         counter_bytes(frame) + RF_MIN(hits, hit_capacity(frame)) * sizeof(rf_hit));
 }
 
+static rafter_status clear_counters(rf_frame *frame) {
+    return frame->scanner->device->backend->fill(frame->queue, frame->results.memory, 0,
+                                                 frame->schedule.counter_count);
+}
+
 static rafter_status launch_all(rf_frame *frame) {
     const rf_backend *backend = frame->scanner->device->backend;
-    RF_TRY(backend->fill(frame->queue, frame->results.memory, 0, frame->schedule.counter_count));
     RF_TRY(backend->replay(frame->queue, frame->launches));
     RF_TRY(read_results(frame, frame->expected_hits));
     return backend->flush(frame->queue);
@@ -169,9 +175,10 @@ static bool same_launches(const rf_job *a, const rf_job *b) {
 }
 
 static rafter_status start(rf_frame *frame, const rafter_image *image) {
-    RF_TRY(rf_upload_image(frame->scanner->device, frame->queue, &frame->kernels, &frame->upload, image));
     if (!frame->launches)
         RF_TRY(prepare(frame));
+    RF_TRY(clear_counters(frame));
+    RF_TRY(rf_upload_image(frame->scanner->device, frame->queue, &frame->kernels, &frame->upload, image));
     return launch_all(frame);
 }
 
@@ -216,6 +223,7 @@ static rafter_status collect(rf_frame *frame, rf_box_list *boxes) {
         if (survivors <= survivor_capacity(frame) && hits <= hit_capacity(frame))
             break;
         RF_TRY(record(frame, with_margin(survivors), RF_MAX(with_margin(hits), hit_capacity(frame))));
+        RF_TRY(clear_counters(frame));
         RF_TRY(launch_all(frame));
     }
     if (hits > frame->expected_hits) {

@@ -19,12 +19,19 @@ static reach reach_between(const rafter_box *small, const rafter_box *large) {
     return (reach){limit, limit - (large->width - small->width), limit - (large->height - small->height)};
 }
 
-/* Starts a span at `index`, or extends the last one to hold it. */
-#define EXTEND(spans, starts, index)                                    \
-    ((starts) ? RF_APPEND(spans, (rf_span){(uint32_t)(index), (uint32_t)(index) + 1}) \
-              : ((spans).items[(spans).count - 1].end = (uint32_t)(index) + 1, RAFTER_OK))
+/* Extends the list's last span to hold `index`, or starts a new one there. Returns its length. */
+static size_t extend(rf_span *spans, size_t count, bool starts, size_t index, int position) {
+    if (starts)
+        spans[count++] = (rf_span){.first = (uint32_t)index, .low = position};
+    spans[count - 1].end = (uint32_t)index + 1;
+    spans[count - 1].high = position;
+    return count;
+}
 
 static rafter_status find_spans(rf_grouper *g, const rafter_box *boxes, size_t count) {
+    RF_TRY(RF_RESERVE(g->runs, count));
+    RF_TRY(RF_RESERVE(g->rows, count));
+    RF_TRY(RF_RESERVE(g->layers, count));
     g->runs.count = g->rows.count = g->layers.count = 0;
     for (size_t i = 0; i < count; i++) {
         const rafter_box *box = &boxes[i];
@@ -33,9 +40,9 @@ static rafter_status find_spans(rf_grouper *g, const rafter_box *boxes, size_t c
                                box->y < last->y || (box->y == last->y && box->x < last->x);
         const bool new_row = new_layer || box->y != last->y;
         const bool new_run = new_row || box->x - last->x > reach_between(box, box).right;
-        RF_TRY(EXTEND(g->runs, new_run, i));
-        RF_TRY(EXTEND(g->rows, new_row, g->runs.count - 1));
-        RF_TRY(EXTEND(g->layers, new_layer, g->rows.count - 1));
+        g->runs.count = extend(g->runs.items, g->runs.count, new_run, i, box->x);
+        g->rows.count = extend(g->rows.items, g->rows.count, new_row, g->runs.count - 1, box->y);
+        g->layers.count = extend(g->layers.items, g->layers.count, new_layer, g->rows.count - 1, box->y);
     }
     return RAFTER_OK;
 }
@@ -63,11 +70,11 @@ static void link_rows(rf_grouper *g, const rafter_box *boxes, rf_span small, rf_
                       reach within) {
     const rf_span *runs = g->runs.items;
     for (uint32_t a = small.first; a < small.end; a++) {
-        const int from = boxes[runs[a].first].x - within.before;
-        const int to = boxes[runs[a].end - 1].x + within.right;
-        while (large.first < large.end && boxes[runs[large.first].end - 1].x < from)
+        const int from = runs[a].low - within.before;
+        const int to = runs[a].high + within.right;
+        while (large.first < large.end && runs[large.first].high < from)
             large.first++;
-        for (uint32_t b = large.first; b < large.end && boxes[runs[b].first].x <= to; b++) {
+        for (uint32_t b = large.first; b < large.end && runs[b].low <= to; b++) {
             const uint32_t one = root_of(g->parents.items, a);
             const uint32_t other = root_of(g->parents.items, b);
             if (one != other && runs_link(boxes, runs[a], runs[b], within))
@@ -86,14 +93,15 @@ static bool link_layers(rf_grouper *g, const rafter_box *boxes, rf_span small, r
         reach_between(first_in_row(g, boxes, small.first), first_in_row(g, boxes, large.first));
     if (RF_MIN(within.right, within.below) < -within.before)
         return false;
+    const rf_span *rows = g->rows.items;
     for (uint32_t a = small.first; a < small.end; a++) {
-        const int y = first_in_row(g, boxes, a)->y;
+        const int y = rows[a].low;
         while (large.first < large.end &&
-               (large.first <= a || first_in_row(g, boxes, large.first)->y < y - within.before))
+               (large.first <= a || rows[large.first].low < y - within.before))
             large.first++;
         for (uint32_t b = large.first;
-             b < large.end && first_in_row(g, boxes, b)->y <= y + within.below; b++)
-            link_rows(g, boxes, g->rows.items[a], g->rows.items[b], within);
+             b < large.end && rows[b].low <= y + within.below; b++)
+            link_rows(g, boxes, rows[a], rows[b], within);
     }
     return true;
 }

@@ -11,6 +11,7 @@ typedef RF_ARRAY(rafter_box) rf_box_list;
 /* A stretch of another list: boxes of a run, runs of a row, or rows of a layer. */
 typedef struct rf_span {
     uint32_t first, end;
+    int low, high; /* the x of a run's first and last box, or the y of a row's or a layer's */
 } rf_span;
 
 typedef struct rf_group {

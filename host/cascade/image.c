@@ -1,5 +1,7 @@
 #include "host/cascade/image.h"
 
+#include "platforms/staging.h"
+
 /* The device takes one chunk while the host stages the next. An image larger than the staging
  * memory goes through it in turns. */
 enum { CHUNK_BYTES = 512 << 10, STAGING_BYTES = 8 << 20 };
@@ -92,22 +94,12 @@ static rafter_status copy_from_buffer(rafter_device *device, rf_queue *queue,
     return status;
 }
 
-static void stage_rows(const rafter_image *image, rf_band band, unsigned char *to) {
-    const size_t stride = rf_image_stride(image);
-    const size_t bytes = row_bytes(image);
-    const unsigned char *from = (const unsigned char *)image->pixels + band.first_row * stride;
-    if (stride == bytes)
-        memcpy(to, from, band.rows * bytes);
-    else
-        for (size_t row = 0; row < band.rows; row++)
-            memcpy(to + row * bytes, from + row * stride, bytes);
-}
-
 static rafter_status copy_from_host(rafter_device *device, rf_queue *queue, const rf_kernels *kernels,
                                     rf_upload *upload, const rafter_image *image) {
     const rf_backend *backend = device->backend;
     const bool is_grey = image->format == RAFTER_GREY;
     const size_t row = row_bytes(image);
+    const size_t stride = rf_image_stride(image);
     const size_t room = RF_MIN(row * (size_t)image->height, STAGING_BYTES);
     RF_TRY(rf_host_workspace_fit(device, &upload->staging, room));
     if (!is_grey)
@@ -123,7 +115,7 @@ static rafter_status copy_from_host(rafter_device *device, rf_queue *queue, cons
             at = 0;
         }
         unsigned char *staged = (unsigned char *)upload->staging.pinned.host + at;
-        stage_rows(image, band, staged);
+        rf_stage_rows(staged, (const char *)image->pixels + band.first_row * stride, stride, row, band.rows);
         if (is_grey) {
             RF_TRY(backend->write(queue, upload->grey.memory, band.first_row * row, staged, bytes));
         } else {
@@ -140,7 +132,6 @@ static rafter_status copy_from_host(rafter_device *device, rf_queue *queue, cons
 
 rafter_status rf_upload_image(rafter_device *device, rf_queue *queue, const rf_kernels *kernels,
                               rf_upload *upload, const rafter_image *image) {
-    RF_TRY(rf_workspace_fit(device, &upload->grey, (size_t)image->width * (size_t)image->height));
     return (image->buffer ? copy_from_buffer : copy_from_host)(device, queue, kernels, upload, image);
 }
 

@@ -17,12 +17,12 @@ rf_band rf_image_band(const rafter_image *image);
 
 /* Starts zeroed. */
 typedef struct rf_upload {
-    rf_workspace grey;   /* the result: rows without gaps */
+    rf_workspace grey;   /* the result, in rows without gaps; the caller sizes it */
     rf_workspace colour; /* the device's copy of the staging memory */
     rf_host_workspace staging;
 } rf_upload;
 
-/* `queue` must be idle. Later work on it sees the grey image, and the caller's pixels are free. */
+/* No earlier image may be in flight. Later work on `queue` sees the grey image, and the caller's pixels are free. */
 rafter_status rf_upload_image(rafter_device *device, rf_queue *queue, const rf_kernels *kernels,
                               rf_upload *upload, const rafter_image *image);
 void rf_upload_release(rafter_device *device, rf_upload *upload);

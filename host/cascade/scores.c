@@ -53,20 +53,21 @@ static rafter_status scale_stage(const rafter_cascade *cascade, size_t index, rf
     frexp((largest + fabs(threshold)) * 1.001, &magnitude);
 
     rf_stage_scale *scale = &scores->stages[index];
-    scale->exponent = 31 + scores->low_bits - magnitude;
-    scale->threshold = (int64_t)ceil(ldexp(threshold, scale->exponent));
+    const int exponent = 31 + scores->low_bits - magnitude;
+    scale->unit = ldexp(1, -exponent);
+    scale->threshold = (int64_t)ceil(ldexp(threshold, exponent));
     int64_t start = -scale->threshold;
     for (size_t t = 0; t < stage->tree_count; t++) {
         const rf_tree *tree = &cascade->trees.items[stage->first_tree + t];
         const rf_node *nodes = cascade->nodes.items + tree->first_node;
-        start += default_leaf(nodes, 0, RF_RIGHT, scale->exponent);
+        start += default_leaf(nodes, 0, RF_RIGHT, exponent);
         for (int i = 0; i < (int)tree->node_count; i++)
             scores->gains[tree->first_node + (size_t)i] =
-                split(scores, default_leaf(nodes, i, RF_LEFT, scale->exponent) -
-                                  default_leaf(nodes, i, RF_RIGHT, scale->exponent));
+                split(scores, default_leaf(nodes, i, RF_LEFT, exponent) -
+                                  default_leaf(nodes, i, RF_RIGHT, exponent));
     }
     scale->start = split(scores, start);
-    return check_leaves(cascade, index, scale->exponent);
+    return check_leaves(cascade, index, exponent);
 }
 
 rafter_status rf_scores_make(const rafter_cascade *cascade, rf_scores *scores) {
@@ -90,8 +91,8 @@ void rf_scores_release(rf_scores *scores) {
 }
 
 double rf_stage_sum(const rf_scores *scores, size_t stage, rf_score score) {
-    const int64_t unit = 1LL << scores->low_bits;
+    const int64_t base = 1LL << scores->low_bits;
     const int32_t high = (int32_t)(score.high + (score.low >> scores->low_bits));
-    const int64_t total = high * unit + score.low % unit + scores->stages[stage].threshold;
-    return ldexp((double)total, -scores->stages[stage].exponent);
+    const int64_t total = high * base + (score.low & (base - 1)) + scores->stages[stage].threshold;
+    return (double)total * scores->stages[stage].unit;
 }

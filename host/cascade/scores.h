@@ -13,7 +13,7 @@ typedef struct rf_score {
 } rf_score;
 
 typedef struct rf_stage_scale {
-    int exponent; /* a leaf of 1 is 2^exponent */
+    double unit; /* what a score of 1 stands for: a power of two */
     int64_t threshold;
     rf_score start;
 } rf_stage_scale;

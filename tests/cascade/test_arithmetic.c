@@ -128,9 +128,10 @@ START_TEST(kernels_need_no_f64_and_no_wide_atomics) {
         rf_source source;
         EXPECT_OK(problem.operation->write_source(&problem, &configuration, &source));
         rf_source strict = {0};
-        ck_assert_int_gt(asprintf(&strict.text, "#define double no_f64\n#define atom_add no_wide_atomics\n"
+        ck_assert_int_gt(asprintf(&strict.text, "#define double no_f64\n"
                                                 "#define sqrt no_exact_root\n%s", source.text), 0);
         ck_assert_ptr_null(strstr(source.text, "EXTENSION"));
+        ck_assert_ptr_null(strstr(source.text, "atom_"));
         rf_module *module;
         EXPECT_OK(test_device()->backend->module_build(test_device()->context, &strict, &module));
         test_device()->backend->module_destroy(module);
