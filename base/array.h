@@ -21,9 +21,9 @@
 #define RF_RESERVE(array, wanted) \
     rf_reserve(&(array).items, &(array).capacity, (wanted), sizeof *(array).items)
 
-#define RF_APPEND(array, ...)                                  \
-    (RF_RESERVE(array, (array).count + 1) != RAFTER_OK         \
-         ? RAFTER_ERROR_MEMORY                                 \
+#define RF_APPEND(array, ...)                          \
+    (RF_RESERVE(array, (array).count + 1) != RAFTER_OK \
+         ? RAFTER_ERROR_MEMORY                         \
          : ((array).items[(array).count++] = (__VA_ARGS__), RAFTER_OK))
 
 rafter_status rf_reserve(void *items_pointer, size_t *capacity, size_t wanted, size_t item_bytes);

@@ -24,9 +24,9 @@ void rf_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)))
             return tried;                   \
     } while (0)
 
-#define RF_REQUIRE(pointer)                                                            \
-    do {                                                                               \
-        if (!(pointer))                                                                \
+#define RF_REQUIRE(pointer)                                                              \
+    do {                                                                                 \
+        if (!(pointer))                                                                  \
             return RF_FAIL(RAFTER_ERROR_ARGUMENT, "%s: %s is NULL", __func__, #pointer); \
     } while (0)
 

@@ -95,7 +95,8 @@ static void compare_inputs(const subject *s, const char *settings, rafter_boxes 
     rafter_buffer *buffer;
     check(rafter_buffer_create(s->device, bytes, &buffer));
     check(rafter_buffer_write(buffer, 0, s->image.pixels, bytes));
-    const rafter_image resident = {.width = s->image.width, .height = s->image.height, .buffer = buffer};
+    const rafter_image resident = {
+        .width = s->image.width, .height = s->image.height, .buffer = buffer};
     const rafter_image colour = load_picture(s->photo, RAFTER_BGR);
 
     printf("| %.3f ", frame_ms(&timed, s->image));
@@ -110,7 +111,8 @@ static void compare_inputs(const subject *s, const char *settings, rafter_boxes 
     close_timed(&timed);
 }
 
-static void measure_without(const subject *s, double budget, const char *fixed, rafter_boxes expected) {
+static void measure_without(const subject *s, double budget, const char *fixed,
+                            rafter_boxes expected) {
     const rafter_tune_options options = {.budget_seconds = budget, .fixed = fixed, .discard = true};
     rafter_tune_report report;
     check(rafter_detector_tune(s->device, s->cascade, &s->image, 1, NULL, &options, &report));
@@ -130,7 +132,8 @@ int main(int argc, char **argv) {
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
-    subject s = {.cascade_path = argv[2], .photo = argv[3], .image = load_picture(argv[3], RAFTER_GREY)};
+    subject s = {
+        .cascade_path = argv[2], .photo = argv[3], .image = load_picture(argv[3], RAFTER_GREY)};
     check(rafter_device_open(NULL, &s.device));
     check(rafter_cascade_load(s.cascade_path, &s.cascade));
     peer_run cpu = {opencv_open(s.cascade_path), OPENCV_CPU, &s.image, {0}};

@@ -26,7 +26,8 @@ double median_ms(void (*call)(void *context), void *context) {
     return samples[count / 2] * 1e3;
 }
 
-timed_detector open_timed(rafter_device *device, const rafter_cascade *cascade, const char *settings) {
+timed_detector open_timed(rafter_device *device, const rafter_cascade *cascade,
+                          const char *settings) {
     timed_detector timed = {0};
     check(rafter_detector_plan(device, cascade, &(rafter_plan_options){settings}, &timed.detector));
     for (size_t i = 0; i < RF_COUNT(timed.detections); i++)

@@ -14,7 +14,8 @@ typedef struct timed_detector {
     rafter_boxes boxes; /* of the latest frame */
 } timed_detector;
 
-timed_detector open_timed(rafter_device *device, const rafter_cascade *cascade, const char *settings);
+timed_detector open_timed(rafter_device *device, const rafter_cascade *cascade,
+                          const char *settings);
 void close_timed(timed_detector *timed);
 
 /* From pixels to grouped boxes, one frame at a time. */

@@ -58,10 +58,12 @@ rafter_boxes opencv_detect(opencv_peer *peer, opencv_path path, const rafter_ima
     if (path == OPENCV_OPENCL) {
         /* The overload that gives counts always runs on the CPU. */
         pixels.copyTo(peer->on_device);
-        peer->classifier.detectMultiScale(peer->on_device, rectangles, factor, neighbors, 0, min, max);
+        peer->classifier.detectMultiScale(peer->on_device, rectangles, factor, neighbors, 0, min,
+                                          max);
         counts.assign(rectangles.size(), 0);
     } else {
-        peer->classifier.detectMultiScale(pixels, rectangles, counts, factor, neighbors, 0, min, max);
+        peer->classifier.detectMultiScale(pixels, rectangles, counts, factor, neighbors, 0, min,
+                                          max);
     }
     if (path == OPENCV_EXACT)
         cv::setNumThreads(-1);

@@ -6,7 +6,8 @@
 
 void check(rafter_status status);
 
-/* "PATH" or "PATH@WxH", which resizes it. Grey or BGR, as `format` says; the caller frees the pixels. */
+/* "PATH" or "PATH@WxH", which resizes it. Grey or BGR, as `format` says; the caller frees the
+ * pixels. */
 rafter_image load_picture(const char *spec, rafter_pixel_format format);
 
 #endif

@@ -133,7 +133,9 @@ class Bench:
     def command(self) -> None:
         import cv2  # only this suite needs it
 
-        originals = sorted(path for path in self.photos.iterdir() if path.suffix in (".jpg", ".png"))
+        originals = sorted(
+            path for path in self.photos.iterdir() if path.suffix in (".jpg", ".png")
+        )
         with tempfile.TemporaryDirectory() as folder:
 
             def resized(source: Path, size: tuple[int, int], suffix: str = "jpg") -> Path:

@@ -22,13 +22,14 @@ typedef VECTOR(float) floatv;
 #define convert_longv VECTOR(convert_long)
 #define convert_floatv VECTOR(convert_float)
 
-/* For vectors at any word. PoCL turns vloadn into loads of two lanes, which is three times slower. */
+/* For vectors at any word. PoCL turns vloadn into loads of two lanes, which is three times slower.
+ */
 typedef uintv __attribute__((aligned(4))) unaligned_uintv;
 
 /* A vector whose lanes can be indexed. */
-#define INDEXED(type)    \
-    union {              \
-        type##v all;     \
+#define INDEXED(type)     \
+    union {               \
+        type##v all;      \
         type lane[LANES]; \
     }
 

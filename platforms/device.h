@@ -32,10 +32,10 @@ rafter_status rf_refuse_after_fork(void);
 rafter_status rf_memory_create(rafter_device *device, size_t bytes, rf_memory **memory);
 
 /* Adds the launch's next argument, from a variable. */
-#define RF_PASS(launch, variable)                                             \
-    do {                                                                      \
+#define RF_PASS(launch, variable)                                                           \
+    do {                                                                                    \
         _Static_assert(sizeof(__typeof__(variable)) <= RF_MAX_ARGUMENT_BYTES, "too large"); \
-        rf_pass((launch), &(variable), sizeof(__typeof__(variable)));                     \
+        rf_pass((launch), &(variable), sizeof(__typeof__(variable)));                       \
     } while (0)
 
 static inline void rf_pass(rf_launch *launch, const void *value, size_t bytes) {

@@ -71,8 +71,8 @@ static rafter_status save(rafter_device *device, rf_module *module, rf_bytes *fi
     return rf_replace_file(path, file->items, file->count + sizeof sum);
 }
 
-static rafter_status load_or_build(rafter_device *device, const rf_source *source, bool worth_saving,
-                                   rf_module **module) {
+static rafter_status load_or_build(rafter_device *device, const rf_source *source,
+                                   bool worth_saving, rf_module **module) {
     rf_bytes key;
     RF_TRY(make_key(&device->info, source, &key));
     char path[PATH_MAX];
@@ -87,7 +87,8 @@ static rafter_status load_or_build(rafter_device *device, const rf_source *sourc
     return status;
 }
 
-rafter_status rf_program_obtain(rafter_device *device, const rf_source *source, rf_module **module) {
+rafter_status rf_program_obtain(rafter_device *device, const rf_source *source,
+                                rf_module **module) {
     return load_or_build(device, source, true, module);
 }
 

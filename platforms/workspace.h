@@ -22,7 +22,8 @@ rafter_status rf_workspace_fit(rafter_device *device, rf_workspace *workspace, s
 void rf_workspace_release(rafter_device *device, rf_workspace *workspace);
 
 /* No copy may be in flight. */
-rafter_status rf_host_workspace_fit(rafter_device *device, rf_host_workspace *workspace, size_t bytes);
+rafter_status rf_host_workspace_fit(rafter_device *device, rf_host_workspace *workspace,
+                                    size_t bytes);
 void rf_host_workspace_release(rafter_device *device, rf_host_workspace *workspace);
 
 #endif

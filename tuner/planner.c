@@ -29,15 +29,18 @@ static void consider(const rf_tuning *tuning, void *context) {
         rf_apply_settings(problem, tuning->configuration, &configuration) != RAFTER_OK)
         return;
     search->distance = distance;
-    search->best = (rf_candidate){configuration, distance ? RAFTER_ORIGIN_NEAREST : search->store};
+    search->best =
+        (rf_candidate){configuration, distance > 0 ? RAFTER_ORIGIN_NEAREST : search->store};
 }
 
 /* Moves `rank` to the next valid estimate: of the algorithms that suit, then of the spares. */
 static bool next_estimate(const rf_problem *problem, size_t *rank, rf_candidate *candidate) {
     const size_t count = problem->operation->algorithm_count;
     while (*rank < 2 * count) {
-        const rf_algorithm *algorithm = problem->operation->algorithms[*rank % count];
-        const bool wants_suited = (*rank)++ < count;
+        const bool wants_suited = *rank < count;
+        const rf_algorithm *algorithm =
+            problem->operation->algorithms[wants_suited ? *rank : *rank - count];
+        ++*rank;
         if (algorithm->suits(problem) != wants_suited)
             continue;
         *candidate = (rf_candidate){rf_estimate(problem, algorithm), RAFTER_ORIGIN_DEFAULT};

@@ -16,7 +16,12 @@ typedef struct rf_parameter {
     int values[RF_MAX_VALUES];
 } rf_parameter;
 
-#define RF_PARAMETER(name, ...) {name, RF_COUNT(((int[]){__VA_ARGS__})), {__VA_ARGS__}}
+#define RF_PARAMETER(name, ...)                   \
+    {                                             \
+        name, RF_COUNT(((int[]){__VA_ARGS__})), { \
+            __VA_ARGS__                           \
+        }                                         \
+    }
 
 /* In each function, values[i] belongs to parameters[i]. */
 typedef struct rf_algorithm {

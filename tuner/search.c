@@ -110,12 +110,14 @@ static void run_trial(search *s, const proposal *next) {
     s->stopped = !go_on || report->seconds_spent >= s->options.budget_seconds;
 }
 
-/* Builds cannot be called off, and some drivers do them one by one, so a batch takes on only as many
- * as the budget has time for. */
+/* Builds cannot be called off, and some drivers do them one by one, so a batch takes on only as
+ * many as the budget has time for. */
 static size_t batch_size(const search *s) {
     const double cores = (double)RF_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
     const double seconds_left = s->options.budget_seconds - s->report->seconds_spent;
-    return s->seconds_per_trial > 0 ? (size_t)fmax(1, fmin(cores, seconds_left / s->seconds_per_trial)) : 1;
+    return s->seconds_per_trial > 0
+               ? (size_t)fmax(1, fmin(cores, seconds_left / s->seconds_per_trial))
+               : 1;
 }
 
 /* No build runs during a trial: it would take a CPU device's cores. */
@@ -198,8 +200,7 @@ static rafter_status store(const rf_problem *problem, const rafter_tune_report *
         .seconds = report->seconds_after,
     });
     if (status)
-        rf_set_error("cannot save the tuning \"%s\": %s", report->configuration,
-                     rf_error());
+        rf_set_error("cannot save the tuning \"%s\": %s", report->configuration, rf_error());
     return status;
 }
 

@@ -85,10 +85,12 @@ typedef struct {
 } Model;
 
 INLINE Model open_model(__global const uchar *model, uint step) {
-    const Model opened = {
-        (__global const uint4 *)(model + STAGES_AT), (__global const uint *)(model + ROOTS_AT),
-        (__global const int2 *)(model + LINKS_AT),   (__global const uint2 *)(model + GAINS_AT),
-        (__global const uint4 *)(model + TESTS_AT),  (__global const QUAD *)(model + QUADS_AT(step))};
+    const Model opened = {(__global const uint4 *)(model + STAGES_AT),
+                          (__global const uint *)(model + ROOTS_AT),
+                          (__global const int2 *)(model + LINKS_AT),
+                          (__global const uint2 *)(model + GAINS_AT),
+                          (__global const uint4 *)(model + TESTS_AT),
+                          (__global const QUAD *)(model + QUADS_AT(step))};
     return opened;
 }
 

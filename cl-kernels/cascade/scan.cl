@@ -4,10 +4,10 @@
  * power of two to a row, and come in words of 32. */
 
 /* What work-items share is not `restrict`, which would let its accesses move across barriers. */
-#define SCAN_PARAMETERS                                                                    \
-    __global const uchar *restrict pixels, __global const rf_level *restrict levels,       \
-        __global const uint *restrict taps, __global const uchar *restrict model_tables,   \
-        __global uint *restrict failures, __global rf_survivor *restrict queue,            \
+#define SCAN_PARAMETERS                                                                  \
+    __global const uchar *restrict pixels, __global const rf_level *restrict levels,     \
+        __global const uint *restrict taps, __global const uchar *restrict model_tables, \
+        __global uint *restrict failures, __global rf_survivor *restrict queue,          \
         __global uint *results, rf_batch batch, ARENA uint2 *arenas
 
 INLINE uint row_shift(uint step) {
@@ -94,7 +94,8 @@ INLINE floatv measure_normaliser(Tile tile, uint window) {
     const uint right = column_at(WINDOW_WIDTH - 1, tile.step);
     ARENA const uint *top = tile.table + table_offset(tile, window) + PITCH;
     ARENA const uint *bottom = top + (WINDOW_HEIGHT - 2) * PITCH;
-    ARENA const uint *row = tile.squares + row_of(tile, window) * ROW_WORDS + column_of(tile, window);
+    ARENA const uint *row =
+        tile.squares + row_of(tile, window) * ROW_WORDS + column_of(tile, window);
     const longv sum = convert_longv((load_lanes(bottom + right) - load_lanes(bottom + left) -
                                      load_lanes(top + right) + load_lanes(top + left)) &
                                     0xffffff); /* only lanes past the tile's edge exceed it */
@@ -134,12 +135,14 @@ INLINE uint failure_word(rf_level level, rf_batch batch, uint column, uint row) 
 INLINE uint drop_skipped(Tile tile, __global const rf_level *levels, rf_batch batch,
                          __global uint *failures, uint first_window, uint passed, uint failed) {
     if (column_of(tile, first_window) < tile.columns)
-        failures[failure_word(levels[tile.level], batch, tile.column + column_of(tile, first_window),
+        failures[failure_word(levels[tile.level], batch,
+                              tile.column + column_of(tile, first_window),
                               tile.row + row_of(tile, first_window))] = failed;
     const uint even = 0x55555555;
     const uint starts = failed & ~(failed << 1) & ~1u;
     /* Adding a run's first bit carries to the position after the run. */
-    const uint skipped = ((failed + (starts & even)) & ~even) | ((failed + (starts & ~even)) & even);
+    const uint skipped =
+        ((failed + (starts & even)) & ~even) | ((failed + (starts & ~even)) & even);
     return passed & ~skipped;
 }
 

@@ -36,9 +36,9 @@ INLINE bool is_banked(Scan scan, uint stage) {
 }
 
 INLINE Queue queue_for(Scan scan, uint stage) {
-    const Queue queue = {
-        (ARENA ushort *)scan.tile.squares + stage % 2 * (ROWS * SPAN / scan.tile.step),
-        scan.counts + stage % 3 * BANKS, is_banked(scan, stage) ? BANKS : 1};
+    const Queue queue = {(ARENA ushort *)scan.tile.squares +
+                             stage % 2 * (ROWS * SPAN / scan.tile.step),
+                         scan.counts + stage % 3 * BANKS, is_banked(scan, stage) ? BANKS : 1};
     return queue;
 }
 

@@ -101,7 +101,6 @@ KERNEL_FOR(1) void scan(SCAN_PARAMETERS) {
             count = run_stage(model, tile, stage, runs, count);
         for (uint i = 0; i < count; i++)
             for (uint lanes = run_lanes(runs[i]); lanes; lanes &= lanes - 1)
-                hand_over(tile, run_start(runs[i]) + lowest_bit(lanes), batch, queue,
-                          results);
+                hand_over(tile, run_start(runs[i]) + lowest_bit(lanes), batch, queue, results);
     }
 }

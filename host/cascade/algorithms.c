@@ -17,10 +17,23 @@ static bool is_cpu(const rf_problem *problem) {
 /* Work-groups that share a tile */
 
 /* In the order of the search: first those that need no build, then those that matter most. */
-enum { GLOBAL_QUEUE, PERSISTENT, UBER, SOLO, ROWS, GROUP, REGISTERS, TEAM, FINISH, LOCAL_QUEUE, COMPILED };
+enum {
+    GLOBAL_QUEUE,
+    PERSISTENT,
+    UBER,
+    SOLO,
+    ROWS,
+    GROUP,
+    REGISTERS,
+    TEAM,
+    FINISH,
+    LOCAL_QUEUE,
+    COMPILED
+};
 
 static const rf_parameter group_parameters[] = {
-    [GLOBAL_QUEUE] = RF_PARAMETER("global_queue", 0, 32, 64, 128, 256, 384, 512, 768, 1024, 1536, 2048),
+    [GLOBAL_QUEUE] =
+        RF_PARAMETER("global_queue", 0, 32, 64, 128, 256, 384, 512, 768, 1024, 1536, 2048),
     [PERSISTENT] = RF_PARAMETER("persistent", 0, 2, 3, 4, 5, 6, 8, 12, 16),
     [UBER] = RF_PARAMETER("uber", 0, 1),
     [SOLO] = RF_PARAMETER("solo", 0, 16, 32, 64, 100, 150, 200, 260, 330),

@@ -106,8 +106,9 @@ rafter_status rafter_detect_start(rafter_detection *detection, const rafter_imag
     RF_REQUIRE(image);
     RF_TRY(rf_refuse_after_fork());
     if (detection->in_flight)
-        return RF_FAIL(RAFTER_ERROR_ARGUMENT,
-                       "this detection already has an image in flight; wait for it, or use another");
+        return RF_FAIL(
+            RAFTER_ERROR_ARGUMENT,
+            "this detection already has an image in flight; wait for it, or use another");
     rf_frame *frame = &detection->frame;
     RF_TRY(rafter_detect_check(options));
     RF_TRY(rf_check_image(frame->scanner->device, image));

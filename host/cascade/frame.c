@@ -73,13 +73,15 @@ static rf_launch make_launch(const rf_frame *frame, rf_batch batch, bool finishe
 
     const size_t tiles = batch.end_tile - batch.first_tile;
     const size_t persistent = persistent_groups(scanner);
-    const size_t finishers = layout->arena_is_local && !layout->by_vectors
-                                 ? (size_t)scanner->device->info.compute_units * FINISH_GROUPS_PER_UNIT
-                                 : persistent;
-    rf_launch launch = {
-        .kernel = finishes ? frame->kernels.finish : frame->kernels.scan,
-        .groups = {finishes ? finishers : persistent ? RF_MIN(persistent, tiles) : tiles},
-        .group_size = {(size_t)(finishes ? layout->finish_group : layout->group)}};
+    const size_t finishers =
+        layout->arena_is_local && !layout->by_vectors
+            ? (size_t)scanner->device->info.compute_units * FINISH_GROUPS_PER_UNIT
+            : persistent;
+    rf_launch launch = {.kernel = finishes ? frame->kernels.finish : frame->kernels.scan,
+                        .groups = {finishes     ? finishers
+                                   : persistent ? RF_MIN(persistent, tiles)
+                                                : tiles},
+                        .group_size = {(size_t)(finishes ? layout->finish_group : layout->group)}};
     RF_PASS(&launch, frame->upload.grey.memory);
     RF_PASS(&launch, frame->levels.memory);
     RF_PASS(&launch, frame->taps.memory);
@@ -95,7 +97,8 @@ static rf_launch make_launch(const rf_frame *frame, rf_batch batch, bool finishe
     return launch;
 }
 
-/* Makes room for at least so many survivors in a batch and hits in all, and records the launches. */
+/* Makes room for at least so many survivors in a batch and hits in all, and records the launches.
+ */
 static rafter_status record(rf_frame *frame, size_t survivors, size_t hits) {
     rafter_device *device = frame->scanner->device;
     forget_launches(frame);
@@ -114,7 +117,8 @@ static rafter_status record(rf_frame *frame, size_t survivors, size_t hits) {
         if (step->ends_batch)
             launches[count++] = make_launch(frame, step->batch, true);
     }
-    const rafter_status status = device->backend->recording_create(launches, count, &frame->launches);
+    const rafter_status status =
+        device->backend->recording_create(launches, count, &frame->launches);
     free(launches);
     return status;
 }
@@ -132,14 +136,16 @@ static rafter_status prepare(rf_frame *frame) {
     RF_TRY(rf_pyramid_make(pyramid, scanner->window, frame->job.image, &frame->job.options));
     RF_TRY(rf_schedule_make(&frame->schedule, pyramid, &scanner->layout,
                             (size_t)device->info.compute_units * BATCH_WINDOWS_PER_UNIT));
-    RF_TRY(send(frame, &frame->levels, pyramid->levels.items, pyramid->levels.count * sizeof(rf_level)));
+    RF_TRY(send(frame, &frame->levels, pyramid->levels.items,
+                pyramid->levels.count * sizeof(rf_level)));
     RF_TRY(send(frame, &frame->taps, pyramid->taps.items, pyramid->taps.count * WORD));
     RF_TRY(rf_workspace_fit(device, &frame->upload.grey,
- (size_t)frame->job.image.width * (size_t)frame->job.image.height));
+                            (size_t)frame->job.image.width * (size_t)frame->job.image.height));
     RF_TRY(rf_workspace_fit(device, &frame->failures, frame->schedule.most_words * WORD));
     if (!scanner->layout.arena_is_local)
         RF_TRY(rf_workspace_fit(device, &frame->arenas,
-                                persistent_groups(scanner) * (size_t)scanner->layout.arena_words * WORD));
+                                persistent_groups(scanner) * (size_t)scanner->layout.arena_words *
+                                    WORD));
     return record(frame, frame->schedule.most_windows / WINDOWS_PER_SURVIVOR, FIRST_HIT_CAPACITY);
 }
 
@@ -178,7 +184,8 @@ static rafter_status start(rf_frame *frame, const rafter_image *image) {
     if (!frame->launches)
         RF_TRY(prepare(frame));
     RF_TRY(clear_counters(frame));
-    RF_TRY(rf_upload_image(frame->scanner->device, frame->queue, &frame->kernels, &frame->upload, image));
+    RF_TRY(rf_upload_image(frame->scanner->device, frame->queue, &frame->kernels, &frame->upload,
+                           image));
     return launch_all(frame);
 }
 
@@ -222,7 +229,8 @@ static rafter_status collect(rf_frame *frame, rf_box_list *boxes) {
         hits = counters[0];
         if (survivors <= survivor_capacity(frame) && hits <= hit_capacity(frame))
             break;
-        RF_TRY(record(frame, with_margin(survivors), RF_MAX(with_margin(hits), hit_capacity(frame))));
+        RF_TRY(
+            record(frame, with_margin(survivors), RF_MAX(with_margin(hits), hit_capacity(frame))));
         RF_TRY(clear_counters(frame));
         RF_TRY(launch_all(frame));
     }

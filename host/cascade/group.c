@@ -16,7 +16,8 @@ typedef struct reach {
 
 static reach reach_between(const rafter_box *small, const rafter_box *large) {
     const int limit = (int)(TOLERANCE * (small->width + small->height) * 0.5);
-    return (reach){limit, limit - (large->width - small->width), limit - (large->height - small->height)};
+    return (reach){limit, limit - (large->width - small->width),
+                   limit - (large->height - small->height)};
 }
 
 /* Extends the list's last span to hold `index`, or starts a new one there. Returns its length. */
@@ -42,7 +43,8 @@ static rafter_status find_spans(rf_grouper *g, const rafter_box *boxes, size_t c
         const bool new_run = new_row || box->x - last->x > reach_between(box, box).right;
         g->runs.count = extend(g->runs.items, g->runs.count, new_run, i, box->x);
         g->rows.count = extend(g->rows.items, g->rows.count, new_row, g->runs.count - 1, box->y);
-        g->layers.count = extend(g->layers.items, g->layers.count, new_layer, g->rows.count - 1, box->y);
+        g->layers.count =
+            extend(g->layers.items, g->layers.count, new_layer, g->rows.count - 1, box->y);
     }
     return RAFTER_OK;
 }
@@ -99,8 +101,7 @@ static bool link_layers(rf_grouper *g, const rafter_box *boxes, rf_span small, r
         while (large.first < large.end &&
                (large.first <= a || rows[large.first].low < y - within.before))
             large.first++;
-        for (uint32_t b = large.first;
-             b < large.end && rows[b].low <= y + within.below; b++)
+        for (uint32_t b = large.first; b < large.end && rows[b].low <= y + within.below; b++)
             link_rows(g, boxes, rows[a], rows[b], within);
     }
     return true;
@@ -149,8 +150,8 @@ static void keep_large_groups(rf_grouper *g, int min_neighbors) {
         const rf_group *group = &g->groups.items[i];
         if (group->box.neighbors > min_neighbors)
             g->groups.items[kept++].box =
-                (rafter_box){mean(group, 0), mean(group, 1), mean(group, 2), mean(group, 3),
-                             group->box.neighbors, group->box.weight};
+                (rafter_box){mean(group, 0), mean(group, 1),       mean(group, 2),
+                             mean(group, 3), group->box.neighbors, group->box.weight};
     }
     g->groups.count = kept;
 }

@@ -42,8 +42,9 @@ rafter_status rf_boxes_from_hits(rf_hit *hits, size_t count, const rf_pyramid *p
         if (hit->level >= pyramid->levels.count)
             return RF_FAIL(RAFTER_ERROR_DEVICE, "the device returned a box at no scale");
         const rf_score score = {hit->score_high, hit->score_low};
-        boxes->items[i] = rf_window_box(pyramid, hit->level, hit->position & 0xffff,
-                                        hit->position >> 16, rf_stage_sum(scores, last_stage, score));
+        boxes->items[i] =
+            rf_window_box(pyramid, hit->level, hit->position & 0xffff, hit->position >> 16,
+                          rf_stage_sum(scores, last_stage, score));
     }
     boxes->count = count;
     return RAFTER_OK;

@@ -34,7 +34,8 @@ rf_band rf_image_band(const rafter_image *image) {
 static rafter_status check_buffer(const rafter_device *device, const rafter_image *image) {
     const rafter_buffer *buffer = image->buffer;
     if (buffer->device != device)
-        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the image's buffer belongs to another device handle");
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT,
+                       "the image's buffer belongs to another device handle");
     size_t end;
     if (__builtin_mul_overflow(rf_image_stride(image), (size_t)image->height - 1, &end) ||
         __builtin_add_overflow(end, row_bytes(image), &end) ||
@@ -49,7 +50,8 @@ static rafter_status check_buffer(const rafter_device *device, const rafter_imag
 
 rafter_status rf_check_image(const rafter_device *device, const rafter_image *image) {
     if (image->width < 1 || image->height < 1)
-        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the image is empty: %dx%d", image->width, image->height);
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the image is empty: %dx%d", image->width,
+                       image->height);
     if (RF_MAX(image->width, image->height) > RAFTER_MAX_IMAGE_SIDE ||
         (int64_t)image->width * image->height > RAFTER_MAX_IMAGE_PIXELS)
         return RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
@@ -78,7 +80,8 @@ static rf_launch grey_launch(const rf_kernels *kernels, rf_memory *source, uint6
     return launch;
 }
 
-/* The copy goes on the device's queue, between the caller's earlier and later work on the buffer. */
+/* The copy goes on the device's queue, between the caller's earlier and later work on the buffer.
+ */
 static rafter_status copy_from_buffer(rafter_device *device, rf_queue *queue,
                                       const rf_kernels *kernels, rf_upload *upload,
                                       const rafter_image *image) {
@@ -94,8 +97,9 @@ static rafter_status copy_from_buffer(rafter_device *device, rf_queue *queue,
     return status;
 }
 
-static rafter_status copy_from_host(rafter_device *device, rf_queue *queue, const rf_kernels *kernels,
-                                    rf_upload *upload, const rafter_image *image) {
+static rafter_status copy_from_host(rafter_device *device, rf_queue *queue,
+                                    const rf_kernels *kernels, rf_upload *upload,
+                                    const rafter_image *image) {
     const rf_backend *backend = device->backend;
     const bool is_grey = image->format == RAFTER_GREY;
     const size_t row = row_bytes(image);
@@ -108,14 +112,16 @@ static rafter_status copy_from_host(rafter_device *device, rf_queue *queue, cons
     size_t at = 0;
     for (rf_band band = rf_image_band(image); band.first_row < (uint32_t)image->height;
          band.first_row += band.rows) {
-        band.rows = (uint32_t)RF_MIN(rf_divide_up(CHUNK_BYTES, row), (size_t)image->height - band.first_row);
+        band.rows = (uint32_t)RF_MIN(rf_divide_up(CHUNK_BYTES, row),
+                                     (size_t)image->height - band.first_row);
         const size_t bytes = band.rows * row;
         if (at + bytes > room) {
             RF_TRY(backend->finish(queue));
             at = 0;
         }
         unsigned char *staged = (unsigned char *)upload->staging.pinned.host + at;
-        rf_stage_rows(staged, (const char *)image->pixels + band.first_row * stride, stride, row, band.rows);
+        rf_stage_rows(staged, (const char *)image->pixels + band.first_row * stride, stride, row,
+                      band.rows);
         if (is_grey) {
             RF_TRY(backend->write(queue, upload->grey.memory, band.first_row * row, staged, bytes));
         } else {
@@ -132,7 +138,8 @@ static rafter_status copy_from_host(rafter_device *device, rf_queue *queue, cons
 
 rafter_status rf_upload_image(rafter_device *device, rf_queue *queue, const rf_kernels *kernels,
                               rf_upload *upload, const rafter_image *image) {
-    return (image->buffer ? copy_from_buffer : copy_from_host)(device, queue, kernels, upload, image);
+    return (image->buffer ? copy_from_buffer : copy_from_host)(device, queue, kernels, upload,
+                                                               image);
 }
 
 void rf_upload_release(rafter_device *device, rf_upload *upload) {

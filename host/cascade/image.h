@@ -22,7 +22,8 @@ typedef struct rf_upload {
     rf_host_workspace staging;
 } rf_upload;
 
-/* No earlier image may be in flight. Later work on `queue` sees the grey image, and the caller's pixels are free. */
+/* No earlier image may be in flight. Later work on `queue` sees the grey image, and the caller's
+ * pixels are free. */
 rafter_status rf_upload_image(rafter_device *device, rf_queue *queue, const rf_kernels *kernels,
                               rf_upload *upload, const rafter_image *image);
 void rf_upload_release(rafter_device *device, rf_upload *upload);

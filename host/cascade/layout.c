@@ -50,7 +50,8 @@ void rf_layout_complete(rf_layout *layout, const rafter_cascade *cascade,
         layout->arena_words = RF_MAX(layout->arena_words, words);
     }
     layout->arena_is_local =
-        sizeof(uint32_t) * (size_t)layout->arena_words + RESERVED_LOCAL_BYTES <= device->local_bytes;
+        sizeof(uint32_t) * (size_t)layout->arena_words + RESERVED_LOCAL_BYTES <=
+        device->local_bytes;
 }
 
 uint32_t rf_table_offset(const rf_layout *layout, int step, rf_point corner, bool tilted) {

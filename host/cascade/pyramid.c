@@ -22,7 +22,8 @@ static rafter_status choose_scales(rf_pyramid *pyramid, rafter_size image,
     float nearest = 0;
     double nearest_distance = INFINITY;
     double factor = 1;
-    while (rint(window.width * factor) <= image.width && rint(window.height * factor) <= image.height) {
+    while (rint(window.width * factor) <= image.width &&
+           rint(window.height * factor) <= image.height) {
         const rafter_size box = box_size(window, (float)factor);
         if (box.width >= min.width && box.height >= min.height && box.width <= max.width &&
             box.height <= max.height)
@@ -51,7 +52,8 @@ static rf_level make_level(const rf_pyramid *pyramid, rafter_size image, float s
     const uint32_t across = windows_along(level.width, pyramid->window.width);
     const uint32_t down = windows_along(level.height, pyramid->window.height);
     /* OpenCV cuts every level into as many stripes as the first, and they can miss the last row. */
-    const uint32_t first_width = pyramid->levels.count ? pyramid->levels.items[0].width : level.width;
+    const uint32_t first_width =
+        pyramid->levels.count ? pyramid->levels.items[0].width : level.width;
     const size_t stripes = rf_divide_up(windows_along(first_width, pyramid->window.width), 32);
     const size_t covered = stripes ? RF_MAX(rf_round_up(down / level.step, stripes), stripes) : 0;
     level.columns = (uint32_t)rf_divide_up(across, level.step);
@@ -99,7 +101,8 @@ rafter_status rf_pyramid_make(rf_pyramid *pyramid, rafter_size window, rafter_si
     for (size_t i = 0; i < pyramid->levels.count; i++) {
         const rf_level *level = &pyramid->levels.items[i];
         write_taps(pyramid->taps.items + level->first_tap, image.width, level->width);
-        write_taps(pyramid->taps.items + level->first_tap + level->width, image.height, level->height);
+        write_taps(pyramid->taps.items + level->first_tap + level->width, image.height,
+                   level->height);
     }
     return RAFTER_OK;
 }
@@ -115,6 +118,10 @@ rafter_box rf_window_box(const rf_pyramid *pyramid, size_t level, uint32_t colum
     const float scale = pyramid->scales.items[level];
     const uint32_t step = pyramid->levels.items[level].step;
     const rafter_size size = box_size(pyramid->window, scale);
-    return (rafter_box){scaled(column * step, scale), scaled(row * step, scale), size.width,
-                        size.height, 1, weight};
+    return (rafter_box){scaled(column * step, scale),
+                        scaled(row * step, scale),
+                        size.width,
+                        size.height,
+                        1,
+                        weight};
 }

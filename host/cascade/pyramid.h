@@ -7,8 +7,6 @@
 
 #include <rafter/detect.h>
 
-
-
 /* Starts zeroed, and can be made again for another size. */
 typedef struct rf_pyramid {
     rafter_size window;

@@ -56,7 +56,8 @@ static rafter_status read_numbers(reader *r, const rf_xml *element, size_t count
     return RAFTER_OK;
 }
 
-static rafter_status read_number(reader *r, const rf_xml *parent, const char *name, double *number) {
+static rafter_status read_number(reader *r, const rf_xml *parent, const char *name,
+                                 double *number) {
     const rf_xml *element;
     RF_TRY(require(r, parent, name, &element));
     RF_TRY(read_numbers(r, element, 1));
@@ -100,7 +101,8 @@ static rafter_status read_rectangle(reader *r, const rf_xml *element, size_t fea
     for (int i = 0; i < 4; i++)
         if (RF_MIN(extent.width, extent.height) < 0 || RF_MIN(corners[i].x, corners[i].y) < 0 ||
             corners[i].x > window.width || corners[i].y > window.height)
-            return MALFORMED(r, element, "feature %zu leaves the %dx%d window: its %s is %d %d %d %d",
+            return MALFORMED(r, element,
+                             "feature %zu leaves the %dx%d window: its %s is %d %d %d %d",
                              feature_index, window.width, window.height,
                              is_lbp   ? "first of 3x3 cells"
                              : tilted ? "tilted rectangle"
@@ -146,8 +148,9 @@ static rafter_status add_tree(reader *r, const rf_xml *element, size_t first_nod
         const int *child = r->cascade->nodes.items[first_node + (size_t)i].child;
         for (int side = RF_LEFT; side <= RF_RIGHT; side++)
             if (child[side] != 0 && (child[side] <= i || child[side] >= (int)tree.node_count))
-                return MALFORMED(r, element, "node %d links to %d, which is no later node of its tree",
-                                 i, child[side]);
+                return MALFORMED(r, element,
+                                 "node %d links to %d, which is no later node of its tree", i,
+                                 child[side]);
     }
     r->cascade->has_trees |= tree.node_count > 1;
     return RF_APPEND(r->cascade->trees, tree);
@@ -282,7 +285,8 @@ static rafter_status read_new_nodes(reader *r, const rf_xml *tree) {
     }
     for (size_t i = 0; i < count; i++)
         RF_TRY(add_new_node(r, nodes, r->numbers.items + i * fields));
-    return attach_leaves(r, leaves, r->cascade->nodes.items + r->cascade->nodes.count - count, count);
+    return attach_leaves(r, leaves, r->cascade->nodes.items + r->cascade->nodes.count - count,
+                         count);
 }
 
 static size_t count_words(const char *text) {
@@ -309,7 +313,8 @@ static rafter_status read_new(reader *r, const rf_xml *top) {
     RF_TRY(require(r, top, "featureType", &element));
     r->cascade->is_lbp = says(element, "LBP");
     if (!r->cascade->is_lbp && !says(element, "HAAR"))
-        return UNSUPPORTED(r, element, "<featureType> must be HAAR or LBP; OpenCV 4 too refuses HOG");
+        return UNSUPPORTED(r, element,
+                           "<featureType> must be HAAR or LBP; OpenCV 4 too refuses HOG");
     double width;
     double height;
     RF_TRY(read_number(r, top, "width", &width));

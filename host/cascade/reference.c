@@ -12,8 +12,8 @@ typedef struct integrals {
 } integrals;
 
 static uint32_t grey_at(const rafter_image *image, const rf_band *band, uint32_t x, uint32_t y) {
-    const uint8_t *pixel = (const uint8_t *)image->pixels + y * rf_image_stride(image) +
-                           (size_t)x * band->channels;
+    const uint8_t *pixel =
+        (const uint8_t *)image->pixels + y * rf_image_stride(image) + (size_t)x * band->channels;
     uint32_t total = 1 << 14;
     for (uint32_t i = 0; i < RF_MIN(band->channels, 3); i++)
         total += band->weights[i] * pixel[i];
@@ -25,7 +25,8 @@ static uint32_t resized_at(const rafter_image *image, const rf_band *band, uint3
     uint32_t total = 1 << 15;
     for (uint32_t dy = 0; dy < 2; dy++)
         for (uint32_t dx = 0; dx < 2; dx++)
-            total += (dx ? x_tap >> 16 : 256 - (x_tap >> 16)) * (dy ? y_tap >> 16 : 256 - (y_tap >> 16)) *
+            total += (dx ? x_tap >> 16 : 256 - (x_tap >> 16)) *
+                     (dy ? y_tap >> 16 : 256 - (y_tap >> 16)) *
                      grey_at(image, band, (x_tap & 0xffff) + dx, (y_tap & 0xffff) + dy);
     return total >> 16;
 }
@@ -41,7 +42,8 @@ static void integrate(const rafter_image *image, const rf_level *level, const ui
         uint32_t sum = 0;
         uint32_t squares = 0;
         for (ptrdiff_t x = 0; x <= level->width; x++) {
-            const uint32_t pixel = x ? resized_at(image, &band, taps[x - 1], taps[level->width + y - 1]) : 0;
+            const uint32_t pixel =
+                x ? resized_at(image, &band, taps[x - 1], taps[level->width + y - 1]) : 0;
             falling[x - y] += sum;
             sum += pixel;
             squares += pixel * pixel;
@@ -133,7 +135,8 @@ static rafter_status scan_level(const rafter_cascade *cascade, size_t stage_coun
     for (uint32_t row = 0; row < level->rows; row++) {
         for (uint32_t column = 0; column < level->columns; column++) {
             const ptrdiff_t at = (row * whole.pitch + column) * level->step;
-            const integrals window = {whole.sums + at, whole.squares + at, whole.tilted + at, whole.pitch};
+            const integrals window = {whole.sums + at, whole.squares + at, whole.tilted + at,
+                                      whole.pitch};
             double weight = 0;
             const ptrdiff_t passed = classify(cascade, stage_count, window, &weight);
             if (passed == (ptrdiff_t)stage_count)
@@ -148,8 +151,8 @@ rafter_status rf_reference_detect(const rafter_cascade *cascade, size_t stage_co
                                   const rafter_image *image, const rafter_detect_options *options,
                                   rf_box_list *boxes) {
     rf_pyramid pyramid = {0};
-    rafter_status status =
-        rf_pyramid_make(&pyramid, cascade->window, (rafter_size){image->width, image->height}, options);
+    rafter_status status = rf_pyramid_make(&pyramid, cascade->window,
+                                           (rafter_size){image->width, image->height}, options);
     for (size_t i = 0; !status && i < pyramid.levels.count; i++) {
         const rf_level *level = &pyramid.levels.items[i];
         const size_t entries = ((size_t)level->width + 1) * (level->height + 1);

@@ -47,7 +47,8 @@ rafter_status rf_kernels_create(const rf_scanner *scanner, rf_kernels *kernels) 
     *kernels = (rf_kernels){0};
     size_t limit;
     RF_TRY(create_kernel(scanner, "scan", scanner->layout.group, &kernels->scan, &limit));
-    RF_TRY(create_kernel(scanner, "finish", scanner->layout.finish_group, &kernels->finish, &limit));
+    RF_TRY(
+        create_kernel(scanner, "finish", scanner->layout.finish_group, &kernels->finish, &limit));
     RF_TRY(create_kernel(scanner, "make_grey", 1, &kernels->make_grey, &limit));
     kernels->grey_group = RF_MIN((size_t)scanner->layout.group, limit);
     return RAFTER_OK;

@@ -39,7 +39,8 @@ rafter_status rf_schedule_make(rf_schedule *schedule, rf_pyramid *pyramid, const
     for (size_t i = 0; i < pyramid->levels.count; i++) {
         rf_level *level = &pyramid->levels.items[i];
         level->first_tile = c.open.end_tile;
-        level->tiles_across = (uint32_t)rf_divide_up(level->columns, (size_t)layout->span / level->step);
+        level->tiles_across =
+            (uint32_t)rf_divide_up(level->columns, (size_t)layout->span / level->step);
         for (uint32_t row = 0; row < level->rows; row += (uint32_t)layout->rows) {
             const uint32_t rows = RF_MIN((uint32_t)layout->rows, level->rows - row);
             c.open.end_tile += level->tiles_across;

@@ -18,7 +18,8 @@ static double largest_sum(const rafter_cascade *cascade, const rf_stage *stage) 
         const rf_tree *tree = &cascade->trees.items[stage->first_tree + t];
         float largest = 0;
         for (size_t i = 0; i < 2 * tree->node_count; i++)
-            largest = fmaxf(largest, fabsf(cascade->nodes.items[tree->first_node + i / 2].leaf[i % 2]));
+            largest =
+                fmaxf(largest, fabsf(cascade->nodes.items[tree->first_node + i / 2].leaf[i % 2]));
         sum += largest;
     }
     return sum;
@@ -34,7 +35,8 @@ static int64_t default_leaf(const rf_node *tree, int node, int side, int exponen
 static rafter_status check_leaves(const rafter_cascade *cascade, size_t index, int exponent) {
     const rf_stage *stage = &cascade->stages.items[index];
     for (size_t i = 0; exponent < LEAST_INEXACT_EXPONENT && i < 2 * stage->node_count; i++) {
-        const double leaf = ldexp(cascade->nodes.items[stage->first_node + i / 2].leaf[i % 2], exponent);
+        const double leaf =
+            ldexp(cascade->nodes.items[stage->first_node + i / 2].leaf[i % 2], exponent);
         if (leaf != rint(leaf))
             return RF_FAIL(RAFTER_ERROR_FORMAT,
                            "the leaves of stage %zu differ too much in size to be summed exactly",

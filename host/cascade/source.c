@@ -85,6 +85,7 @@ void rf_write_detector(FILE *out, const rafter_cascade *cascade, const rf_scores
     rf_include_kernel(out, "cascade/classifier.cl");
     rf_write_stages(out, cascade, scores, layout->compiled_stages);
     rf_include_kernel(out, "cascade/scan.cl");
-    rf_include_kernel(out, layout->by_vectors ? "cascade/scan_vectors.cl" : "cascade/scan_groups.cl");
+    rf_include_kernel(out,
+                      layout->by_vectors ? "cascade/scan_vectors.cl" : "cascade/scan_groups.cl");
     rf_include_kernel(out, "cascade/finish.cl");
 }

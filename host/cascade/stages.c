@@ -24,7 +24,8 @@ static bool is_integral(const rf_feature *feature) {
         const rf_rectangle *r = &feature->rectangles[i];
         if (r->weight != rintf(r->weight))
             return false;
-        largest += fabs(r->weight) * 255 * RF_MAX(r->width * r->height, 1) * (feature->tilted ? 2 : 1);
+        largest += (double)fabsf(r->weight) * 255 * RF_MAX(r->width * r->height, 1) *
+                   (feature->tilted ? 2 : 1);
     }
     return largest < 1 << 24;
 }
@@ -35,7 +36,8 @@ static size_t add_terms(term *terms, size_t count, const rf_rectangle *rectangle
     rf_corners(rectangle, tilted, corners);
     for (int c = 0; c < 4; c++) {
         size_t i = 0;
-        while (i < count && (terms[i].corner.x != corners[c].x || terms[i].corner.y != corners[c].y))
+        while (i < count &&
+               (terms[i].corner.x != corners[c].x || terms[i].corner.y != corners[c].y))
             i++;
         if (i == count)
             terms[count++] = (term){corners[c], 0};
@@ -70,7 +72,8 @@ static void write_haar_value(FILE *out, const rf_feature *feature) {
     if (is_integral(feature)) {
         size_t count = 0;
         for (size_t i = 0; i < RF_COUNT(feature->rectangles); i++)
-            count = add_terms(terms, count, &rectangles[i], feature->tilted, (int)rectangles[i].weight);
+            count =
+                add_terms(terms, count, &rectangles[i], feature->tilted, (int)rectangles[i].weight);
         write_terms(out, terms, count, feature->tilted);
         return;
     }

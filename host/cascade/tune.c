@@ -6,8 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A whole cascade rejects nearly everything, mistakes included, so the early stages are also checked
- * on their own. That is done on a crop of awkward size, where they leave thousands of boxes. */
+/* A whole cascade rejects nearly everything, mistakes included, so the early stages are also
+ * checked on their own. That is done on a crop of awkward size, where they leave thousands of
+ * boxes. */
 enum { CROP_CHECKS = 3, CROP_MARGIN_X = 173, CROP_MARGIN_Y = 131 };
 
 typedef struct check {
@@ -70,7 +71,8 @@ static rafter_image middle_of(const rafter_image *image, rafter_size window) {
     crop.width = RF_MIN(image->width, window.width + CROP_MARGIN_X);
     crop.height = RF_MIN(image->height, window.height + CROP_MARGIN_Y);
     crop.stride = rf_image_stride(image);
-    crop.pixels = (const char *)image->pixels + (size_t)(image->height - crop.height) / 2 * crop.stride +
+    crop.pixels = (const char *)image->pixels +
+                  (size_t)(image->height - crop.height) / 2 * crop.stride +
                   (size_t)(image->width - crop.width) / 2 * rf_image_band(image).channels;
     return crop;
 }
@@ -82,9 +84,11 @@ static rafter_status make_checks(workload *w, const rafter_cascade *cascade,
     for (size_t i = 0; i < w->check_count; i++) {
         check *c = &w->checks[i];
         if (i < CROP_CHECKS)
-            *c = (check){middle_of(images, cascade->window), rafter_detect_defaults(), depths[i], {0}};
+            *c = (check){
+                middle_of(images, cascade->window), rafter_detect_defaults(), depths[i], {0}};
         else
-            *c = (check){images[i - CROP_CHECKS], options ? *options : rafter_detect_defaults(), all, {0}};
+            *c = (check){
+                images[i - CROP_CHECKS], options ? *options : rafter_detect_defaults(), all, {0}};
         RF_TRY(rf_reference_detect(cascade, c->stage_count, &c->image, &c->options, &c->expected));
     }
     return RAFTER_OK;

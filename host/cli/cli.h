@@ -38,7 +38,7 @@ const command *find_command(const char *name);
 int run_devices(int argc, char **argv);
 int run_detect(int argc, char **argv);
 int run_tune(int argc, char **argv);
-int tune_detect(int argc, char **argv, tune_arguments *arguments);
+int tune_detect(int argc, char **argv, tune_arguments *tuning);
 
 /* Takes over the library's message where `status` is a failure. */
 rafter_status from_library(rafter_status status);

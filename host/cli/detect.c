@@ -20,7 +20,8 @@ static rafter_status open_session(session *s, const detect_arguments *arguments,
                                   const common_arguments *common) {
     init_photos();
     RF_TRY(from_library(rafter_cascade_load(arguments->cascade, &s->cascade)));
-    RF_TRY(list_inputs(arguments->paths, arguments->path_count, arguments->draw_folder, &s->inputs));
+    RF_TRY(
+        list_inputs(arguments->paths, arguments->path_count, arguments->draw_folder, &s->inputs));
     return s->inputs.files.count ? open_device(common, &s->device) : RAFTER_OK;
 }
 
@@ -60,7 +61,8 @@ int run_detect(int argc, char **argv) {
         &common_argp, &common);
     session s = {0};
     rafter_status status = open_session(&s, &arguments, &common);
-    result_printer printer = {.lock = PTHREAD_MUTEX_INITIALIZER, .input_count = s.inputs.files.count};
+    result_printer printer = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                              .input_count = s.inputs.files.count};
     if (!status && s.device)
         status = detect_all(&s, &arguments, common.json, &printer);
     return close_session(&s, status, printer.failures);
@@ -94,12 +96,13 @@ static rafter_status tune_on_samples(const session *s, const detect_arguments *a
 }
 
 int tune_detect(int argc, char **argv, tune_arguments *tuning) {
-    const detect_arguments arguments = parse_detect_arguments(
-        argc, argv,
-        "Tune a cascade on typical photos (up to eight of those named) or on a video's first frame. "
-        "The result serves every image size. Nothing is drawn.\v"
-        "Example: rafter tune detect photo.jpg --cascade frontalface_alt",
-        &tune_argp, tuning);
+    const detect_arguments arguments =
+        parse_detect_arguments(argc, argv,
+                               "Tune a cascade on typical photos (up to eight of those named) or "
+                               "on a video's first frame. "
+                               "The result serves every image size. Nothing is drawn.\v"
+                               "Example: rafter tune detect photo.jpg --cascade frontalface_alt",
+                               &tune_argp, tuning);
     session s = {0};
     photo samples[MAX_TUNING_PHOTOS] = {0};
     rafter_status status = open_session(&s, &arguments, &tuning->common);

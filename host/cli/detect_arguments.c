@@ -24,7 +24,8 @@ typedef struct parser_input {
     void *others;
 } parser_input;
 
-static rafter_size parse_size(const struct argp_state *state, const char *option, const char *text) {
+static rafter_size parse_size(const struct argp_state *state, const char *option,
+                              const char *text) {
     char *end;
     const long width = strtol(text, &end, 10);
     const bool has_both = end > text && (*end == 'x' || *end == 'X') && end[1];

@@ -9,17 +9,17 @@ static void print_device(size_t index, const rafter_device_info *info, bool chos
     size_t shipped;
     rafter_count_tunings(info, &stored, &shipped);
     if (json) {
-        print_json(stdout,
-                   json_pack("{s:I, s:o, s:s, s:s, s:o, s:b, s:i, s:I, s:I, s:I, s:I, s:b, s:I, s:I}",
-                             "index", (json_int_t)index, "name", json_text(info->name), "backend",
-                             info->backend, "type", type_names[info->type], "driver",
-                             json_text(info->driver), "chosen", chosen, "compute_units",
-                             info->compute_units, "max_group_size", (json_int_t)info->max_group_size,
-                             "local_bytes", (json_int_t)info->local_bytes, "global_bytes",
-                             (json_int_t)info->global_bytes, "max_buffer_bytes",
-                             (json_int_t)info->max_buffer_bytes, "tuned", stored + shipped > 0,
-                             "stored_tunings", (json_int_t)stored, "shipped_tunings",
-                             (json_int_t)shipped));
+        print_json(
+            stdout,
+            json_pack(
+                "{s:I, s:o, s:s, s:s, s:o, s:b, s:i, s:I, s:I, s:I, s:I, s:b, s:I, s:I}", "index",
+                (json_int_t)index, "name", json_text(info->name), "backend", info->backend, "type",
+                type_names[info->type], "driver", json_text(info->driver), "chosen", chosen,
+                "compute_units", info->compute_units, "max_group_size",
+                (json_int_t)info->max_group_size, "local_bytes", (json_int_t)info->local_bytes,
+                "global_bytes", (json_int_t)info->global_bytes, "max_buffer_bytes",
+                (json_int_t)info->max_buffer_bytes, "tuned", stored + shipped > 0, "stored_tunings",
+                (json_int_t)stored, "shipped_tunings", (json_int_t)shipped));
         return;
     }
     const double gib = 1 << 30;

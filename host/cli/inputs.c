@@ -17,9 +17,10 @@ static void report(input_list *inputs, const char *path, const char *cause) {
 }
 
 /* Its absolute path is `folder`, which ends with a slash, and then `below`. */
-static rafter_status add(input_list *inputs, const char *path, const char *folder, const char *below,
-                         const struct stat *identity) {
-    RF_TRY(RF_APPEND(inputs->files, (input){strdup(path), NULL, identity->st_dev, identity->st_ino}));
+static rafter_status add(input_list *inputs, const char *path, const char *folder,
+                         const char *below, const struct stat *identity) {
+    RF_TRY(
+        RF_APPEND(inputs->files, (input){strdup(path), NULL, identity->st_dev, identity->st_ino}));
     input *added = &inputs->files.items[inputs->files.count - 1];
     if (folder && asprintf(&added->absolute, "%s%s", folder, below) < 0) {
         added->absolute = NULL;
@@ -49,7 +50,8 @@ static bool is_left_out(const FTSENT *entry, const struct stat *except) {
              entry->fts_statp->st_ino == except->st_ino));
 }
 
-static rafter_status walk(input_list *inputs, char *path, const char *folder, const struct stat *except) {
+static rafter_status walk(input_list *inputs, char *path, const char *folder,
+                          const struct stat *except) {
     FTS *tree = fts_open((char *[]){path, NULL}, FTS_LOGICAL, by_name);
     if (!tree)
         return RF_OUT_OF_MEMORY();
@@ -63,7 +65,8 @@ static rafter_status walk(input_list *inputs, char *path, const char *folder, co
         else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS)
             report(inputs, entry->fts_path, strerror(entry->fts_errno));
         else if ((kind == FTS_F || kind == FTS_SLNONE) && has_photo_extension(entry->fts_name))
-            status = add(inputs, entry->fts_path, folder, below + strspn(below, "/"), entry->fts_statp);
+            status =
+                add(inputs, entry->fts_path, folder, below + strspn(below, "/"), entry->fts_statp);
     }
     fts_close(tree);
     if (!status && inputs->files.count + inputs->unreadable == before)
@@ -93,8 +96,9 @@ static rafter_status add_argument(input_list *inputs, char *path, const struct s
     }
     RF_TRY(narrow_root(inputs, folder));
     const char *slash = strrchr(path, '/');
-    return S_ISDIR(identity.st_mode) ? walk(inputs, path, folder, except)
-                                     : add(inputs, path, folder, slash ? slash + 1 : path, &identity);
+    return S_ISDIR(identity.st_mode)
+               ? walk(inputs, path, folder, except)
+               : add(inputs, path, folder, slash ? slash + 1 : path, &identity);
 }
 
 rafter_status list_inputs(char **arguments, size_t count, const char *except, input_list *inputs) {

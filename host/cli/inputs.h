@@ -17,8 +17,8 @@ typedef struct input {
 /* Starts zeroed. */
 typedef struct input_list {
     RF_ARRAY(input) files;
-    char *root;         /* the deepest folder that holds all arguments, with a slash at its end */
-    size_t unreadable;  /* arguments and folders that were reported and left out */
+    char *root;        /* the deepest folder that holds all arguments, with a slash at its end */
+    size_t unreadable; /* arguments and folders that were reported and left out */
 } input_list;
 
 /* Folders are walked in the order of their names, leaving out hidden entries, files that are no

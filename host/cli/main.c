@@ -55,6 +55,7 @@ int main(int argc, char **argv) {
     argv[first] = name; /* for its usage messages */
     const int status = chosen->run(argc - first, argv + first);
     if (fflush(stdout) != 0 || ferror(stdout))
-        return exit_status(RF_FAIL(RAFTER_ERROR_FILE, "cannot write the results to standard output"));
+        return exit_status(
+            RF_FAIL(RAFTER_ERROR_FILE, "cannot write the results to standard output"));
     return status;
 }

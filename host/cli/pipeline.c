@@ -11,9 +11,9 @@
 
 enum {
     MAX_WORKERS = 64,
-    DETECTIONS = 3,     /* one uploading, one running and one returning */
+    DETECTIONS = 3,       /* one uploading, one running and one returning */
     BYTES_PER_PIXEL = 12, /* at worst: a file, its pixels and a turned copy */
-    MEMORY_SHARE = 4    /* photos being worked on take at most this part of the machine's memory */
+    MEMORY_SHARE = 4 /* photos being worked on take at most this part of the machine's memory */
 };
 
 typedef struct pipeline {
@@ -85,7 +85,8 @@ static rafter_status find_boxes(pipeline *p, task *t, rafter_boxes *boxes) {
     rafter_detection *detection = p->idle[--p->idle_count];
     pthread_mutex_unlock(&p->lock);
 
-    rafter_status status = from_library(rafter_detect(detection, &t->picture.image, &p->job->options, boxes));
+    rafter_status status =
+        from_library(rafter_detect(detection, &t->picture.image, &p->job->options, boxes));
     if (!status && !(t->boxes = calloc(boxes->count + 1, sizeof *t->boxes)))
         status = RF_OUT_OF_MEMORY();
     if (!status)
@@ -135,7 +136,8 @@ static void *work(void *context) {
 
 static size_t count_workers(const detect_job *job) {
     cpu_set_t cores;
-    const size_t available = sched_getaffinity(0, sizeof cores, &cores) ? 1 : (size_t)CPU_COUNT(&cores);
+    const size_t available =
+        sched_getaffinity(0, sizeof cores, &cores) ? 1 : (size_t)CPU_COUNT(&cores);
     const size_t useful = is_video(job->inputs->files.items) ? SIZE_MAX : job->inputs->files.count;
     /* One more than the cores, as one is always waiting for the device. */
     return RF_MIN(RF_MIN(available + 1, useful), MAX_WORKERS);

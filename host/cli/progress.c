@@ -23,7 +23,8 @@ void show_progress(double fraction, const char *format, ...) {
     if (fraction < 0)
         fprintf(stderr, ERASE_LINE "%s", text);
     else
-        fprintf(stderr, ERASE_LINE "[%-*.*s] %s", width, (int)(fmin(fraction, 1) * width), full, text);
+        fprintf(stderr, ERASE_LINE "[%-*.*s] %s", width, (int)(fmin(fraction, 1) * width), full,
+                text);
     shown = true;
 }
 

@@ -17,7 +17,8 @@ static void write_json(FILE *out, const input *source, size_t frame, const rafte
     fprintf(out, ", \"width\": %d, \"height\": %d, \"boxes\": [", image->width, image->height);
     for (const rafter_box *box = boxes.items; box < boxes.items + boxes.count; box++)
         fprintf(out, "%s{\"x\": %d, \"y\": %d, \"width\": %d, \"height\": %d, \"neighbors\": %d}",
-                box == boxes.items ? "" : ", ", box->x, box->y, box->width, box->height, box->neighbors);
+                box == boxes.items ? "" : ", ", box->x, box->y, box->width, box->height,
+                box->neighbors);
     fputs("]}\n", out);
 }
 
@@ -27,12 +28,13 @@ static void write_rows(FILE *out, const input *source, size_t frame, rafter_boxe
             fprintf(out, *c < ' ' ? "\\x%02x" : "%c", *c); /* so that a row stays one row */
         if (is_video(source))
             fprintf(out, ":%zu", frame);
-        fprintf(out, "\t%d\t%d\t%d\t%d\t%d\n", box->x, box->y, box->width, box->height, box->neighbors);
+        fprintf(out, "\t%d\t%d\t%d\t%d\t%d\n", box->x, box->y, box->width, box->height,
+                box->neighbors);
     }
 }
 
-rafter_status format_boxes(result *outcome, const input *source, size_t frame, const rafter_image *image,
-                           rafter_boxes boxes, bool json) {
+rafter_status format_boxes(result *outcome, const input *source, size_t frame,
+                           const rafter_image *image, rafter_boxes boxes, bool json) {
     size_t length;
     FILE *out = open_memstream(&outcome->output, &length);
     if (!out)
@@ -57,8 +59,9 @@ static void print_next(result_printer *printer) {
     printer->printed++;
     printer->boxes += next->boxes;
     printer->failures += next->failed;
-    show_progress(printer->input_count > 1 ? (double)(next->input + 1) / (double)printer->input_count : -1,
-                  "%zu done, %zu boxes", printer->printed, printer->boxes);
+    show_progress(
+        printer->input_count > 1 ? (double)(next->input + 1) / (double)printer->input_count : -1,
+        "%zu done, %zu boxes", printer->printed, printer->boxes);
     printer->waiting = next->next;
     free(next->output);
     free(next->message);

@@ -25,8 +25,8 @@ typedef struct result_printer {
 } result_printer;
 
 /* Sets the result's output: a row for each box, or a line of JSON. */
-rafter_status format_boxes(result *outcome, const input *source, size_t frame, const rafter_image *image,
-                           rafter_boxes boxes, bool json);
+rafter_status format_boxes(result *outcome, const input *source, size_t frame,
+                           const rafter_image *image, rafter_boxes boxes, bool json);
 
 /* Takes over the result, and prints and flushes all that is now in order. */
 void submit_result(result_printer *printer, result *outcome);

@@ -25,7 +25,8 @@ static error_t parse_option(int key, char *value, struct argp_state *state) {
 }
 
 static const struct argp_option options[] = {
-    {"budget", OPTION_BUDGET, "SECONDS", 0, "Start no trial after this long (default: 60)", 0}, {0}};
+    {"budget", OPTION_BUDGET, "SECONDS", 0, "Start no trial after this long (default: 60)", 0},
+    {0}};
 static const struct argp_child children[] = {{.argp = &common_argp}, {0}};
 
 const struct argp tune_argp = {.options = options, .parser = parse_option, .children = children};
@@ -80,7 +81,9 @@ static void note_interrupt(int signal_number) {
 
 /* The first Ctrl-C ends the search; a second, the program. */
 static void catch_interrupt(void) {
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
+    sigaction(SIGINT,
+              &(struct sigaction){.sa_handler = note_interrupt,
+                                  .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
               NULL);
 }
 
@@ -117,7 +120,8 @@ void print_tuning(const tune_arguments *arguments, const rafter_device *device,
         return;
     }
     printf("device   %s\nproblem  %s %s\n", info->name, operation, report->problem);
-    printf("trials   %d in %.0f s, %d rejected\n", report->trials, report->seconds_spent, report->rejected);
+    printf("trials   %d in %.0f s, %d rejected\n", report->trials, report->seconds_spent,
+           report->rejected);
     if (report->seconds_before > 0)
         printf("before   %.3f ms\n", report->seconds_before * 1e3);
     printf("after    %.3f ms\nstored   %s\n", report->seconds_after * 1e3, report->configuration);

@@ -103,7 +103,8 @@ static rafter_status read_planes(const y4m *video, photo *frame) {
             expand_range(row, width);
     }
     for (size_t done = 0; done < video->chroma_bytes; done += SCRATCH_BYTES)
-        RF_TRY(read_bytes(video, video->scratch, RF_MIN(video->chroma_bytes - done, SCRATCH_BYTES)));
+        RF_TRY(
+            read_bytes(video, video->scratch, RF_MIN(video->chroma_bytes - done, SCRATCH_BYTES)));
     return RAFTER_OK;
 }
 
@@ -112,7 +113,8 @@ rafter_status read_y4m_frame(y4m *video, photo *frame) {
         RF_TRY(read_header(video));
     char line[MAX_LINE];
     if (!fgets(line, sizeof line, video->stream))
-        return ferror(video->stream) ? MALFORMED("cannot read frame %zu", video->frames) : RAFTER_OK;
+        return ferror(video->stream) ? MALFORMED("cannot read frame %zu", video->frames)
+                                     : RAFTER_OK;
     if (strncmp(line, "FRAME", strlen("FRAME")) != 0 || !strchr(line, '\n'))
         return MALFORMED("frame %zu does not start with a FRAME line", video->frames);
     RF_TRY(create_photo(video->width, video->height, frame));

@@ -38,8 +38,8 @@ RAFTER_API const rafter_device_info *rafter_device_at(size_t index);
 /* What to do about a GPU that is present but in no driver's list; NULL if there is none. */
 RAFTER_API const char *rafter_device_advice(void);
 
-/* The index of the best device that matches `spec`: an index, "opencl", "cpu", "gpu" or part of a name,
- * in any letter case. NULL stands for $RAFTER_DEVICE or, without it, for any device. */
+/* The index of the best device that matches `spec`: an index, "opencl", "cpu", "gpu" or part of a
+ * name, in any letter case. NULL stands for $RAFTER_DEVICE or, without it, for any device. */
 RAFTER_API rafter_status rafter_device_find(const char *spec, size_t *index);
 
 /* Opens the device that rafter_device_find gives. */

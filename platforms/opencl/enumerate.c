@@ -59,6 +59,7 @@ static bool describe(cl_device_id device, rafter_device_info *info) {
 }
 
 size_t rf_opencl_enumerate(rf_device_entry *entries, size_t capacity) {
+    rf_opencl_house_pocl();
     cl_platform_id platforms[MAX_LISTED];
     cl_uint platform_count;
     if (clGetPlatformIDs(MAX_LISTED, platforms, &platform_count) != CL_SUCCESS)

@@ -18,6 +18,9 @@ rafter_status rf_opencl_check(cl_int code, const char *call);
 
 #define RF_CL(function, ...) rf_opencl_check(function(__VA_ARGS__), #function)
 
+/* Before the first call to a driver. */
+void rf_opencl_house_pocl(void);
+
 size_t rf_opencl_enumerate(rf_device_entry *entries, size_t capacity);
 
 rafter_status rf_opencl_module_build(rf_context *context, const rf_source *source,

@@ -1,6 +1,7 @@
 #include "platforms/opencl/opencl.h"
 
-#define NAMED(code, status) {code, status, #code}
+#define NAMED(code, status) \
+    { code, status, #code }
 
 static const struct {
     cl_int code;

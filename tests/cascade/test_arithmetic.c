@@ -25,7 +25,8 @@ static void compute_normalisers(int lanes, const int64_t *spreads, float *result
     rf_include_kernel(text, "lanes.cl");
     rf_include_kernel(text, "cascade/normaliser.cl");
     fputs("__kernel void run(__global const longv *in, __global floatv *out) {\n"
-          "    out[get_global_id(0)] = normaliser_of(in[get_global_id(0)], 1);\n}\n", text);
+          "    out[get_global_id(0)] = normaliser_of(in[get_global_id(0)], 1);\n}\n",
+          text);
     fclose(text);
 
     rafter_device *device = test_device();
@@ -38,7 +39,8 @@ static void compute_normalisers(int lanes, const int64_t *spreads, float *result
     EXPECT_OK(rafter_buffer_create(device, SPREADS * sizeof *results, &out));
     EXPECT_OK(rafter_buffer_write(in, 0, spreads, in->bytes));
     EXPECT_OK(rf_program_obtain(device, &source, &module));
-    EXPECT_OK(device->backend->kernel_create(device->context, module, "run", &launch.kernel, &limit));
+    EXPECT_OK(
+        device->backend->kernel_create(device->context, module, "run", &launch.kernel, &limit));
     RF_PASS(&launch, in->memory);
     RF_PASS(&launch, out->memory);
     EXPECT_OK(device->backend->launch(device->queue, &launch));
@@ -72,15 +74,17 @@ enum { SIDE = 24, STUMPS = 60 };
 static int64_t sum_pixels(const rafter_image *image, rf_rectangle area, int power) {
     int64_t sum = 0;
     for (int i = 0; i < area.width * area.height; i++) {
-        const int64_t pixel = ((const uint8_t *)image->pixels)[(size_t)(area.y + i / area.width) * image->stride +
-                                                       (size_t)(area.x + i % area.width)];
+        const int64_t pixel =
+            ((const uint8_t *)image->pixels)[(size_t)(area.y + i / area.width) * image->stride +
+                                             (size_t)(area.x + i % area.width)];
         sum += power == 2 ? pixel * pixel : pixel;
     }
     return sum;
 }
 
 /* Its threshold is its value on the image, or the next float, and it scores only on that side. */
-static void write_knife_edge_stump(FILE *out, const rafter_image *image, float normaliser, bool left) {
+static void write_knife_edge_stump(FILE *out, const rafter_image *image, float normaliser,
+                                   bool left) {
     float value = 0;
     fputs("<_><_><feature><rects>", out);
     for (int i = 0; i < 3; i++) {
@@ -101,7 +105,8 @@ START_TEST(fractional_weights_are_rounded_at_every_step) {
     const rafter_image image = crop(sample("camera.png", RAFTER_GREY), 220, 120, SIDE, SIDE);
     const rf_rectangle inner = {1, 1, SIDE - 2, SIDE - 2, 0};
     const int64_t sum = sum_pixels(&image, inner, 1);
-    const float normaliser = rf_normaliser(sum_pixels(&image, inner, 2) * inner.width * inner.height - sum * sum);
+    const float normaliser =
+        rf_normaliser(sum_pixels(&image, inner, 2) * inner.width * inner.height - sum * sum);
     FILE *out = fopen("edge.xml", "w");
     fputs("<?xml version=\"1.0\"?>\n<opencv_storage><c><size>24 24</size><stages>\n", out);
     for (int stage = 0; stage < 3; stage++) { /* compiled, from the tables, and in `finish` */
@@ -112,7 +117,8 @@ START_TEST(fractional_weights_are_rounded_at_every_step) {
     }
     fputs("</stages></c></opencv_storage>\n", out);
     fclose(out);
-    pair both = open_pair("edge.xml", _i ? "algorithm=vectors compiled=64" : "algorithm=groups solo=64");
+    pair both =
+        open_pair("edge.xml", _i ? "algorithm=vectors compiled=64" : "algorithm=groups solo=64");
     ck_assert_uint_eq(compare_on(&both, image, raw_boxes()), 1);
     close_pair(&both);
 }
@@ -124,12 +130,16 @@ START_TEST(kernels_need_no_f64_and_no_wide_atomics) {
     EXPECT_OK(rafter_cascade_load("eye_tree_eyeglasses", &cascade));
     const rf_problem problem = rf_detect_problem(test_device(), cascade);
     for (size_t i = 0; i < problem.operation->algorithm_count; i++) {
-        const rf_configuration configuration = rf_estimate(&problem, problem.operation->algorithms[i]);
+        const rf_configuration configuration =
+            rf_estimate(&problem, problem.operation->algorithms[i]);
         rf_source source;
         EXPECT_OK(problem.operation->write_source(&problem, &configuration, &source));
         rf_source strict = {0};
-        ck_assert_int_gt(asprintf(&strict.text, "#define double no_f64\n"
-                                                "#define sqrt no_exact_root\n%s", source.text), 0);
+        ck_assert_int_gt(asprintf(&strict.text,
+                                  "#define double no_f64\n"
+                                  "#define sqrt no_exact_root\n%s",
+                                  source.text),
+                         0);
         ck_assert_ptr_null(strstr(source.text, "EXTENSION"));
         ck_assert_ptr_null(strstr(source.text, "atom_"));
         rf_module *module;

@@ -7,7 +7,12 @@ static const cascade_recipe recipes[] = {
     {.window = {24, 24}, .stages = 6, .most_nodes = 1},
     {.window = {19, 23}, .stages = 5, .most_nodes = 3, .tilted = true},
     {.window = {21, 12}, .stages = 5, .most_nodes = 1, .lbp = true},
-    {.window = {13, 30}, .stages = 4, .most_nodes = 4, .tilted = true, .fractional_weights = true, .old_format = true},
+    {.window = {13, 30},
+     .stages = 4,
+     .most_nodes = 4,
+     .tilted = true,
+     .fractional_weights = true,
+     .old_format = true},
     {.window = {15, 15}, .stages = 4, .most_nodes = 3, .lbp = true},
     {.window = {3, 5}, .stages = 1, .most_nodes = 1},
 };
@@ -18,8 +23,10 @@ static void check_against_opencv(const char *path, const char *settings, int cro
     pair both = open_pair(path, settings);
     const rafter_image photo = sample("astronaut.png@700x700", RAFTER_BGR);
     const rafter_size window = rafter_cascade_window(both.cascade);
-    const rafter_image largest = crop(photo, 150, 60, window.width + margin, window.height + margin);
-    ck_assert_uint_gt(compare_on(&both, largest, (rafter_detect_options){.scale_factor = 1.45}), 10);
+    const rafter_image largest =
+        crop(photo, 150, 60, window.width + margin, window.height + margin);
+    ck_assert_uint_gt(compare_on(&both, largest, (rafter_detect_options){.scale_factor = 1.45}),
+                      10);
     compare_on_crops(&both, photo, crops, margin);
     close_pair(&both);
 }
@@ -34,8 +41,8 @@ START_TEST(sampled_configuration_matches) {
     const rf_operation *operation = problem.operation;
     /* NVIDIA's driver refuses larger groups once the kernel is built. */
     test_device()->info.max_group_size = RF_MIN(test_device()->info.max_group_size, 256);
-    rf_configuration configuration =
-        rf_estimate(&problem, operation->algorithms[(size_t)_i / RECIPES % operation->algorithm_count]);
+    rf_configuration configuration = rf_estimate(
+        &problem, operation->algorithms[(size_t)_i / RECIPES % operation->algorithm_count]);
     for (int change = 0; change < 50; change++) {
         rf_configuration changed = configuration;
         rf_mutate(&changed, &seed);
@@ -54,8 +61,10 @@ END_TEST
 /* The largest window: its tiles are in global memory, and its offsets need 32 bits. */
 START_TEST(largest_window_matches) {
     test_device()->info.local_bytes = 32 << 10;
-    const cascade_recipe recipe = {.window = {256, 256}, .stages = 3, .most_nodes = 1, .tilted = true};
-    check_against_opencv(random_cascade(recipe), _i ? "algorithm=vectors" : "algorithm=groups compiled=0", 2, 290);
+    const cascade_recipe recipe = {
+        .window = {256, 256}, .stages = 3, .most_nodes = 1, .tilted = true};
+    check_against_opencv(random_cascade(recipe),
+                         _i ? "algorithm=vectors" : "algorithm=groups compiled=0", 2, 290);
 }
 END_TEST
 
@@ -67,8 +76,10 @@ START_TEST(small_gpu_gets_a_configuration_that_fits) {
     info->max_group_size = _i ? 1 : 64;
     info->compute_units = 1; /* and so several batches */
     pair both = open_pair(cut_cascade("frontalface_alt", 2), NULL);
-    ck_assert(strstr(rafter_detector_choice(both.detector)->configuration, _i ? "group=1 " : "group=64 "));
-    ck_assert_uint_gt(compare_on(&both, sample("camera.png@700x600", RAFTER_GREY), raw_boxes()), 1000);
+    ck_assert(strstr(rafter_detector_choice(both.detector)->configuration,
+                     _i ? "group=1 " : "group=64 "));
+    ck_assert_uint_gt(compare_on(&both, sample("camera.png@700x600", RAFTER_GREY), raw_boxes()),
+                      1000);
     close_pair(&both);
 }
 END_TEST
@@ -79,7 +90,8 @@ static const struct {
     const char *settings;
 } small_cases[] = {
     {0, "algorithm=groups group=64 rows=8 team=8 finish=32 persistent=2 solo=16 global_queue=32"},
-    {1, "algorithm=groups group=32 rows=4 team=16 finish=32 uber=0 persistent=0 solo=0 global_queue=0"},
+    {1, "algorithm=groups group=32 rows=4 team=16 finish=32 uber=0 persistent=0 solo=0 "
+        "global_queue=0"},
     {2, "algorithm=groups group=64 rows=8 team=8 finish=64 local_queue=0 solo=16 global_queue=32"},
     {3, "algorithm=vectors lanes=8 block=2 span=64 rows=8 compiled=16"},
     {0, "algorithm=vectors lanes=16 block=1 span=64 rows=8 compiled=0"},
@@ -88,14 +100,16 @@ static const struct {
 };
 
 START_TEST(small_input_matches) {
-    check_against_opencv(random_cascade(recipes[small_cases[_i].recipe]), small_cases[_i].settings, 0, 70);
+    check_against_opencv(random_cascade(recipes[small_cases[_i].recipe]), small_cases[_i].settings,
+                         0, 70);
 }
 END_TEST
 
 void add_tests(Suite *suite) {
     TCase *tests = add_case(suite, "configurations");
     const char *more = getenv("RAFTER_TEST_SAMPLES");
-    tcase_add_loop_test(tests, sampled_configuration_matches, 0, more ? (int)strtol(more, NULL, 10) : SAMPLES);
+    tcase_add_loop_test(tests, sampled_configuration_matches, 0,
+                        more ? (int)strtol(more, NULL, 10) : SAMPLES);
     tcase_add_loop_test(tests, largest_window_matches, 0, 2);
     tcase_add_loop_test(tests, small_gpu_gets_a_configuration_that_fits, 0, 2);
     tcase_add_loop_test(add_case(suite, "small"), small_input_matches, 0, RF_COUNT(small_cases));

@@ -16,15 +16,20 @@ enum { PADDING = 5, OFFSET = 3 };
 
 /* The caller frees the pixels, which start OFFSET bytes into their block. */
 static rafter_image convert(rafter_image bgr, rafter_pixel_format format) {
-    const size_t channels = format == RAFTER_GREY ? 1 : format == RAFTER_RGB || format == RAFTER_BGR ? 3 : 4;
+    const size_t channels = format == RAFTER_GREY                          ? 1
+                            : format == RAFTER_RGB || format == RAFTER_BGR ? 3
+                                                                           : 4;
     const bool reversed = format == RAFTER_RGB || format == RAFTER_RGBA;
-    rafter_image image = {bgr.width, bgr.height, format, .stride = (size_t)bgr.width * channels + PADDING};
+    rafter_image image = {bgr.width, bgr.height, format,
+                          .stride = (size_t)bgr.width * channels + PADDING};
     uint8_t *block = calloc(OFFSET + image.stride * (size_t)image.height, 1);
     for (size_t y = 0; y < (size_t)bgr.height; y++)
         for (size_t i = 0; i < (size_t)bgr.width * channels; i++) {
-            const uint8_t *pixel = (const uint8_t *)bgr.pixels + (y * (size_t)bgr.width + i / channels) * 3;
+            const uint8_t *pixel =
+                (const uint8_t *)bgr.pixels + (y * (size_t)bgr.width + i / channels) * 3;
             const size_t c = i % channels;
-            block[OFFSET + y * image.stride + i] = c == 3 ? (uint8_t)i : pixel[reversed ? 2 - c : c];
+            block[OFFSET + y * image.stride + i] =
+                c == 3 ? (uint8_t)i : pixel[reversed ? 2 - c : c];
         }
     image.pixels = block + OFFSET;
     return image;
@@ -32,7 +37,8 @@ static rafter_image convert(rafter_image bgr, rafter_pixel_format format) {
 
 START_TEST(format_matches_from_host_and_device) {
     pair both = open_weak_pair();
-    const rafter_image image = convert(sample("chelsea.png@201x133", RAFTER_BGR), (rafter_pixel_format)_i);
+    const rafter_image image =
+        convert(sample("chelsea.png@201x133", RAFTER_BGR), (rafter_pixel_format)_i);
     ck_assert_uint_gt(compare_on(&both, image, raw_boxes()), 1000);
 
     uint8_t *block = (uint8_t *)image.pixels - OFFSET;
@@ -40,7 +46,8 @@ START_TEST(format_matches_from_host_and_device) {
     rafter_buffer *buffer;
     EXPECT_OK(rafter_buffer_create(test_device(), bytes, &buffer));
     EXPECT_OK(rafter_buffer_write(buffer, 0, block, bytes));
-    rafter_image resident = {image.width, image.height, image.format, image.stride, NULL, buffer, OFFSET};
+    rafter_image resident = {image.width, image.height, image.format, image.stride,
+                             NULL,        buffer,       OFFSET};
     const rafter_detect_options options = raw_boxes();
     const rafter_boxes expected = opencv_boxes(&both, image, options);
     EXPECT_OK(rafter_detect_start(both.detection, &resident, &options));
@@ -51,7 +58,8 @@ START_TEST(format_matches_from_host_and_device) {
     expect_same_boxes(found, expected);
 
     resident.offset++;
-    EXPECT_ERROR(rafter_detect_start(both.detection, &resident, NULL), RAFTER_ERROR_ARGUMENT, "leaves its buffer");
+    EXPECT_ERROR(rafter_detect_start(both.detection, &resident, NULL), RAFTER_ERROR_ARGUMENT,
+                 "leaves its buffer");
     rafter_buffer_destroy(buffer);
     free(block);
     close_pair(&both);
@@ -60,9 +68,11 @@ END_TEST
 
 /* Larger than the staging memory, and as wide or as high as the limit allows. */
 START_TEST(large_image_matches) {
-    static const char *const sizes[] = {"astronaut.png@2200x1900", "astronaut.png@65000x50", "astronaut.png@50x65000"};
+    static const char *const sizes[] = {"astronaut.png@2200x1900", "astronaut.png@65000x50",
+                                        "astronaut.png@50x65000"};
     pair both = open_weak_pair();
-    const rafter_detect_options options = {.scale_factor = 2.01, .min_size = {_i ? 48 : 90, _i ? 48 : 90}};
+    const rafter_detect_options options = {.scale_factor = 2.01,
+                                           .min_size = {_i ? 48 : 90, _i ? 48 : 90}};
     ck_assert_uint_gt(compare_on(&both, sample(sizes[_i], RAFTER_BGR), options), 100);
     close_pair(&both);
 }
@@ -78,13 +88,15 @@ START_TEST(frames_in_flight_keep_their_own_pixels) {
     for (int i = 0; i < IN_FLIGHT; i++) {
         EXPECT_OK(rafter_detection_create(both.detector, &detections[i]));
         memcpy(reused, crop(photo, 0, i * SIDE, SIDE, SIDE).pixels, sizeof reused);
-        EXPECT_OK(rafter_detect_start(detections[i], &(rafter_image){SIDE, SIDE, .pixels = reused}, &options));
+        EXPECT_OK(rafter_detect_start(detections[i], &(rafter_image){SIDE, SIDE, .pixels = reused},
+                                      &options));
     }
     memset(reused, 0, sizeof reused);
     for (int i = IN_FLIGHT - 1; i >= 0; i--) {
         rafter_boxes found;
         EXPECT_OK(rafter_detect_wait(detections[i], &found));
-        expect_same_boxes(found, opencv_boxes(&both, crop(photo, 0, i * SIDE, SIDE, SIDE), options));
+        expect_same_boxes(found,
+                          opencv_boxes(&both, crop(photo, 0, i * SIDE, SIDE, SIDE), options));
         rafter_detection_destroy(detections[i]);
     }
     close_pair(&both);
@@ -97,7 +109,8 @@ START_TEST(crowded_scene_loses_no_box_and_new_sizes_build_nothing) {
     const rafter_image photo = sample("astronaut.png@900x800", RAFTER_GREY);
     ck_assert_uint_gt(compare_on(&both, photo, raw_boxes()), 100000);
     ck_assert_uint_eq(compare_on(&both, crop(photo, 0, 0, 1, 1), raw_boxes()), 0);
-    ck_assert_uint_gt(compare_on(&both, crop(photo, 300, 100, 120, 90), rafter_detect_defaults()), 0);
+    ck_assert_uint_gt(compare_on(&both, crop(photo, 300, 100, 120, 90), rafter_detect_defaults()),
+                      0);
     ck_assert_uint_gt(compare_on(&both, photo, raw_boxes()), 100000);
     ck_assert_int_eq(*builds, 0);
     close_pair(&both);
@@ -111,16 +124,26 @@ START_TEST(misuse_is_named) {
     rafter_boxes boxes;
     const double factors[] = {1, 0.5, -2, NAN, INFINITY};
     for (size_t i = 0; i < RF_COUNT(factors); i++)
-        EXPECT_ERROR(rafter_detect(detection, &image, &(rafter_detect_options){.scale_factor = factors[i]}, &boxes),
+        EXPECT_ERROR(rafter_detect(detection, &image,
+                                   &(rafter_detect_options){.scale_factor = factors[i]}, &boxes),
                      RAFTER_ERROR_ARGUMENT, "greater than 1");
-    EXPECT_ERROR(rafter_detect_start(detection, &image, &(rafter_detect_options){.scale_factor = 1.00001}),
-                 RAFTER_ERROR_UNSUPPORTED, "1.001");
-    EXPECT_ERROR(rafter_detect_start(detection, &(rafter_image){0, 5, .pixels = ""}, NULL), RAFTER_ERROR_ARGUMENT, "empty");
-    EXPECT_ERROR(rafter_detect_start(detection, &(rafter_image){20000, 20000, .pixels = ""}, NULL), RAFTER_ERROR_UNSUPPORTED, "20000x20000");
-    EXPECT_ERROR(rafter_detect_start(detection, &(rafter_image){9, 9, RAFTER_RGB, .stride = 26, .pixels = ""}, NULL), RAFTER_ERROR_ARGUMENT, "stride");
-    EXPECT_ERROR(rafter_detect_start(detection, &(rafter_image){.width = 9, .height = 9}, NULL), RAFTER_ERROR_ARGUMENT, "pixels or a buffer");
-    EXPECT_ERROR(rafter_detect_start(detection, NULL, NULL), RAFTER_ERROR_ARGUMENT, "image is NULL");
-    EXPECT_ERROR(rafter_detect_wait(detection, &boxes), RAFTER_ERROR_ARGUMENT, "no image in flight");
+    EXPECT_ERROR(
+        rafter_detect_start(detection, &image, &(rafter_detect_options){.scale_factor = 1.00001}),
+        RAFTER_ERROR_UNSUPPORTED, "1.001");
+    EXPECT_ERROR(rafter_detect_start(detection, &(rafter_image){0, 5, .pixels = ""}, NULL),
+                 RAFTER_ERROR_ARGUMENT, "empty");
+    EXPECT_ERROR(rafter_detect_start(detection, &(rafter_image){20000, 20000, .pixels = ""}, NULL),
+                 RAFTER_ERROR_UNSUPPORTED, "20000x20000");
+    EXPECT_ERROR(rafter_detect_start(detection,
+                                     &(rafter_image){9, 9, RAFTER_RGB, .stride = 26, .pixels = ""},
+                                     NULL),
+                 RAFTER_ERROR_ARGUMENT, "stride");
+    EXPECT_ERROR(rafter_detect_start(detection, &(rafter_image){.width = 9, .height = 9}, NULL),
+                 RAFTER_ERROR_ARGUMENT, "pixels or a buffer");
+    EXPECT_ERROR(rafter_detect_start(detection, NULL, NULL), RAFTER_ERROR_ARGUMENT,
+                 "image is NULL");
+    EXPECT_ERROR(rafter_detect_wait(detection, &boxes), RAFTER_ERROR_ARGUMENT,
+                 "no image in flight");
     compare_on(&both, image, raw_boxes());
     EXPECT_OK(rafter_detect_start(detection, &image, NULL));
     EXPECT_ERROR(rafter_detect_start(detection, &image, NULL), RAFTER_ERROR_ARGUMENT, "already");
@@ -141,7 +164,8 @@ START_TEST(failed_kernel_is_an_error_not_an_empty_result) {
     failing.replay = failing_replay;
     test_device()->backend = &failing;
     rafter_boxes boxes;
-    EXPECT_ERROR(rafter_detect(both.detection, &image, NULL, &boxes), RAFTER_ERROR_DEVICE, "planted");
+    EXPECT_ERROR(rafter_detect(both.detection, &image, NULL, &boxes), RAFTER_ERROR_DEVICE,
+                 "planted");
     test_device()->backend = real;
     ck_assert_uint_gt(compare_on(&both, image, raw_boxes()), 0);
     close_pair(&both);
@@ -155,7 +179,8 @@ START_TEST(inherited_handles_fail_at_once) {
     if (child == 0) {
         rafter_device *device;
         const bool refused = rafter_detect_start(both.detection, &image, NULL) &&
-                             strstr(rafter_last_error(), "forked") && rafter_device_open(NULL, &device);
+                             strstr(rafter_last_error(), "forked") &&
+                             rafter_device_open(NULL, &device);
         rafter_detection_destroy(both.detection);
         _exit(!refused);
     }
@@ -173,8 +198,9 @@ START_TEST(tuning_is_stored_and_used) {
     EXPECT_OK(rafter_cascade_load(path, &cascade));
     const rafter_image image = sample("camera.png@150x150", RAFTER_BGR);
     rafter_tune_report report;
-    EXPECT_OK(rafter_detector_tune(test_device(), cascade, &image, 1, NULL,
-                                   &(rafter_tune_options){.budget_seconds = 0.001, .fixed = "rows=16"}, &report));
+    EXPECT_OK(rafter_detector_tune(
+        test_device(), cascade, &image, 1, NULL,
+        &(rafter_tune_options){.budget_seconds = 0.001, .fixed = "rows=16"}, &report));
     ck_assert(report.trials == 1 && report.rejected == 0 && report.seconds_after > 0);
     ck_assert(strstr(report.configuration, "rows=16"));
     pair both = open_pair(path, NULL);

@@ -21,7 +21,9 @@ static rf_box_list random_scene(void) {
             const rafter_box box = {at % SIDE, at / SIDE, (int)(size * aspect), (int)size, 1, 0};
             bool near = false;
             for (int i = 0; i < CLUSTERS; i++)
-                near |= abs(box.x - centres[i][0]) + abs(box.y - centres[i][1]) + 2 * abs(level - centres[i][2] % 10) < 7;
+                near |= abs(box.x - centres[i][0]) + abs(box.y - centres[i][1]) +
+                            2 * abs(level - centres[i][2] % 10) <
+                        7;
             if (random_between(0, near ? 3 : rarity) == 0)
                 EXPECT_OK(RF_APPEND(boxes, box));
         }
@@ -39,7 +41,8 @@ START_TEST(random_scenes_group_as_in_opencv) {
         const int min_neighbors = 1 + scene % 4;
         const size_t count = opencv_group(expected, boxes.count, min_neighbors);
         EXPECT_OK(rf_group_boxes(&grouper, &boxes, min_neighbors));
-        expect_same_boxes((rafter_boxes){boxes.items, boxes.count}, (rafter_boxes){expected, count});
+        expect_same_boxes((rafter_boxes){boxes.items, boxes.count},
+                          (rafter_boxes){expected, count});
         groups += count;
         free(expected);
         free(boxes.items);
@@ -54,11 +57,13 @@ START_TEST(millions_of_boxes_are_grouped) {
     rf_box_list boxes = {0};
     for (int y = 0; y < 1000; y++)
         for (int x = 0; x < 2000; x++)
-            EXPECT_OK(RF_APPEND(boxes, (rafter_box){x / 2 * 40 + x % 2 * 2, y / 2 * 40 + y % 2 * 2, 20, 20, 1, x}));
+            EXPECT_OK(RF_APPEND(
+                boxes, (rafter_box){x / 2 * 40 + x % 2 * 2, y / 2 * 40 + y % 2 * 2, 20, 20, 1, x}));
     rf_grouper grouper = {0};
     EXPECT_OK(rf_group_boxes(&grouper, &boxes, 3));
     ck_assert_uint_eq(boxes.count, 500000);
-    expect_same_boxes((rafter_boxes){&boxes.items[1001], 1}, (rafter_boxes){&(rafter_box){41, 41, 20, 20, 4, 3}, 1});
+    expect_same_boxes((rafter_boxes){&boxes.items[1001], 1},
+                      (rafter_boxes){&(rafter_box){41, 41, 20, 20, 4, 3}, 1});
     rf_grouper_release(&grouper);
     free(boxes.items);
 }

@@ -66,7 +66,8 @@ static const struct {
     rafter_status status;
     const char *message;
 } faults[] = {
-    {"0 0 10 10", "11 0 10 10", RAFTER_ERROR_FORMAT, "edited.xml:8: feature 0 leaves the 20x10 window"},
+    {"0 0 10 10", "11 0 10 10", RAFTER_ERROR_FORMAT,
+     "edited.xml:8: feature 0 leaves the 20x10 window"},
     {"4 0 6 4", "3 0 6 4", RAFTER_ERROR_FORMAT, ":9: feature 1 leaves"},
     {"4 0 6 4", "4 1 6 4", RAFTER_ERROR_FORMAT, "tilted rectangle is 4 1 6 4"},
     {"0 0 10 10", "5 0 -2 10", RAFTER_ERROR_FORMAT, "feature 0 leaves"},
@@ -91,8 +92,8 @@ static const struct {
 
 START_TEST(fault_is_named) {
     rafter_cascade *cascade;
-    EXPECT_ERROR(rafter_cascade_load(edited(faults[_i].from, faults[_i].to), &cascade), faults[_i].status,
-                 faults[_i].message);
+    EXPECT_ERROR(rafter_cascade_load(edited(faults[_i].from, faults[_i].to), &cascade),
+                 faults[_i].status, faults[_i].message);
     ck_assert_ptr_null(cascade);
 }
 END_TEST
@@ -102,7 +103,8 @@ START_TEST(deep_nesting_is_refused) {
     for (size_t i = 0; i < 100; i++)
         memcpy(deep + 3 * i, "<a>", 4);
     rafter_cascade *cascade;
-    EXPECT_ERROR(rafter_cascade_load(edited("<stages>", deep), &cascade), RAFTER_ERROR_FORMAT, "nested");
+    EXPECT_ERROR(rafter_cascade_load(edited("<stages>", deep), &cascade), RAFTER_ERROR_FORMAT,
+                 "nested");
 }
 END_TEST
 
@@ -110,7 +112,8 @@ START_TEST(leaves_that_cannot_be_summed_are_refused) {
     rafter_cascade *cascade;
     rafter_detector *detector;
     EXPECT_OK(rafter_cascade_load(edited("-1.5", "-1e30"), &cascade));
-    EXPECT_ERROR(rafter_detector_plan(test_device(), cascade, NULL, &detector), RAFTER_ERROR_FORMAT, "stage 0");
+    EXPECT_ERROR(rafter_detector_plan(test_device(), cascade, NULL, &detector), RAFTER_ERROR_FORMAT,
+                 "stage 0");
     rafter_cascade_destroy(cascade);
 }
 END_TEST
@@ -145,7 +148,8 @@ START_TEST(names_are_looked_up) {
     setenv("RAFTER_CASCADE_PATH", "nowhere::mine", 1);
     expect_valid("eye");
     rafter_cascade *cascade;
-    EXPECT_ERROR(rafter_cascade_load("faces", &cascade), RAFTER_ERROR_FILE, " frontalface_default ");
+    EXPECT_ERROR(rafter_cascade_load("faces", &cascade), RAFTER_ERROR_FILE,
+                 " frontalface_default ");
     EXPECT_ERROR(rafter_cascade_load("./eye", &cascade), RAFTER_ERROR_FILE, "./eye: No such file");
     unsetenv("RAFTER_CASCADE_PATH");
     setenv("XDG_DATA_DIRS", "nowhere", 1);
@@ -166,7 +170,9 @@ static char *source_for(const char *name) {
 
 START_TEST(decimal_comma_changes_nothing) {
     char *plain = source_for("upperbody");
-    setenv("LOCPATH", getenv("RAFTER_SAMPLES"), 1);
+    const char *samples = getenv("RAFTER_SAMPLES");
+    ck_assert_ptr_nonnull(samples);
+    setenv("LOCPATH", samples, 1);
     ck_assert_ptr_nonnull(setlocale(LC_ALL, "de_DE.UTF-8"));
     char *german = source_for("upperbody");
     ck_assert_str_eq(localeconv()->decimal_point, ",");

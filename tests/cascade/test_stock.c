@@ -4,7 +4,8 @@
 
 START_TEST(whole_cascade_matches) {
     pair both = open_pair(installed_cascade(stock_names[_i]), NULL);
-    const rafter_image photos[] = {sample("astronaut.png", RAFTER_BGR), sample("chelsea.png", RAFTER_BGR)};
+    const rafter_image photos[] = {sample("astronaut.png", RAFTER_BGR),
+                                   sample("chelsea.png", RAFTER_BGR)};
     size_t boxes = 0;
     for (size_t i = 0; i < RF_COUNT(photos); i++) {
         boxes += compare_on(&both, photos[i], raw_boxes());
@@ -35,7 +36,8 @@ START_TEST(host_reference_matches) {
     EXPECT_OK(rf_reference_detect(both.cascade, 3, &image, &options, &boxes));
     rf_clip_boxes(&boxes, (rafter_size){image.width, image.height});
     ck_assert_uint_gt(boxes.count, 100);
-    expect_same_boxes((rafter_boxes){boxes.items, boxes.count}, opencv_boxes(&both, image, options));
+    expect_same_boxes((rafter_boxes){boxes.items, boxes.count},
+                      opencv_boxes(&both, image, options));
     free(boxes.items);
     close_pair(&both);
 }

@@ -18,16 +18,29 @@ def save(face, *names):
 
 
 def files_in(folder):
-    return sorted(str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file())
+    return sorted(
+        str(path.relative_to(folder)) for path in Path(folder).rglob("*") if path.is_file()
+    )
 
 
 def test_rows_and_json_follow_the_options(rafter, face, classifier):
     save(face, "a.png")
-    options = ["--scale-factor", 1.05, "--min-neighbors", 2, "--min-size", "30x30", "--max-size", "100X100"]
+    options = [
+        "--scale-factor",
+        1.05,
+        "--min-neighbors",
+        2,
+        "--min-size",
+        "30x30",
+        "--max-size",
+        "100X100",
+    ]
     [(x, y, width, height)], [count] = classifier.detectMultiScale2(
         cv2.imread("a.png"), 1.05, 2, minSize=(30, 30), maxSize=(100, 100)
     )
-    assert rafter("detect", "a.png", *options).out == f"a.png\t{x}\t{y}\t{width}\t{height}\t{count}\n"
+    assert (
+        rafter("detect", "a.png", *options).out == f"a.png\t{x}\t{y}\t{width}\t{height}\t{count}\n"
+    )
     box = {"x": x, "y": y, "width": width, "height": height, "neighbors": count}
     assert rafter.json("detect", "a.png", *options) == [
         {"image": "a.png", "width": 251, "height": 203, "boxes": [box]}
@@ -64,7 +77,11 @@ def test_folder_goes_on_past_bad_files(rafter, face):
     Path("in/notes.txt").write_text("Nor is this.")
     Path("in/a/loop").symlink_to("..")
     done = rafter("detect", "in", "gone.png", status=1)
-    assert [row.split("\t")[0] for row in done.out.splitlines()] == ["in/a/deep/c.png", "in/b.JPG", "in/z.bmp"]
+    assert [row.split("\t")[0] for row in done.out.splitlines()] == [
+        "in/a/deep/c.png",
+        "in/b.JPG",
+        "in/z.bmp",
+    ]
     assert "in/broken.jpg: not a JPEG" in done.err
     assert "gone.png: No such file" in done.err
     assert "notes" not in done.err
@@ -74,13 +91,19 @@ def test_empty_folder_and_bad_cascade_are_errors(rafter, face):
     Path("empty").mkdir()
     assert "empty: no photos" in rafter("detect", "empty", status=1).err
     save(face, "a.png")
-    assert "a.png:1: cannot be read as XML" in rafter("detect", "a.png", "--cascade", "a.png", status=1).err
+    assert (
+        "a.png:1: cannot be read as XML"
+        in rafter("detect", "a.png", "--cascade", "a.png", status=1).err
+    )
 
 
 def test_names_stay_text(rafter, face):
     names = ['in/a "b"\\\n\t.png', "in/é家.png", os.fsdecode(b"in/\xff.png")]
     save(face, *names)
-    assert [result["image"] for result in rafter.json("detect", "in")] == [*names[:2], "in/\\xff.png"]
+    assert [result["image"] for result in rafter.json("detect", "in")] == [
+        *names[:2],
+        "in/\\xff.png",
+    ]
     assert [row.count("\t") for row in rafter("detect", "in").out.splitlines()] == [5, 5, 5]
 
 
@@ -140,7 +163,11 @@ def test_tune_stores_what_devices_counts(rafter, face):
     assert report["configuration"].startswith("algorithm=")
     assert report["seconds"] > 0
     [device] = [device for device in rafter.json("devices") if device["chosen"]]
-    assert (device["name"], device["stored_tunings"], device["tuned"]) == (report["device"], 1, True)
+    assert (device["name"], device["stored_tunings"], device["tuned"]) == (
+        report["device"],
+        1,
+        True,
+    )
 
 
 def test_interrupted_tuning_shows_progress_and_keeps_its_result(rafter, face):

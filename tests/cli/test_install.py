@@ -41,7 +41,9 @@ def test_find_package(prefix, face):
 def test_pkg_config(prefix, face, static):
     [package] = prefix.rglob("rafter.pc")
     environment = {**os.environ, "PKG_CONFIG_PATH": str(package.parent)}
-    flags = run("pkg-config", "--cflags", "--libs", *["--static"] * static, "rafter", env=environment)
+    flags = run(
+        "pkg-config", "--cflags", "--libs", *["--static"] * static, "rafter", env=environment
+    )
     if static:
         flags = flags.replace("-lrafter", "-l:librafter.a")
     else:
@@ -55,10 +57,15 @@ def test_only_the_public_api_is_exported(prefix, library, table):
     headers = "".join(path.read_text() for path in (prefix / "include/rafter").iterdir())
     declared = set(re.findall(r"^RAFTER_API [^(]*?(\w+)\(", headers, re.MULTILINE))
     [path] = prefix.rglob(library)
-    assert set(re.findall(r"^\w+ \w (\S+)$", run("nm", table, "--defined-only", path), re.MULTILINE)) == declared
+    assert (
+        set(re.findall(r"^\w+ \w (\S+)$", run("nm", table, "--defined-only", path), re.MULTILINE))
+        == declared
+    )
 
 
 def test_headers_serve_cpp(prefix):
     source = b"#include <rafter/rafter.h>\nint main() { return !rafter_version(); }"
-    assembly = run("g++", "-Wall", "-Werror", "-xc++", "-S", "-o-", "-", f"-I{prefix}/include", input=source)
+    assembly = run(
+        "g++", "-Wall", "-Werror", "-xc++", "-S", "-o-", "-", f"-I{prefix}/include", input=source
+    )
     assert re.search(r"\brafter_version\b", assembly)

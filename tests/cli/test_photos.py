@@ -36,7 +36,9 @@ def test_boxes_equal_those_of_imread(rafter, face, cv2_raw_boxes, name, mode, op
 
 @pytest.mark.parametrize("name", ["rgb.png", "grey.png", "rgb.tif", "grey.tif", "a.ppm", "a.pgm"])
 def test_16_bits(rafter, face, cv2_raw_boxes, name):
-    pixels = np.asarray(face)[..., ::-1] if name[:3] == "rgb" or name == "a.ppm" else face.convert("L")
+    pixels = (
+        np.asarray(face)[..., ::-1] if name[:3] == "rgb" or name == "a.ppm" else face.convert("L")
+    )
     pixels = np.ascontiguousarray(pixels)
     cv2.imwrite(name, pixels.astype(np.uint16) * 256 + 77)
     assert rafter.raw_boxes(name) == [cv2_raw_boxes(pixels)]
@@ -54,7 +56,8 @@ def test_16_bits(rafter, face, cv2_raw_boxes, name):
 def test_forms_that_editors_write(rafter, face, cv2_raw_boxes, options):
     face.save("a.png")
     subprocess.run(["convert", "a.png", *options], check=True)
-    assert rafter.raw_boxes(options[-1]) == [cv2_raw_boxes(cv2.imread(options[-1]))]
+    subprocess.run(["convert", options[-1], "PNG24:plain.png"], check=True)
+    assert rafter.raw_boxes(options[-1]) == [cv2_raw_boxes(cv2.imread("plain.png"))]
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.tif"])
@@ -118,7 +121,9 @@ def test_oversized_image_is_refused_from_its_header(rafter, face):
     assert "60000x50000 pixels is outside the limits" in rafter("detect", "a.png", status=1).err
 
 
-@pytest.mark.parametrize(("content", "cause"), [("", "empty"), ("Some notes, no more.", "not a JPEG")])
+@pytest.mark.parametrize(
+    ("content", "cause"), [("", "empty"), ("Some notes, no more.", "not a JPEG")]
+)
 def test_other_file_is_refused(rafter, content, cause):
     Path("a.jpg").write_text(content)
     assert cause in rafter("detect", "a.jpg", status=1).err

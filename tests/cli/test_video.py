@@ -33,9 +33,13 @@ def grey(face):
         ("Cmono16", 0, True, 16),
     ],
 )
-def test_luma_range_is_honoured(rafter, grey, cv2_raw_boxes, fields, chroma_samples, full_range, bits):
+def test_luma_range_is_honoured(
+    rafter, grey, cv2_raw_boxes, fields, chroma_samples, full_range, bits
+):
     black, span = (0, 2**bits - 1) if full_range else (16 << bits - 8, 219 << bits - 8)
-    frames = [frame.astype("<u2") << bits - 8 if bits > 8 else frame for frame in (grey, grey[:, ::-1])]
+    frames = [
+        frame.astype("<u2") << bits - 8 if bits > 8 else frame for frame in (grey, grey[:, ::-1])
+    ]
     shown = [np.clip((frame.astype(float) - black) * 255 / span, 0, 255) for frame in frames]
     expected = [cv2_raw_boxes(np.floor(frame + 0.5).astype(np.uint8)) for frame in shown]
     assert rafter.raw_boxes("-", input=y4m(frames, fields, chroma_samples)) == expected

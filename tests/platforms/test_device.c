@@ -19,7 +19,8 @@ START_TEST(specs_choose_devices) {
     size_t found;
     EXPECT_OK(rafter_device_find(NULL, &best));
     const rafter_device_info *info = rafter_device_at(best);
-    const char *specs[] = {"", "OpenCL", info->type == RAFTER_DEVICE_CPU ? "CPU" : "gpu", info->name + 2};
+    const char *specs[] = {"", "OpenCL", info->type == RAFTER_DEVICE_CPU ? "CPU" : "gpu",
+                           info->name + 2};
     for (size_t i = 0; i < RF_COUNT(specs); i++) {
         EXPECT_OK(rafter_device_find(specs[i], &found));
         ck_assert_uint_eq(found, best);
@@ -49,13 +50,15 @@ START_TEST(buffers_check_their_bounds_and_outlive_their_device) {
     rafter_buffer *buffer;
     char text[4] = "";
     EXPECT_OK(rafter_device_open(NULL, &device));
-    EXPECT_ERROR(rafter_buffer_create(device, SIZE_MAX, &buffer), RAFTER_ERROR_MEMORY, "past the limit");
+    EXPECT_ERROR(rafter_buffer_create(device, SIZE_MAX, &buffer), RAFTER_ERROR_MEMORY,
+                 "past the limit");
     EXPECT_OK(rafter_buffer_create(device, 8, &buffer));
     rafter_device_close(device);
     EXPECT_OK(rafter_buffer_write(buffer, 2, "abcde", 6));
     EXPECT_OK(rafter_buffer_read(buffer, 4, text, 4));
     ck_assert_str_eq(text, "cde");
-    EXPECT_ERROR(rafter_buffer_read(buffer, 5, text, 4), RAFTER_ERROR_ARGUMENT, "leave a buffer of 8");
+    EXPECT_ERROR(rafter_buffer_read(buffer, 5, text, 4), RAFTER_ERROR_ARGUMENT,
+                 "leave a buffer of 8");
     EXPECT_ERROR(rafter_buffer_write(buffer, SIZE_MAX, text, 2), RAFTER_ERROR_ARGUMENT, "leave");
     rafter_buffer_destroy(buffer);
 }
@@ -71,7 +74,8 @@ START_TEST(queues_work_together) {
     rf_module *module;
     rf_queue *timed;
     size_t limit;
-    rf_launch launch = {.groups = {GROUPS}, .group_size = {GROUP}, .local_bytes = sizeof(uint32_t[GROUP])};
+    rf_launch launch = {
+        .groups = {GROUPS}, .group_size = {GROUP}, .local_bytes = sizeof(uint32_t[GROUP])};
     EXPECT_OK(rf_workspace_fit(device, &data, BYTES));
     EXPECT_OK(rf_host_workspace_fit(device, &host, BYTES));
     EXPECT_OK(rf_program_obtain(device, &(rf_source){.text = reverse_source}, &module));
@@ -134,7 +138,8 @@ START_TEST(library_gemm_multiplies) {
         EXPECT_OK(rafter_buffer_create(test_device(), sizeof matrices[i], &buffers[i]));
         EXPECT_OK(rafter_buffer_write(buffers[i], 0, matrices[i], sizeof matrices[i]));
     }
-    const rf_gemm product = {2, 2, 3, 2, 1, buffers[0]->memory, buffers[1]->memory, buffers[2]->memory};
+    const rf_gemm product = {
+        2, 2, 3, 2, 1, buffers[0]->memory, buffers[1]->memory, buffers[2]->memory};
     EXPECT_OK(test_device()->backend->gemm(test_device()->queue, &product));
     EXPECT_OK(rafter_buffer_read(buffers[2], 0, matrices[2], sizeof matrices[2]));
     const float expected[] = {24, 18, 62, 38};

@@ -15,7 +15,8 @@ static int run_module(rf_module *module) {
     size_t limit;
     int answer = 0;
     EXPECT_OK(rafter_buffer_create(device, sizeof answer, &out));
-    EXPECT_OK(device->backend->kernel_create(device->context, module, "answer", &launch.kernel, &limit));
+    EXPECT_OK(
+        device->backend->kernel_create(device->context, module, "answer", &launch.kernel, &limit));
     RF_PASS(&launch, out->memory);
     EXPECT_OK(device->backend->launch(device->queue, &launch));
     EXPECT_OK(rafter_buffer_read(out, 0, &answer, sizeof answer));

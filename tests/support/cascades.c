@@ -4,13 +4,28 @@
 #include "host/cascade/cascade.h"
 #include "tests/support/fixtures.h"
 
-const char *const stock_names[STOCK_CASCADES] = {
-    "eye", "eye_tree_eyeglasses", "frontalcatface", "frontalcatface_extended", "frontalface_alt",
-    "frontalface_alt2", "frontalface_alt_tree", "frontalface_default", "fullbody", "lefteye_2splits",
-    "licence_plate_rus_16stages", "lowerbody", "profileface", "righteye_2splits",
-    "russian_plate_number", "smile", "upperbody", "lbpcascade_frontalcatface",
-    "lbpcascade_frontalface", "lbpcascade_frontalface_improved", "lbpcascade_profileface",
-    "lbpcascade_silverware"};
+const char *const stock_names[STOCK_CASCADES] = {"eye",
+                                                 "eye_tree_eyeglasses",
+                                                 "frontalcatface",
+                                                 "frontalcatface_extended",
+                                                 "frontalface_alt",
+                                                 "frontalface_alt2",
+                                                 "frontalface_alt_tree",
+                                                 "frontalface_default",
+                                                 "fullbody",
+                                                 "lefteye_2splits",
+                                                 "licence_plate_rus_16stages",
+                                                 "lowerbody",
+                                                 "profileface",
+                                                 "righteye_2splits",
+                                                 "russian_plate_number",
+                                                 "smile",
+                                                 "upperbody",
+                                                 "lbpcascade_frontalcatface",
+                                                 "lbpcascade_frontalface",
+                                                 "lbpcascade_frontalface_improved",
+                                                 "lbpcascade_profileface",
+                                                 "lbpcascade_silverware"};
 
 const char *installed_cascade(const char *name) {
     static char path[PATH_MAX];
@@ -53,7 +68,8 @@ static void write_haar_feature(FILE *out, const cascade_recipe *recipe) {
     fprintf(out, "<rects><_>%d %d %d %d %.9f</_>", x, y, w, h, -unit * parts * part);
     for (int i = 0; i < parts; i++) {
         const int along = random_between(0, w - part);
-        fprintf(out, "<_>%d %d %d %d %.9f</_>", x + along, y + (tilted ? along : 0), part, h, unit * w);
+        fprintf(out, "<_>%d %d %d %d %.9f</_>", x + along, y + (tilted ? along : 0), part, h,
+                unit * w);
     }
     fprintf(out, "</rects><tilted>%d</tilted>\n", tilted);
 }
@@ -121,7 +137,8 @@ static void write_new_tree(FILE *out, const cascade_recipe *recipe, int children
 static void write_stage(FILE *out, const cascade_recipe *recipe, int index) {
     const bool old = recipe->old_format;
     fputs(old ? "<_><stage_threshold>-1.2</stage_threshold><trees>\n"
-              : "<_><stageThreshold>-1.2</stageThreshold><weakClassifiers>\n", out);
+              : "<_><stageThreshold>-1.2</stageThreshold><weakClassifiers>\n",
+          out);
     for (int tree = 0; tree < 3 + 2 * index; tree++) {
         int children[MOST_NODES][2];
         const int count = random_between(1, recipe->most_nodes);

@@ -81,7 +81,8 @@ void write_text(const char *path, const char *text) {
 static const rf_backend *real_backend;
 static int builds;
 
-static rafter_status counted_build(rf_context *context, const rf_source *source, rf_module **module) {
+static rafter_status counted_build(rf_context *context, const rf_source *source,
+                                   rf_module **module) {
     builds++;
     return real_backend->module_build(context, source, module);
 }

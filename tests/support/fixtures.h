@@ -16,23 +16,24 @@ void add_tests(Suite *suite);
 /* Its tests get an empty working folder, and an empty tuning database. */
 TCase *add_case(Suite *suite, const char *name);
 
-#define EXPECT_OK(call)                                                    \
-    do {                                                                   \
-        if ((call) != RAFTER_OK)                                           \
-            ck_abort_msg("%s failed: %s", #call, rafter_last_error());     \
+#define EXPECT_OK(call)                                                \
+    do {                                                               \
+        if ((call) != RAFTER_OK)                                       \
+            ck_abort_msg("%s failed: %s", #call, rafter_last_error()); \
     } while (0)
 
-#define EXPECT_ERROR(call, status, words)                                              \
-    do {                                                                               \
-        ck_assert_int_eq(call, status);                                                \
+#define EXPECT_ERROR(call, status, words)                                                    \
+    do {                                                                                     \
+        ck_assert_int_eq(call, status);                                                      \
         ck_assert_msg(strstr(rafter_last_error(), words), "the message \"%s\" lacks \"%s\"", \
-                      rafter_last_error(), words);                                     \
+                      rafter_last_error(), words);                                           \
     } while (0)
 
 /* $RAFTER_DEVICE or the best device, opened at first use and closed after the test. */
 rafter_device *test_device(void);
 
-/* "astronaut.png", "camera.png" or "chelsea.png", as load_picture takes it; freed after the test. */
+/* "astronaut.png", "camera.png" or "chelsea.png", as load_picture takes it; freed after the test.
+ */
 rafter_image sample(const char *name, rafter_pixel_format format);
 
 /* Of a grey or BGR image. */
@@ -45,6 +46,6 @@ void seed_random(unsigned seed);
 void write_text(const char *path, const char *text);
 
 /* Counts the device's builds from now on. */
-const int *count_builds(rafter_device *device);
+const int *count_builds(rafter_device *counted);
 
 #endif

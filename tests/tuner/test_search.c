@@ -29,13 +29,15 @@ static const char *objection(const rf_problem *problem, const int *values) {
     return values[SIZE] > 4 ? "it is too large" : NULL;
 }
 
-static const rf_algorithm toy = {"toy", parameters, RF_COUNT(parameters), suits, estimate, objection};
+static const rf_algorithm toy = {"toy", parameters, RF_COUNT(parameters),
+                                 suits, estimate,   objection};
 
 static rafter_status write_source(const rf_problem *problem, const rf_configuration *configuration,
                                   rf_source *source) {
     (void)problem;
     const bool broken = configuration->values[FAULT] == FAILS_TO_BUILD;
-    *source = (rf_source){.text = strdup(broken ? "not a program" : "__kernel void nothing(void) {}")};
+    *source =
+        (rf_source){.text = strdup(broken ? "not a program" : "__kernel void nothing(void) {}")};
     return RAFTER_OK;
 }
 
@@ -44,7 +46,8 @@ static rafter_status instantiate(const rf_problem *problem, const rf_configurati
     (void)problem, (void)module;
     if (configuration->values[FAULT] == TOO_BIG_ONCE_BUILT)
         return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "too many registers");
-    *plan = memcpy(malloc(sizeof configuration->values), configuration->values, sizeof configuration->values);
+    *plan = memcpy(malloc(sizeof configuration->values), configuration->values,
+                   sizeof configuration->values);
     return RAFTER_OK;
 }
 
@@ -60,7 +63,8 @@ static const int *running;
 static rafter_status begin(void *context, void *plan) {
     (void)context;
     running = plan;
-    return running[FAULT] == FAST_BUT_WRONG ? RF_FAIL(RAFTER_ERROR_DEVICE, "a wrong result") : RAFTER_OK;
+    return running[FAULT] == FAST_BUT_WRONG ? RF_FAIL(RAFTER_ERROR_DEVICE, "a wrong result")
+                                            : RAFTER_OK;
 }
 
 /* Larger is faster, and every fault is faster still. */
@@ -68,7 +72,8 @@ static rafter_status run(void *context) {
     (void)context;
     if (running[FAULT] == NO_FAULT)
         nanosleep(&(struct timespec){.tv_nsec = 64000000 / running[SIZE] / running[SIZE]}, NULL);
-    return running[FAULT] == FAILS_TO_RUN ? RF_FAIL(RAFTER_ERROR_DEVICE, "a failed launch") : RAFTER_OK;
+    return running[FAULT] == FAILS_TO_RUN ? RF_FAIL(RAFTER_ERROR_DEVICE, "a failed launch")
+                                          : RAFTER_OK;
 }
 
 static void end(void *context) {
@@ -77,7 +82,8 @@ static void end(void *context) {
 
 static const rf_workload workload = {NULL, begin, run, end};
 
-static void expect_plan(long length, const char *settings, const char *configuration, rafter_origin origin) {
+static void expect_plan(long length, const char *settings, const char *configuration,
+                        rafter_origin origin) {
     const rf_problem problem = problem_of(length);
     rf_planned planned;
     EXPECT_OK(rf_plan(&problem, &(rafter_plan_options){settings}, &planned));
@@ -107,19 +113,23 @@ static bool stop_after_two(const rafter_tune_report *so_far, void *context) {
 START_TEST(search_obeys_its_options) {
     const rf_problem problem = problem_of(100);
     rafter_tune_report report;
-    EXPECT_OK(rf_search(&problem, &workload, &(rafter_tune_options){.fixed = "size=2", .discard = true}, &report));
+    EXPECT_OK(rf_search(&problem, &workload,
+                        &(rafter_tune_options){.fixed = "size=2", .discard = true}, &report));
     ck_assert_str_eq(report.configuration, "algorithm=toy size=2 fault=0");
-    EXPECT_ERROR(rf_search(&problem, &workload, &(rafter_tune_options){.fixed = "fault=1"}, &report),
-                 RAFTER_ERROR_DEVICE, "all 3 trials failed; the last: a wrong result");
+    EXPECT_ERROR(
+        rf_search(&problem, &workload, &(rafter_tune_options){.fixed = "fault=1"}, &report),
+        RAFTER_ERROR_DEVICE, "all 3 trials failed; the last: a wrong result");
     expect_plan(100, NULL, "algorithm=toy size=1 fault=0", RAFTER_ORIGIN_DEFAULT);
-    EXPECT_OK(rf_search(&problem, &workload, &(rafter_tune_options){.progress = stop_after_two}, &report));
+    EXPECT_OK(rf_search(&problem, &workload, &(rafter_tune_options){.progress = stop_after_two},
+                        &report));
     expect_plan(100, NULL, "algorithm=toy size=2 fault=0", RAFTER_ORIGIN_DATABASE);
 }
 END_TEST
 
 static void store(const char *problem, int kernel_version, const char *configuration) {
     const rafter_device_info *info = rafter_device_describe(test_device());
-    EXPECT_OK(rf_database_save(&(rf_tuning){info->name, info->driver, "toy", problem, kernel_version, configuration, 1}));
+    EXPECT_OK(rf_database_save(
+        &(rf_tuning){info->name, info->driver, "toy", problem, kernel_version, configuration, 1}));
 }
 
 START_TEST(planning_takes_the_nearest_valid_tuning) {
@@ -139,11 +149,15 @@ END_TEST
 START_TEST(bad_settings_are_named) {
     const rf_problem problem = problem_of(1);
     rf_candidate chosen;
-    EXPECT_ERROR(rf_choose(&problem, "size=3", &chosen), RAFTER_ERROR_ARGUMENT, "its values are 1 2 4 8");
-    EXPECT_ERROR(rf_choose(&problem, "sise=2", &chosen), RAFTER_ERROR_ARGUMENT, "it has size fault");
+    EXPECT_ERROR(rf_choose(&problem, "size=3", &chosen), RAFTER_ERROR_ARGUMENT,
+                 "its values are 1 2 4 8");
+    EXPECT_ERROR(rf_choose(&problem, "sise=2", &chosen), RAFTER_ERROR_ARGUMENT,
+                 "it has size fault");
     EXPECT_ERROR(rf_choose(&problem, "algorithm=x", &chosen), RAFTER_ERROR_ARGUMENT, "it has toy");
-    EXPECT_ERROR(rf_choose(&problem, "size=2, fast", &chosen), RAFTER_ERROR_ARGUMENT, "at \"fast\"");
-    EXPECT_ERROR(rf_choose(&problem, "size=8", &chosen), RAFTER_ERROR_UNSUPPORTED, "it is too large");
+    EXPECT_ERROR(rf_choose(&problem, "size=2, fast", &chosen), RAFTER_ERROR_ARGUMENT,
+                 "at \"fast\"");
+    EXPECT_ERROR(rf_choose(&problem, "size=8", &chosen), RAFTER_ERROR_UNSUPPORTED,
+                 "it is too large");
 }
 END_TEST
 

@@ -15,12 +15,14 @@
 
 #define DATABASE "rafter/tunings.db"
 
-static const rafter_device_info device = {.name = "Bobby's GPU'); DROP TABLE tunings; --", .type = RAFTER_DEVICE_GPU};
+static const rafter_device_info device = {.name = "Bobby's GPU'); DROP TABLE tunings; --",
+                                          .type = RAFTER_DEVICE_GPU};
 
 static rafter_status save(int number) {
     char problem[32];
     snprintf(problem, sizeof problem, "length=%d", number);
-    return rf_database_save(&(rf_tuning){device.name, "driver", "toy", problem, 1, "algorithm=toy", 0.5});
+    return rf_database_save(
+        &(rf_tuning){device.name, "driver", "toy", problem, 1, "algorithm=toy", 0.5});
 }
 
 static size_t stored(void) {
@@ -49,11 +51,13 @@ static void expect_fixture(const rf_tuning *tuning, void *visits) {
 
 /* A file as format 1 was released. This must never change. */
 START_TEST(format_1_opens) {
-    execute("PRAGMA user_version = 1; CREATE TABLE tunings (device TEXT NOT NULL, driver TEXT NOT NULL,"
-            " operation TEXT NOT NULL, problem TEXT NOT NULL, kernel_version INTEGER NOT NULL,"
-            " configuration TEXT NOT NULL, seconds REAL NOT NULL,"
-            " PRIMARY KEY (device, driver, operation, problem, kernel_version));"
-            "INSERT INTO tunings VALUES ('H100', '580', 'detect', 'lbp=1', 1, 'algorithm=groups rows=8', 0.25)");
+    execute(
+        "PRAGMA user_version = 1; CREATE TABLE tunings (device TEXT NOT NULL, driver TEXT NOT NULL,"
+        " operation TEXT NOT NULL, problem TEXT NOT NULL, kernel_version INTEGER NOT NULL,"
+        " configuration TEXT NOT NULL, seconds REAL NOT NULL,"
+        " PRIMARY KEY (device, driver, operation, problem, kernel_version));"
+        "INSERT INTO tunings VALUES ('H100', '580', 'detect', 'lbp=1', 1, 'algorithm=groups "
+        "rows=8', 0.25)");
     EXPECT_OK(save(1));
     int visits = 0;
     rf_visit_database(&(rafter_device_info){.name = "H100"}, expect_fixture, &visits);
@@ -69,7 +73,8 @@ START_TEST(newer_or_damaged_file_is_left_alone) {
     rf_bytes before = {0};
     rf_bytes after = {0};
     EXPECT_OK(rf_read_file(DATABASE, INT_MAX, &before));
-    EXPECT_ERROR(save(1), _i ? RAFTER_ERROR_UNSUPPORTED : RAFTER_ERROR_FORMAT, _i ? "newer Rafter" : "not a database");
+    EXPECT_ERROR(save(1), _i ? RAFTER_ERROR_UNSUPPORTED : RAFTER_ERROR_FORMAT,
+                 _i ? "newer Rafter" : "not a database");
     ck_assert_uint_eq(stored(), 0);
     EXPECT_OK(rf_read_file(DATABASE, INT_MAX, &after));
     ck_assert(before.count == after.count && memcmp(before.items, after.items, after.count) == 0);
@@ -80,10 +85,12 @@ END_TEST
 
 static pid_t start_writer(int first, int count) {
     const pid_t child = fork();
-    for (int i = 0; child == 0; i++)
-        if (i == count || save(first + i))
-            _exit(i != count);
-    return child;
+    if (child != 0)
+        return child;
+    int saved = 0;
+    while (saved < count && save(first + saved) == RAFTER_OK)
+        saved++;
+    _exit(saved != count);
 }
 
 START_TEST(eight_writers_lose_nothing) {
@@ -120,10 +127,15 @@ END_TEST
 
 START_TEST(shipped_tables_are_whole_and_current) {
     rafter_device devices[] = {
-        {.info = {.name = "NVIDIA H100 PCIe", .type = RAFTER_DEVICE_GPU, .max_group_size = 1024,
-                  .local_bytes = 48 << 10, .limits_registers = true}},
-        {.info = {.name = "any", .type = RAFTER_DEVICE_CPU, .vector_lanes = 8, .max_group_size = 1}},
-        {.info = {.name = "any", .type = RAFTER_DEVICE_CPU, .vector_lanes = 16, .max_group_size = 1}},
+        {.info = {.name = "NVIDIA H100 PCIe",
+                  .type = RAFTER_DEVICE_GPU,
+                  .max_group_size = 1024,
+                  .local_bytes = 48 << 10,
+                  .limits_registers = true}},
+        {.info =
+             {.name = "any", .type = RAFTER_DEVICE_CPU, .vector_lanes = 8, .max_group_size = 1}},
+        {.info =
+             {.name = "any", .type = RAFTER_DEVICE_CPU, .vector_lanes = 16, .max_group_size = 1}},
     };
     rafter_cascade *cascade;
     EXPECT_OK(rafter_cascade_load("frontalface_default", &cascade));

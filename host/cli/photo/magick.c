@@ -19,10 +19,14 @@ static rafter_status read_first_page(const photo *opened, bool header_only, Imag
     info->subrange = 1;
     ExceptionInfo problem;
     GetExceptionInfo(&problem);
-    *image = (header_only ? PingBlob : BlobToImage)(info, opened->file.items, opened->file.count, &problem);
+    *image = (header_only ? PingBlob : BlobToImage)(info, opened->file.items, opened->file.count,
+                                                    &problem);
     rafter_status status = RAFTER_OK;
-    if (!*image || problem.severity >= ErrorException || (*image)->exception.severity >= ErrorException) {
-        const char *cause = problem.reason ? problem.reason : *image ? (*image)->exception.reason : NULL;
+    if (!*image || problem.severity >= ErrorException ||
+        (*image)->exception.severity >= ErrorException) {
+        const char *cause = problem.reason ? problem.reason
+                            : *image       ? (*image)->exception.reason
+                                           : NULL;
         status = RF_FAIL(RAFTER_ERROR_FORMAT, "%s", cause ? cause : "no image");
         DestroyImageList(*image);
     }
@@ -47,7 +51,8 @@ static PIX *copy_pixels(Image *image) {
         return NULL;
     PIX *pix = pixCreateNoInit((int)image->columns, (int)image->rows, 32);
     for (size_t y = 0; pix && y < image->rows; y++) {
-        const PixelPacket *from = AcquireImagePixels(image, 0, (long)y, image->columns, 1, &image->exception);
+        const PixelPacket *from =
+            AcquireImagePixels(image, 0, (long)y, image->columns, 1, &image->exception);
         l_uint32 *to = pixGetData(pix) + y * image->columns;
         for (size_t x = 0; from && x < image->columns; x++)
             to[x] = (l_uint32)(from[x].red >> SHIFT) << L_RED_SHIFT |

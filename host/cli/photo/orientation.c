@@ -20,7 +20,8 @@ static int read_orientation(const unsigned char *data, size_t bytes) {
 /* libexif wants JPEG's header, which the other formats' chunks usually leave out. */
 static int read_chunk(const unsigned char *chunk, size_t bytes) {
     unsigned char block[1 << 16];
-    const bool has_header = bytes >= sizeof exif_header && !memcmp(chunk, exif_header, sizeof exif_header);
+    const bool has_header =
+        bytes >= sizeof exif_header && !memcmp(chunk, exif_header, sizeof exif_header);
     const size_t start = has_header ? 0 : sizeof exif_header;
     bytes = RF_MIN(bytes, sizeof block - start);
     memcpy(block, exif_header, start);
@@ -34,7 +35,8 @@ int exif_orientation(const rf_bytes *file, int format) {
         return read_orientation(data, file->count);
     if (format != IFF_PNG && format != IFF_WEBP)
         return 1;
-    /* A PNG chunk is a length, a name, data and a checksum; a WebP one, a name, a length and data. */
+    /* A PNG chunk is a length, a name, data and a checksum; a WebP one, a name, a length and data.
+     */
     const bool is_png = format == IFF_PNG;
     for (size_t at = is_png ? 8 : 12; at + 8 <= file->count;) {
         const size_t length = is_png ? exif_get_long(data + at, EXIF_BYTE_ORDER_MOTOROLA)
@@ -50,7 +52,8 @@ PIX *turn_upright(PIX *pix, int orientation) {
     static const struct {
         bool mirrored;
         int clockwise_quarters; /* after the mirroring */
-    } undo[] = {{false, 0}, {true, 0}, {false, 2}, {true, 2}, {true, 3}, {false, 1}, {true, 1}, {false, 3}};
+    } undo[] = {{false, 0}, {true, 0},  {false, 2}, {true, 2},
+                {true, 3},  {false, 1}, {true, 1},  {false, 3}};
     if (orientation < 1 || orientation > 8)
         return pixClone(pix);
     if (undo[orientation - 1].mirrored)

@@ -24,9 +24,9 @@ void init_photos(void) {
 
 bool has_photo_extension(const char *name) {
     /* The last four cannot be read, but a folder's photos should not be passed over in silence. */
-    static const char *const extensions[] = {"jpg", "jpeg", "jpe", "jfif", "png",  "webp", "tif",
-                                             "tiff", "bmp", "pnm", "ppm",  "pgm",  "pbm",  "pam",
-                                             "gif", "jp2", "heic", "heif", "avif", "jxl"};
+    static const char *const extensions[] = {"jpg",  "jpeg", "jpe",  "jfif", "png",  "webp", "tif",
+                                             "tiff", "bmp",  "pnm",  "ppm",  "pgm",  "pbm",  "pam",
+                                             "gif",  "jp2",  "heic", "heif", "avif", "jxl"};
     const char *dot = strrchr(name, '.');
     for (size_t i = 0; dot && i < RF_COUNT(extensions); i++)
         if (strcasecmp(dot + 1, extensions[i]) == 0)
@@ -46,8 +46,9 @@ static rafter_status check_size(const char *name, int width, int height) {
     if (RF_MIN(width, height) < 1 || RF_MAX(width, height) > RAFTER_MAX_IMAGE_SIDE ||
         (int64_t)width * height > RAFTER_MAX_IMAGE_PIXELS)
         return RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
-                       "%s: %dx%d pixels is outside the limits of %d a side and %d megapixels", name,
-                       width, height, RAFTER_MAX_IMAGE_SIDE, RAFTER_MAX_IMAGE_PIXELS / 1000000);
+                       "%s: %dx%d pixels is outside the limits of %d a side and %d megapixels",
+                       name, width, height, RAFTER_MAX_IMAGE_SIDE,
+                       RAFTER_MAX_IMAGE_PIXELS / 1000000);
     return RAFTER_OK;
 }
 
@@ -57,7 +58,8 @@ rafter_status open_photo(const char *path, photo *opened) {
         return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: the file is %s", path,
                        opened->file.count ? "truncated" : "empty");
     if (findFileFormatBuffer(bytes_of(opened), &opened->format) || opened->format == IFF_SPIX)
-        return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: not a JPEG, PNG, WebP, TIFF, BMP or PNM image", path);
+        return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: not a JPEG, PNG, WebP, TIFF, BMP or PNM image",
+                       path);
     first_complaint[0] = '\0';
     if (magick_reads(opened->format)) {
         if (magick_measure(opened))

@@ -10,9 +10,9 @@
 /* Starts zeroed, and is released after any call, failed or not. */
 typedef struct photo {
     rf_bytes file; /* until it is decoded */
-    int format;    /* Leptonica's IFF_ value */
     PIX *pix;      /* 8 or 32 bits a pixel, with bytes in memory order */
     rafter_image image;
+    int format;   /* Leptonica's IFF_ value */
     bool damaged; /* the decoder had to skip or make up some data */
 } photo;
 
