@@ -131,13 +131,26 @@ static rafter_status insert_and_publish(database *db, const rf_tuning *tuning) {
     return status;
 }
 
+static rafter_status locate(database *db) {
+    if (!rf_home_path(RF_HOME_DATA, FILE_NAME, db->path))
+        return RF_FAIL(RAFTER_ERROR_FILE,
+                       "there is no folder for the tuning database; set HOME or RAFTER_HOME");
+    return rf_make_parents(db->path);
+}
+
+rafter_status rf_database_check(void) {
+    database db = {0};
+    RF_TRY(locate(&db));
+    const rafter_status status = open_database(&db);
+    close_database(&db);
+    return status;
+}
+
 rafter_status rf_database_save(const rf_tuning *tuning) {
     database db = {0};
-    char lock_path[PATH_MAX];
-    if (!rf_home_path(RF_HOME_DATA, FILE_NAME, db.path) ||
-        !rf_home_path(RF_HOME_DATA, FILE_NAME ".lock", lock_path))
-        return RF_FAIL(RAFTER_ERROR_FILE, "there is no folder for it; set HOME or RAFTER_HOME");
-    RF_TRY(rf_make_parents(db.path));
+    RF_TRY(locate(&db));
+    char lock_path[PATH_MAX + sizeof ".lock"];
+    snprintf(lock_path, sizeof lock_path, "%s.lock", db.path);
     const int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (lock >= 0)
         flock(lock, LOCK_EX);

@@ -33,21 +33,19 @@ static void consider(const rf_tuning *tuning, void *context) {
         (rf_candidate){configuration, distance > 0 ? RAFTER_ORIGIN_NEAREST : search->store};
 }
 
-/* Moves `rank` to the next valid estimate: of the algorithms that suit, then of the spares. */
-static bool next_estimate(const rf_problem *problem, size_t *rank, rf_candidate *candidate) {
-    const size_t count = problem->operation->algorithm_count;
-    while (*rank < 2 * count) {
-        const bool wants_suited = *rank < count;
-        const rf_algorithm *algorithm =
-            problem->operation->algorithms[wants_suited ? *rank : *rank - count];
-        ++*rank;
-        if (algorithm->suits(problem) != wants_suited)
-            continue;
-        *candidate = (rf_candidate){rf_estimate(problem, algorithm), RAFTER_ORIGIN_DEFAULT};
-        if (rf_check_configuration(problem, &candidate->configuration) == RAFTER_OK)
-            return true;
+/* The first valid estimate: of the algorithms that suit, and else of the spares. */
+static rafter_status first_estimate(const rf_problem *problem, rf_candidate *candidate) {
+    const rf_operation *operation = problem->operation;
+    for (int suited = 1; suited >= 0; suited--) {
+        for (size_t i = 0; i < operation->algorithm_count; i++) {
+            *candidate = (rf_candidate){rf_estimate(problem, operation->algorithms[i]),
+                                        RAFTER_ORIGIN_DEFAULT};
+            if (operation->algorithms[i]->suits(problem) == suited &&
+                rf_check_configuration(problem, &candidate->configuration) == RAFTER_OK)
+                return RAFTER_OK;
+        }
     }
-    return false;
+    return RAFTER_ERROR_UNSUPPORTED;
 }
 
 rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_candidate *chosen) {
@@ -55,9 +53,8 @@ rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_cand
     rf_visit_database(&problem->device->info, consider, &search);
     search.store = RAFTER_ORIGIN_SHIPPED;
     rf_visit_tables(&problem->device->info, consider, &search);
-    size_t rank = 0;
-    if (!search.best.configuration.algorithm && !next_estimate(problem, &rank, &search.best))
-        return RAFTER_ERROR_UNSUPPORTED;
+    if (!search.best.configuration.algorithm)
+        RF_TRY(first_estimate(problem, &search.best));
 
     *chosen = search.best;
     if (settings)
@@ -73,6 +70,7 @@ static rafter_status realise(const rf_problem *problem, const rf_candidate *cand
     rf_source source;
     RF_TRY(operation->write_source(problem, &candidate->configuration, &source));
     *planned = (rf_planned){.choice.origin = candidate->origin,
+                            .configuration = candidate->configuration,
                             .operation = operation,
                             .device = rf_device_retain(problem->device)};
     rf_format_configuration(&candidate->configuration, planned->choice.configuration);
@@ -93,10 +91,16 @@ rafter_status rf_plan(const rf_problem *problem, const rafter_plan_options *opti
     rf_candidate candidate;
     RF_TRY(rf_choose(problem, settings, &candidate));
     rafter_status status = realise(problem, &candidate, planned);
-    /* Some limits show only in the built kernel. The caller's own settings are never replaced. */
-    for (size_t rank = 0; status == RAFTER_ERROR_UNSUPPORTED && !settings &&
-                          next_estimate(problem, &rank, &candidate);)
-        status = realise(problem, &candidate, planned);
+    /* A kernel's own limit on groups shows only once it is built, so ever smaller ones are tried.
+     * The caller's settings are never replaced. */
+    rf_problem smaller = *problem;
+    while (status == RAFTER_ERROR_UNSUPPORTED && !settings && rf_group_limit(&smaller) > 1) {
+        smaller.group_halvings++;
+        if (rf_check_configuration(&smaller, &candidate.configuration) == RAFTER_OK)
+            continue;
+        RF_TRY(rf_choose(&smaller, NULL, &candidate));
+        status = realise(&smaller, &candidate, planned);
+    }
     return status;
 }
 

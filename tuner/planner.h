@@ -16,6 +16,7 @@ rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_cand
 typedef struct rf_planned {
     void *plan; /* the operation's */
     rafter_choice choice;
+    rf_configuration configuration;
     const rf_operation *operation;
     rafter_device *device;
     rf_module *module;

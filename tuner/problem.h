@@ -49,8 +49,8 @@ typedef struct rf_operation {
     /* The caller frees source->text. */
     rafter_status (*write_source)(const rf_problem *problem, const rf_configuration *configuration,
                                   rf_source *source);
-    /* The plan borrows `module`. RAFTER_ERROR_UNSUPPORTED means that the built kernels turned out
-     * not to fit the device, where another configuration may. */
+    /* The plan borrows `module`. RAFTER_ERROR_UNSUPPORTED means that the built kernels refuse
+     * groups of this size. */
     rafter_status (*instantiate)(const rf_problem *problem, const rf_configuration *configuration,
                                  rf_module *module, void **plan);
     void (*destroy)(void *plan);
@@ -68,6 +68,12 @@ struct rf_problem {
     rafter_device *device;
     const void *subject;            /* the operation's own */
     rf_trait traits[RF_MAX_TRAITS]; /* up to a NULL name */
+    int group_halvings;             /* the planner's, after built kernels refused their groups */
 };
+
+/* The largest work-group that an algorithm may ask for. */
+static inline int rf_group_limit(const rf_problem *problem) {
+    return (int)RF_MIN(problem->device->info.max_group_size >> problem->group_halvings, INT_MAX);
+}
 
 #endif

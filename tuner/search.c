@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { DEFAULT_BUDGET_SECONDS = 60, JUMPS_PER_ROUND = 12, MAX_DRAWS = 1000, IDLE_ROUNDS = 3 };
+enum { JUMPS_PER_ROUND = 12, MAX_DRAWS = 1000, IDLE_ROUNDS = 3 };
 static const double LEAST_GAIN = 0.01; /* less is noise */
 
 typedef struct program {
@@ -35,6 +35,7 @@ typedef struct search {
     rafter_tune_report *report;
     RF_ARRAY(proposal) proposals; /* the first report->trials of them are done */
     program *programs;
+    rf_configuration planned; /* before this search, and with nothing fixed */
     rf_configuration best;
     double best_seconds;
     double start;
@@ -46,7 +47,7 @@ typedef struct search {
 /* Queues a configuration, unless it is invalid, alters a fixed setting or was queued before. */
 static rafter_status propose(search *s, const rf_configuration *configuration) {
     rf_configuration fixed = *configuration;
-    if (rf_apply_settings(s->problem, s->options.fixed ? s->options.fixed : "", &fixed) ||
+    if (rf_apply_settings(s->problem, s->options.fixed, &fixed) ||
         !rf_same_configuration(&fixed, configuration))
         return RAFTER_OK;
     for (size_t i = 0; i < s->proposals.count; i++)
@@ -101,7 +102,7 @@ static void run_trial(search *s, const proposal *next) {
         s->best = next->configuration;
         s->best_seconds = report->seconds_after = seconds;
         rf_format_configuration(&s->best, report->configuration);
-        if (report->trials == 0)
+        if (rf_same_configuration(&s->best, &s->planned))
             report->seconds_before = seconds;
     }
     report->trials++;
@@ -162,10 +163,26 @@ static rafter_status jump(search *s, unsigned *seed) {
     return run_proposals(s);
 }
 
+/* Starts from the present plan. If fixed settings change that, it is timed here, as it still is the
+ * one to beat; otherwise it is the first trial. */
+static rafter_status set_out(search *s) {
+    rf_planned planned;
+    RF_TRY(rf_plan(s->problem, NULL, &planned));
+    s->best = s->planned = planned.configuration;
+    rafter_status status = rf_apply_settings(s->problem, s->options.fixed, &s->best);
+    if (!status)
+        status = s->workload->prepare(s->workload->context);
+    if (!status && !rf_same_configuration(&s->best, &s->planned) &&
+        rf_trial(s->problem, s->workload, &s->planned, planned.module, INFINITY,
+                 &s->report->seconds_before))
+        s->report->seconds_before = 0;
+    rf_planned_release(&planned);
+    s->start = rf_seconds();
+    return status;
+}
+
 static rafter_status explore(search *s) {
-    rf_candidate planned;
-    RF_TRY(rf_choose(s->problem, s->options.fixed, &planned));
-    s->best = planned.configuration;
+    RF_TRY(set_out(s));
     RF_TRY(propose(s, &s->best));
     const rf_operation *operation = s->problem->operation;
     for (size_t i = 0; i < operation->algorithm_count; i++) {
@@ -189,7 +206,9 @@ static rafter_status explore(search *s) {
     return RAFTER_OK;
 }
 
-static rafter_status store(const rf_problem *problem, const rafter_tune_report *report) {
+static rafter_status store(const rf_problem *problem, rafter_tune_report *report) {
+    if (report->seconds_before > 0 && report->seconds_after > report->seconds_before)
+        return RAFTER_OK;
     const rafter_status status = rf_database_save(&(rf_tuning){
         .device = problem->device->info.name,
         .driver = problem->device->info.driver,
@@ -199,6 +218,7 @@ static rafter_status store(const rf_problem *problem, const rafter_tune_report *
         .configuration = report->configuration,
         .seconds = report->seconds_after,
     });
+    report->stored = status == RAFTER_OK;
     if (status)
         rf_set_error("cannot save the tuning \"%s\": %s", report->configuration, rf_error());
     return status;
@@ -210,12 +230,15 @@ rafter_status rf_search(const rf_problem *problem, const rf_workload *workload,
                 .workload = workload,
                 .options = options ? *options : (rafter_tune_options){0},
                 .report = report,
-                .best_seconds = INFINITY,
-                .start = rf_seconds()};
+                .best_seconds = INFINITY};
     if (!(s.options.budget_seconds >= 0))
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the tuning budget must be 0 or more seconds");
     if (s.options.budget_seconds == 0)
-        s.options.budget_seconds = DEFAULT_BUDGET_SECONDS;
+        s.options.budget_seconds = RAFTER_DEFAULT_BUDGET_SECONDS;
+    if (!s.options.fixed)
+        s.options.fixed = "";
+    if (!s.options.discard)
+        RF_TRY(rf_database_check());
     *report = (rafter_tune_report){.kernel_version = problem->operation->kernel_version};
     rf_format_traits(problem, report->problem);
 

@@ -7,6 +7,8 @@
 /* The data that an operation is tuned on. */
 typedef struct rf_workload {
     void *context;
+    /* Once, before all else: computes the reference. It does not count against the budget. */
+    rafter_status (*prepare)(void *context);
     /* Gets ready to run `plan`, and fails unless its output equals the host reference's. */
     rafter_status (*begin)(void *context, void *plan);
     /* Runs it once, to completion. */

@@ -91,7 +91,7 @@ static int rows_that_fit(const rf_problem *problem, const int *values) {
 static void estimate_groups(const rf_problem *problem, int *values) {
     const rafter_device_info *device = &problem->device->info;
     values[GROUP] = 256;
-    while (values[GROUP] > 1 && (size_t)values[GROUP] > device->max_group_size)
+    while (values[GROUP] > 1 && values[GROUP] > rf_group_limit(problem))
         values[GROUP] = values[GROUP] > 32 ? values[GROUP] / 2 : 1;
     values[TEAM] = RF_MIN(32, values[GROUP]);
     values[FINISH] = RF_MIN(64, values[GROUP]);
@@ -106,9 +106,9 @@ static void estimate_groups(const rf_problem *problem, int *values) {
 
 static const char *object_to_groups(const rf_problem *problem, const int *values) {
     const rafter_device_info *device = &problem->device->info;
-    if ((size_t)RF_MAX(values[GROUP], values[FINISH]) > device->max_group_size)
+    if (RF_MAX(values[GROUP], values[FINISH]) > rf_group_limit(problem))
         return "the group is larger than the device allows";
-    if (values[GROUP] == 1 && device->max_group_size >= 32)
+    if (values[GROUP] == 1 && rf_group_limit(problem) >= 32)
         return "groups of 1 are only for devices that have no others";
     if (values[TEAM] > values[GROUP])
         return "a team cannot be larger than the group";

@@ -11,7 +11,8 @@
 
 enum {
     RF_MIN_WINDOW_SIDE = 3,
-    RF_MAX_WINDOW_SIDE = 256, /* past it, a window's squares overflow 32 bits, in OpenCV too */
+    RF_MAX_WINDOW_SIDE = 1024,
+    RF_MAX_WINDOW_PIXELS = 1 << 16, /* soon after, squares overflow 32 bits, in OpenCV too */
     RF_MAX_STAGE_NODES = 1 << 14,
     RF_MAX_NODES = 1 << 18
 };

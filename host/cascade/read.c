@@ -79,9 +79,13 @@ static bool says(const rf_xml *element, const char *word) {
 
 static rafter_status set_window(reader *r, const rf_xml *element, double width, double height) {
     r->cascade->window = (rafter_size){as_int(width), as_int(height)};
-    if (fmin(width, height) < RF_MIN_WINDOW_SIDE || fmax(width, height) > RF_MAX_WINDOW_SIDE)
-        return UNSUPPORTED(r, element, "the window is %dx%d; each side must be from %d to %d",
-                           as_int(width), as_int(height), RF_MIN_WINDOW_SIDE, RF_MAX_WINDOW_SIDE);
+    if (fmin(width, height) < RF_MIN_WINDOW_SIDE || fmax(width, height) > RF_MAX_WINDOW_SIDE ||
+        width * height > RF_MAX_WINDOW_PIXELS)
+        return UNSUPPORTED(
+            r, element,
+            "the window is %dx%d; it must have %d to %d pixels a side, and at most %d in all",
+            as_int(width), as_int(height), RF_MIN_WINDOW_SIDE, RF_MAX_WINDOW_SIDE,
+            RF_MAX_WINDOW_PIXELS);
     return RAFTER_OK;
 }
 

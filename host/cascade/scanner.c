@@ -68,8 +68,9 @@ static rafter_status upload_model(rf_scanner *scanner, const rafter_cascade *cas
     if (!tables)
         return RF_OUT_OF_MEMORY();
     rf_pack_model(cascade, &scanner->scores, &scanner->layout, tables);
-    const rafter_status status =
-        rafter_buffer_write(&(rafter_buffer){device, scanner->model, bytes}, 0, tables, bytes);
+    rafter_status status = device->backend->write(device->queue, scanner->model, 0, tables, bytes);
+    if (!status)
+        status = device->backend->finish(device->queue);
     free(tables);
     return status;
 }

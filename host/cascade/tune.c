@@ -19,6 +19,7 @@ typedef struct check {
 } check;
 
 typedef struct workload {
+    const rafter_cascade *cascade;
     check *checks; /* the crops, then the whole images */
     size_t check_count;
     rf_frame frame;
@@ -40,6 +41,14 @@ static bool same_boxes(const rf_box_list *found, const rf_box_list *expected) {
             return false;
     }
     return found->count == expected->count;
+}
+
+static rafter_status prepare(void *context) {
+    workload *w = context;
+    for (check *c = w->checks; c < w->checks + w->check_count; c++)
+        RF_TRY(
+            rf_reference_detect(w->cascade, c->stage_count, &c->image, &c->options, &c->expected));
+    return RAFTER_OK;
 }
 
 static rafter_status begin(void *context, void *plan) {
@@ -77,8 +86,9 @@ static rafter_image middle_of(const rafter_image *image, rafter_size window) {
     return crop;
 }
 
-static rafter_status make_checks(workload *w, const rafter_cascade *cascade,
-                                 const rafter_image *images, const rafter_detect_options *options) {
+static void make_checks(workload *w, const rafter_image *images,
+                        const rafter_detect_options *options) {
+    const rafter_cascade *cascade = w->cascade;
     const size_t all = cascade->stages.count;
     const size_t depths[CROP_CHECKS] = {RF_MIN(2, all), rf_divide_up(all, 4), rf_divide_up(all, 2)};
     for (size_t i = 0; i < w->check_count; i++) {
@@ -89,9 +99,7 @@ static rafter_status make_checks(workload *w, const rafter_cascade *cascade,
         else
             *c = (check){
                 images[i - CROP_CHECKS], options ? *options : rafter_detect_defaults(), all, {0}};
-        RF_TRY(rf_reference_detect(cascade, c->stage_count, &c->image, &c->options, &c->expected));
     }
-    return RAFTER_OK;
 }
 
 rafter_status rafter_detector_tune(rafter_device *device, const rafter_cascade *cascade,
@@ -116,14 +124,14 @@ rafter_status rafter_detector_tune(rafter_device *device, const rafter_cascade *
                            images[i].width, images[i].height);
     }
 
-    workload w = {.check_count = CROP_CHECKS + image_count};
+    workload w = {.cascade = cascade, .check_count = CROP_CHECKS + image_count};
     w.checks = calloc(w.check_count, sizeof *w.checks);
     if (!w.checks)
         return RF_OUT_OF_MEMORY();
     const rf_problem problem = rf_detect_problem(device, cascade);
-    rafter_status status = make_checks(&w, cascade, images, detect_options);
-    if (!status)
-        status = rf_search(&problem, &(rf_workload){&w, begin, run, end}, tune_options, report);
+    make_checks(&w, images, detect_options);
+    const rafter_status status =
+        rf_search(&problem, &(rf_workload){&w, prepare, begin, run, end}, tune_options, report);
     for (size_t i = 0; i < w.check_count; i++)
         free(w.checks[i].expected.items);
     free(w.checks);

@@ -38,7 +38,7 @@ int exit_status(rafter_status status) {
     clear_progress();
     if (status)
         fprintf(stderr, "rafter: %s\n", rf_error());
-    return status ? EXIT_FAILURE : EXIT_SUCCESS;
+    return status == RAFTER_ERROR_ARGUMENT ? EXIT_USAGE : status ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 rafter_status open_device(const common_arguments *arguments, rafter_device **device) {

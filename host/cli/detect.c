@@ -29,7 +29,7 @@ static int close_session(session *s, rafter_status status, size_t failures) {
     rafter_device_close(s->device);
     rafter_cascade_destroy(s->cascade);
     release_inputs(&s->inputs);
-    return exit_status(status) || failures + s->inputs.unreadable > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    return !status && failures + s->inputs.unreadable > 0 ? EXIT_FAILURE : exit_status(status);
 }
 
 static rafter_status detect_all(const session *s, const detect_arguments *arguments, bool json,
@@ -79,14 +79,20 @@ static rafter_status load_sample(const input *source, photo *sample) {
     return status || sample->pix ? status : RF_FAIL(RAFTER_ERROR_FORMAT, "the video has no frames");
 }
 
-static rafter_status tune_on_samples(const session *s, const detect_arguments *arguments,
+static rafter_status tune_on_samples(session *s, const detect_arguments *arguments,
                                      const tune_arguments *tuning, photo *samples) {
-    const size_t count = RF_MIN(s->inputs.files.count, MAX_TUNING_PHOTOS);
+    const size_t wanted = RF_MIN(s->inputs.files.count, MAX_TUNING_PHOTOS);
     rafter_image images[MAX_TUNING_PHOTOS];
-    for (size_t i = 0; i < count; i++) {
-        RF_TRY(load_sample(&s->inputs.files.items[i * s->inputs.files.count / count], &samples[i]));
-        images[i] = samples[i].image;
+    size_t count = 0;
+    for (size_t i = 0; i < wanted; i++) {
+        const input *source = &s->inputs.files.items[i * s->inputs.files.count / wanted];
+        if (exit_status(load_sample(source, &samples[i])) == EXIT_SUCCESS)
+            images[count++] = samples[i].image;
+        else
+            s->inputs.unreadable++;
     }
+    if (count == 0)
+        return RAFTER_OK;
     const rafter_tune_options options = start_tuning(tuning, arguments->configuration);
     rafter_tune_report report;
     RF_TRY(from_library(rafter_detector_tune(s->device, s->cascade, images, count,
@@ -106,7 +112,7 @@ int tune_detect(int argc, char **argv, tune_arguments *tuning) {
     session s = {0};
     photo samples[MAX_TUNING_PHOTOS] = {0};
     rafter_status status = open_session(&s, &arguments, &tuning->common);
-    if (!status && s.device && s.inputs.unreadable == 0)
+    if (!status && s.device)
         status = tune_on_samples(&s, &arguments, tuning, samples);
     for (size_t i = 0; i < MAX_TUNING_PHOTOS; i++)
         release_photo(&samples[i]);

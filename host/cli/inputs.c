@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fts.h>
 #include <libgen.h>
+#include <search.h>
 #include <string.h>
 
 bool is_video(const input *source) {
@@ -101,17 +102,36 @@ static rafter_status add_argument(input_list *inputs, char *path, const struct s
                : add(inputs, path, folder, slash ? slash + 1 : path, &identity);
 }
 
+static int by_identity(const void *one, const void *other) {
+    const input *a = one;
+    const input *b = other;
+    if (a->device != b->device)
+        return a->device < b->device ? -1 : 1;
+    return (a->inode > b->inode) - (a->inode < b->inode);
+}
+
+bool is_input(const input_list *inputs, const struct stat *file) {
+    return tfind(&(input){.device = file->st_dev, .inode = file->st_ino}, &inputs->identities,
+                 by_identity);
+}
+
 rafter_status list_inputs(char **arguments, size_t count, const char *except, input_list *inputs) {
     struct stat left_out = {0};
     if (except)
         stat(except, &left_out);
     for (size_t i = 0; i < count; i++)
         RF_TRY(add_argument(inputs, arguments[i], &left_out));
+    for (size_t i = 0; i < inputs->files.count; i++) {
+        inputs->has_video |= is_video(&inputs->files.items[i]);
+        if (!tsearch(&inputs->files.items[i], &inputs->identities, by_identity))
+            return RF_OUT_OF_MEMORY();
+    }
     return RAFTER_OK;
 }
 
 void release_inputs(input_list *inputs) {
     for (size_t i = 0; i < inputs->files.count; i++) {
+        tdelete(&inputs->files.items[i], &inputs->identities, by_identity);
         free(inputs->files.items[i].path);
         free(inputs->files.items[i].absolute);
     }

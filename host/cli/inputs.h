@@ -19,12 +19,17 @@ typedef struct input_list {
     RF_ARRAY(input) files;
     char *root;        /* the deepest folder that holds all arguments, with a slash at its end */
     size_t unreadable; /* arguments and folders that were reported and left out */
+    bool has_video;
+    void *identities; /* a search tree of the files */
 } input_list;
 
 /* Folders are walked in the order of their names, leaving out hidden entries, files that are no
  * photos by their extension, and the folder `except` (if not NULL). */
 rafter_status list_inputs(char **arguments, size_t count, const char *except, input_list *inputs);
 void release_inputs(input_list *inputs);
+
+/* By any name or link. */
+bool is_input(const input_list *inputs, const struct stat *file);
 
 bool is_video(const input *source);
 

@@ -138,7 +138,7 @@ static size_t count_workers(const detect_job *job) {
     cpu_set_t cores;
     const size_t available =
         sched_getaffinity(0, sizeof cores, &cores) ? 1 : (size_t)CPU_COUNT(&cores);
-    const size_t useful = is_video(job->inputs->files.items) ? SIZE_MAX : job->inputs->files.count;
+    const size_t useful = job->inputs->has_video ? SIZE_MAX : job->inputs->files.count;
     /* One more than the cores, as one is always waiting for the device. */
     return RF_MIN(RF_MIN(available + 1, useful), MAX_WORKERS);
 }

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-enum { OPTION_BUDGET = 0x200, DEFAULT_BUDGET_SECONDS = 60 };
+enum { OPTION_BUDGET = 0x200 };
 
 static volatile sig_atomic_t interrupted;
 
@@ -66,7 +66,7 @@ int run_tune(int argc, char **argv) {
                "Ctrl-C keeps the best so far.\v"
                "Example: rafter tune --budget 120 detect photo.jpg --cascade frontalface_alt",
         .children = (struct argp_child[]){{.argp = &tune_argp}, {0}}};
-    invocation call = {.arguments.budget_seconds = DEFAULT_BUDGET_SECONDS};
+    invocation call = {.arguments.budget_seconds = RAFTER_DEFAULT_BUDGET_SECONDS};
     argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &call);
     char name[32];
     snprintf(name, sizeof name, "rafter tune %s", call.tuned->name);
@@ -110,13 +110,14 @@ void print_tuning(const tune_arguments *arguments, const rafter_device *device,
     const rafter_device_info *info = rafter_device_describe(device);
     clear_progress();
     if (arguments->common.json) {
-        print_json(stdout, json_pack("{s:o, s:o, s:s, s:s, s:i, s:s, s:f, s:f, s:i, s:i}", "device",
-                                     json_text(info->name), "driver", json_text(info->driver),
-                                     "operation", operation, "problem", report->problem,
-                                     "kernel_version", report->kernel_version, "configuration",
-                                     report->configuration, "seconds", report->seconds_after,
-                                     "seconds_before", report->seconds_before, "trials",
-                                     report->trials, "rejected", report->rejected));
+        print_json(stdout,
+                   json_pack("{s:o, s:o, s:s, s:s, s:i, s:s, s:f, s:f, s:i, s:i, s:b}", "device",
+                             json_text(info->name), "driver", json_text(info->driver), "operation",
+                             operation, "problem", report->problem, "kernel_version",
+                             report->kernel_version, "configuration", report->configuration,
+                             "seconds", report->seconds_after, "seconds_before",
+                             report->seconds_before, "trials", report->trials, "rejected",
+                             report->rejected, "stored", report->stored));
         return;
     }
     printf("device   %s\nproblem  %s %s\n", info->name, operation, report->problem);
@@ -124,5 +125,6 @@ void print_tuning(const tune_arguments *arguments, const rafter_device *device,
            report->rejected);
     if (report->seconds_before > 0)
         printf("before   %.3f ms\n", report->seconds_before * 1e3);
-    printf("after    %.3f ms\nstored   %s\n", report->seconds_after * 1e3, report->configuration);
+    printf("after    %.3f ms\n%s %s\n", report->seconds_after * 1e3,
+           report->stored ? "stored  " : "not stored, as it is slower:", report->configuration);
 }

@@ -99,7 +99,8 @@ static rafter_status parse(const char *path, rf_bytes *file, rf_xml **root) {
     blank_comments(file->items);
 
     rafter_status status = RAFTER_OK;
-    if (XML_Parse(b.parser, file->items, (int)file->count, XML_TRUE) == XML_STATUS_OK) {
+    XML_Parse(b.parser, file->items, (int)file->count, XML_TRUE);
+    if (b.root && !b.open && !b.complaint) { /* the root was closed; what follows is ignored */
         *root = b.root;
     } else {
         const enum XML_Error code = XML_GetErrorCode(b.parser);

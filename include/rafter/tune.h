@@ -7,7 +7,7 @@
 
 #include <rafter/device.h>
 
-enum { RAFTER_CONFIGURATION_SIZE = 256 };
+enum { RAFTER_CONFIGURATION_SIZE = 256, RAFTER_DEFAULT_BUDGET_SECONDS = 60 };
 
 /* Zeroed, or NULL in its place, it gives the defaults. */
 typedef struct rafter_plan_options {
@@ -37,11 +37,12 @@ typedef struct rafter_tune_report {
     double seconds_spent;
     int trials;
     int rejected; /* trials that did not build, did not run or gave a wrong result */
+    bool stored;  /* not if it was discarded, or if fixed settings made it slower than before */
 } rafter_tune_report;
 
 /* Zeroed, or NULL in its place, it gives the defaults. */
 typedef struct rafter_tune_options {
-    double budget_seconds; /* no trial starts after this long; 0 means 60 */
+    double budget_seconds; /* no trial starts after this long; 0 means the default */
     const char *fixed;     /* settings that the search must keep */
     bool discard;          /* do not store the result in the tuning database */
     /* Called after each trial. Returning false ends the search, which keeps what it found. */

@@ -84,13 +84,46 @@ START_TEST(small_gpu_gets_a_configuration_that_fits) {
 }
 END_TEST
 
+static const rf_backend *real_backend;
+
+static rafter_status create_limited_kernel(rf_context *context, rf_module *module, const char *name,
+                                           rf_kernel **kernel, size_t *max_group_size) {
+    const rafter_status status =
+        real_backend->kernel_create(context, module, name, kernel, max_group_size);
+    *max_group_size = 100;
+    return status;
+}
+
+START_TEST(limit_of_the_built_kernel_gives_smaller_groups) {
+    static rf_backend limited;
+    real_backend = test_device()->backend;
+    limited = *real_backend;
+    limited.kernel_create = create_limited_kernel;
+    test_device()->backend = &limited;
+    test_device()->info.type = RAFTER_DEVICE_GPU;
+    pair both = open_pair(cut_cascade("frontalface_alt", 1), NULL);
+    ck_assert(strstr(rafter_detector_choice(both.detector)->configuration, " group=64 "));
+    ck_assert_uint_gt(compare_on(&both, sample("camera.png@99x99", RAFTER_GREY), raw_boxes()), 100);
+    close_pair(&both);
+}
+END_TEST
+
+START_TEST(longest_window_matches) {
+    const cascade_recipe recipe = {.window = {1024, 30}, .stages = 3, .most_nodes = 1, .lbp = _i};
+    pair both = open_pair(random_cascade(recipe), "compiled=0");
+    ck_assert_uint_gt(compare_on(&both, sample("camera.png@2300x90", RAFTER_GREY), raw_boxes()),
+                      100);
+    close_pair(&both);
+}
+END_TEST
+
 /* Small enough for Oclgrind, which .ci/run uses to look for races and stray accesses. */
 static const struct {
     int recipe;
     const char *settings;
 } small_cases[] = {
-    {0, "algorithm=groups group=64 rows=8 team=8 finish=32 persistent=2 solo=16 global_queue=32"},
-    {1, "algorithm=groups group=32 rows=4 team=16 finish=32 uber=0 persistent=0 solo=0 "
+    {0, "algorithm=groups group=64 rows=4 team=8 finish=32 persistent=2 solo=16 global_queue=32"},
+    {1, "algorithm=groups group=32 rows=4 team=16 finish=32 uber=0 persistent=2 solo=0 "
         "global_queue=0"},
     {2, "algorithm=groups group=64 rows=8 team=8 finish=64 local_queue=0 solo=16 global_queue=32"},
     {3, "algorithm=vectors lanes=8 block=2 span=64 rows=8 compiled=16"},
@@ -111,6 +144,8 @@ void add_tests(Suite *suite) {
     tcase_add_loop_test(tests, sampled_configuration_matches, 0,
                         more ? (int)strtol(more, NULL, 10) : SAMPLES);
     tcase_add_loop_test(tests, largest_window_matches, 0, 2);
+    tcase_add_loop_test(tests, longest_window_matches, 0, 2);
+    tcase_add_test(tests, limit_of_the_built_kernel_gives_smaller_groups);
     tcase_add_loop_test(tests, small_gpu_gets_a_configuration_that_fits, 0, 2);
     tcase_add_loop_test(add_case(suite, "small"), small_input_matches, 0, RF_COUNT(small_cases));
 }

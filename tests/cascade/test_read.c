@@ -45,6 +45,7 @@ static const char *const harmless[][2] = {
     {"<?xml version=\"1.0\"?>", ""},
     {"<opencv_storage>", "<!------ \xa9 2003 -- a licence ------>\r\n<opencv_storage>"},
     {"0 1 0 0.25 ", "\r\n\t0 1 0 2.5e-001\r\n<!-- next --> "},
+    {"</opencv_storage>", "</opencv_storage>\x1a"},
     {"BOOST", "\n \"BOOST\" "},
 };
 
@@ -87,7 +88,7 @@ static const struct {
     {"</height>", "</width>", RAFTER_ERROR_FORMAT, ":4: cannot be read as XML: mismatched tag"},
     {"<?xml", "%YAML:1.0\n<?xml", RAFTER_ERROR_FORMAT, "cannot be read as XML"},
     {"HAAR", "HOG", RAFTER_ERROR_UNSUPPORTED, "HAAR or LBP"},
-    {"<width>20", "<width>257", RAFTER_ERROR_UNSUPPORTED, "257x10"},
+    {"<width>20", "<width>1025", RAFTER_ERROR_UNSUPPORTED, "1025x10"},
 };
 
 START_TEST(fault_is_named) {

@@ -133,6 +133,18 @@ def test_draw_never_overwrites_a_photo(rafter, face):
     assert files_in("album") == ["a.png", "b.png"]
 
 
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif"])
+def test_draw_replaces_its_own_drawing_until_that_is_edited(rafter, face, name):
+    save(face, name)
+    rafter("detect", name, "--draw", "out")
+    rafter("detect", name, "--draw", "out", "--min-neighbors", 0)
+    subprocess.run(
+        ["convert", "-regard-warnings", f"out/{name}", "-flop", f"out/{name}"], check=True
+    )
+    assert b"drawn by rafter" in Path("out", name).read_bytes()
+    assert "may be a photo" in rafter("detect", name, "--draw", "out", status=1).err
+
+
 def test_full_output_is_an_error(rafter, face):
     save(face, "a.png")
     with Path("/dev/full").open("w") as full:
@@ -168,6 +180,17 @@ def test_tune_stores_what_devices_counts(rafter, face):
         1,
         True,
     )
+
+
+def test_tune_names_what_is_wrong_and_goes_on_past_a_bad_photo(rafter, face):
+    save(face, "in/a.png")
+    assert "its values are" in rafter("tune", "detect", "in", "--config", "rows=7", status=2).err
+    Path("in/b.png").write_text("")
+    done = rafter("tune", "detect", "in", "--budget", 0.01, status=1)
+    assert "b.png" in done.err
+    assert "stored" in done.out
+    Path(".data/rafter/tunings.db").write_text("This is no database at all.")
+    assert "not a database" in rafter("tune", "detect", "in/a.png", "--budget", 999, status=1).err
 
 
 def test_interrupted_tuning_shows_progress_and_keeps_its_result(rafter, face):

@@ -15,7 +15,7 @@ ORDINARY = [
     ("a.jpg", "RGB", {"progressive": True, "subsampling": 0}),
     ("a.jpg", "L", {}),
     *[("a.png", mode, {}) for mode in ("RGB", "RGBA", "L", "LA", "P")],
-    ("a.png", "P", {"transparency": 3}),
+    *[("a.png", mode, {"transparency": 3}) for mode in ("P", "L")],
     ("a.webp", "RGB", {}),
     ("a.webp", "RGBA", {"lossless": True}),
     *[("a.tif", mode, {"compression": "tiff_lzw"}) for mode in ("RGB", "L", "P")],
@@ -103,10 +103,20 @@ def test_truncated_file_is_refused(rafter, face, name, kept):
     assert not done.out
 
 
+def test_orientation_after_a_comment(rafter, face):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    face.transpose(STORED[6]).save("a.jpg", exif=exif)
+    Path("b.jpg").write_bytes(b"\xff\xd8\xff\xfe\0\x04hi" + Path("a.jpg").read_bytes()[2:])
+    assert rafter.raw_boxes("a.jpg") == rafter.raw_boxes("b.jpg") != [[]]
+
+
 def test_jpeg_with_stray_bytes_is_read_with_a_warning(rafter, face):
     face.save("a.jpg")
     clean = rafter("detect", "a.jpg").out
-    Path("a.jpg").write_bytes(Path("a.jpg").read_bytes().replace(b"\xff\xda", b"\0\0\xff\xda"))
+    Path("a.jpg").write_bytes(
+        Path("a.jpg").read_bytes().replace(b"\xff\xda", b"\0\0\xff\xda") + b"a film \xff\xda"
+    )
     done = rafter("detect", "a.jpg")
     assert done.out == clean
     assert "a.jpg: warning" in done.err

@@ -53,6 +53,13 @@ def test_frames_come_in_order(rafter, grey):
     assert sorted(path.name for path in Path("out").iterdir())[-1] == "frame-000029.png"
 
 
+def test_frame_and_photo_never_share_a_drawing(rafter, grey, face):
+    face.save("frame-000000.png")
+    video = y4m([grey], "Cmono", 0)
+    done = rafter("detect", "frame-000000.png", "-", "--draw", "out", input=video, status=1)
+    assert "a video frame may take that name" in done.err
+
+
 def test_result_does_not_wait_for_the_next_frame(rafter, grey):
     command = [rafter.path, "detect", "-", "--json"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:

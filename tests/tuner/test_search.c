@@ -8,7 +8,7 @@
 #include <time.h>
 
 enum { SIZE, FAULT };
-enum { NO_FAULT, FAST_BUT_WRONG, FAILS_TO_BUILD, FAILS_TO_RUN, TOO_BIG_ONCE_BUILT };
+enum { NO_FAULT, FAST_BUT_WRONG, FAILS_TO_BUILD, FAILS_TO_RUN, FAILS_TO_PLAN };
 
 static const rf_parameter parameters[] = {
     [SIZE] = RF_PARAMETER("size", 1, 2, 4, 8),
@@ -44,8 +44,8 @@ static rafter_status write_source(const rf_problem *problem, const rf_configurat
 static rafter_status instantiate(const rf_problem *problem, const rf_configuration *configuration,
                                  rf_module *module, void **plan) {
     (void)problem, (void)module;
-    if (configuration->values[FAULT] == TOO_BIG_ONCE_BUILT)
-        return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "too many registers");
+    if (configuration->values[FAULT] == FAILS_TO_PLAN)
+        return RF_FAIL(RAFTER_ERROR_MEMORY, "no room for it");
     *plan = memcpy(malloc(sizeof configuration->values), configuration->values,
                    sizeof configuration->values);
     return RAFTER_OK;
@@ -55,10 +55,15 @@ static const rf_algorithm *const algorithms[] = {&toy};
 static const rf_operation operation = {"toy", 2, algorithms, 1, write_source, instantiate, free};
 
 static rf_problem problem_of(long length) {
-    return (rf_problem){&operation, test_device(), NULL, {{"length", length, 1}}};
+    return (rf_problem){&operation, test_device(), NULL, {{"length", length, 1}}, 0};
 }
 
 static const int *running;
+
+static rafter_status prepare(void *context) {
+    (void)context;
+    return RAFTER_OK;
+}
 
 static rafter_status begin(void *context, void *plan) {
     (void)context;
@@ -80,7 +85,7 @@ static void end(void *context) {
     (void)context;
 }
 
-static const rf_workload workload = {NULL, begin, run, end};
+static const rf_workload workload = {NULL, prepare, begin, run, end};
 
 static void expect_plan(long length, const char *settings, const char *configuration,
                         rafter_origin origin) {
@@ -95,13 +100,17 @@ static void expect_plan(long length, const char *settings, const char *configura
 START_TEST(search_finds_the_best_that_is_right) {
     const rf_problem problem = problem_of(100);
     const int *builds = count_builds(test_device());
+    setenv("XDG_CACHE_HOME", "cache", 1);
     rafter_tune_report report;
     EXPECT_OK(rf_search(&problem, &workload, NULL, &report));
     ck_assert_str_eq(report.configuration, "algorithm=toy size=4 fault=0");
     ck_assert_int_eq(report.trials - report.rejected, 3);
     ck_assert_int_ge(report.rejected, 4);
     ck_assert_int_eq(*builds, 2);
-    expect_plan(100, NULL, report.configuration, RAFTER_ORIGIN_DATABASE);
+    ck_assert(report.stored);
+    EXPECT_OK(rf_search(&problem, &workload, &(rafter_tune_options){.fixed = "size=1"}, &report));
+    ck_assert(!report.stored && report.seconds_before < report.seconds_after);
+    expect_plan(100, NULL, "algorithm=toy size=4 fault=0", RAFTER_ORIGIN_DATABASE);
 }
 END_TEST
 
@@ -141,8 +150,6 @@ START_TEST(planning_takes_the_nearest_valid_tuning) {
     expect_plan(200, NULL, "algorithm=toy size=2 fault=0", RAFTER_ORIGIN_NEAREST);
     expect_plan(5000, NULL, "algorithm=toy size=4 fault=0", RAFTER_ORIGIN_NEAREST);
     expect_plan(9000, "size=1", "algorithm=toy size=1 fault=0", RAFTER_ORIGIN_CALLER);
-    store("length=7", 2, "algorithm=toy size=4 fault=4");
-    expect_plan(7, NULL, "algorithm=toy size=1 fault=0", RAFTER_ORIGIN_DEFAULT);
 }
 END_TEST
 

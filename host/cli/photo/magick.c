@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 bool magick_reads(int format) {
-    return L_FORMAT_IS_TIFF(format) || format == IFF_BMP || format == IFF_PNM;
+    return L_FORMAT_IS_TIFF(format) || format == IFF_PNG || format == IFF_BMP || format == IFF_PNM;
 }
 
 static void initialise(void) {
@@ -68,7 +68,8 @@ rafter_status magick_decode(photo *opened, int *orientation) {
     Image *image;
     RF_TRY(read_first_page(opened, false, &image));
     release_file(opened);
-    *orientation = (int)image->orientation; /* numbered as in EXIF */
+    if (L_FORMAT_IS_TIFF(opened->format))
+        *orientation = (int)image->orientation; /* numbered as in EXIF */
     opened->pix = copy_pixels(image);
     DestroyImageList(image);
     return opened->pix ? RAFTER_OK : RF_OUT_OF_MEMORY();

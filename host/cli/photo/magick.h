@@ -1,5 +1,6 @@
-/* TIFF, BMP and PNM, through GraphicsMagick. Leptonica refuses or misreads common forms of each:
- * tiles and planes, bit fields and run lengths, and 16-bit grey. */
+/* PNG, TIFF, BMP and PNM, through GraphicsMagick. Leptonica refuses or misreads common forms of
+ * each: grey with a transparent level, tiles and planes, bit fields and run lengths, and 16-bit
+ * grey. */
 #ifndef RF_MAGICK_H
 #define RF_MAGICK_H
 

@@ -1,5 +1,6 @@
 #include "host/cli/photo/photo.h"
 
+#include "host/cli/photo/jpeg.h"
 #include "host/cli/photo/magick.h"
 #include "host/cli/photo/orientation.h"
 
@@ -39,7 +40,8 @@ static const l_uint8 *bytes_of(const photo *opened) {
 }
 
 static rafter_status undecodable(const char *path, const char *cause) {
-    return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: the image is truncated or damaged (%s)", path, cause);
+    return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: truncated, damaged or not a still image (%s)", path,
+                   cause);
 }
 
 static rafter_status check_size(const char *name, int width, int height) {
@@ -69,16 +71,6 @@ rafter_status open_photo(const char *path, photo *opened) {
         return undecodable(path, first_complaint);
     }
     return check_size(path, opened->image.width, opened->image.height);
-}
-
-/* Compressed data holds no markers, so a whole file has an end marker after its last scan's. */
-static bool jpeg_is_cut_short(const rf_bytes *file) {
-    enum { END_OF_IMAGE = 0xd9, START_OF_SCAN = 0xda };
-    const unsigned char *bytes = (const unsigned char *)file->items;
-    for (size_t i = file->count - 1; i > 0; i--)
-        if (bytes[i - 1] == 0xff && (bytes[i] == END_OF_IMAGE || bytes[i] == START_OF_SCAN))
-            return bytes[i] == START_OF_SCAN;
-    return true;
 }
 
 /* Many cameras write small faults that libjpeg warns of and reads past, as it does in OpenCV. */
