@@ -67,14 +67,14 @@ INLINE Tile locate_tile(__global const rf_level *levels, rf_batch batch, uint tu
                      min((uint)ROWS, level.rows - row), level.step, arena);
 }
 
-#define COMPILED_SCORE(stage) \
+#define COMPILED_SCORE(stage, window, step) \
     (step == 1 ? JOIN(compiled_stage_, stage)(window, 1) : JOIN(compiled_stage_, stage)(window, 2))
 
 /* For 0 < stage < COMPILED_STAGES. */
 INLINE Score score_compiled(uint stage, Window window, uint step) {
 #define CASE(stage) \
     case stage:     \
-        return COMPILED_SCORE(stage);
+        return COMPILED_SCORE(stage, window, step);
     switch (stage) {
         FOR_LATER_COMPILED_STAGES(CASE)
     default:
@@ -107,7 +107,6 @@ INLINE floatv measure_normaliser(Tile tile, uint window) {
 /* The verdict on a window: its normaliser if it passes the first stage, the negative of that if it
  * fails, and 0 if it is flat or lies past the tile's edge. */
 INLINE floatv judge_first_stage(Model model, Tile tile, uint index) {
-    const uint step = tile.step;
     if (column_of(tile, index) >= tile.columns)
         return 0;
     Window window = {tile.table + table_offset(tile, index),
@@ -117,7 +116,7 @@ INLINE floatv judge_first_stage(Model model, Tile tile, uint index) {
     if (!lane_bits(window.normaliser > 0))
         return 0;
 #if COMPILED_STAGES > 0
-    const Score score = COMPILED_SCORE(0);
+    const Score score = COMPILED_SCORE(0, window, tile.step);
 #else
     const Score score = score_from_tables(model, 0, window);
 #endif
