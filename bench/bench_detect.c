@@ -12,7 +12,7 @@
 
 static const char usage[] =
     "usage: bench_detect MODE CASCADE.xml PHOTO[@WxH] [ARGUMENT...]\n"
-    "  peers                        beside OpenCV, which must find the same boxes\n"
+    "  peers [cpu]                  beside OpenCV (only on the CPU), which must agree\n"
     "  inputs [SETTINGS...]         from grey, BGR and device pixels, and as a stream\n"
     "  without SECONDS SETTINGS...  each held fixed, with the rest tuned for that long\n";
 
@@ -69,7 +69,7 @@ static double time_opencl_peer(const subject *s, const rafter_device_info *devic
     return busy_cores < 0.6 * opencv_threads() || opencv_threads() < 4 ? ms : NAN;
 }
 
-static void compare_with_peers(const subject *s, peer_run *cpu) {
+static void compare_with_peers(const subject *s, peer_run *cpu, bool with_opencl) {
     const double start = rf_seconds();
     timed_detector timed = open_timed(s->device, s->cascade, NULL);
     const double plan_ms = (rf_seconds() - start) * 1e3;
@@ -81,9 +81,12 @@ static void compare_with_peers(const subject *s, peer_run *cpu) {
     double best_peer_ms = cpu_ms;
     const rafter_device_info *device = rafter_device_describe(s->device);
     if (device->type == RAFTER_DEVICE_GPU) {
-        const double gpu_ms = time_opencl_peer(s, device);
+        const double gpu_ms = with_opencl ? time_opencl_peer(s, device) : NAN;
         best_peer_ms = fmin(cpu_ms, gpu_ms);
-        printf("| %.1f | %.1fx ", gpu_ms, gpu_ms / own_ms);
+        if (isnan(gpu_ms))
+            printf("| | ");
+        else
+            printf("| %.1f | %.1fx ", gpu_ms, gpu_ms / own_ms);
     }
     printf("| %.0f | %.0f |\n", plan_ms, 1 + plan_ms / (best_peer_ms - own_ms));
     close_timed(&timed);
@@ -142,7 +145,7 @@ int main(int argc, char **argv) {
     run_peer(&cpu);
 
     if (peers)
-        compare_with_peers(&s, &cpu);
+        compare_with_peers(&s, &cpu, argc == 4);
     else if (inputs)
         for (int i = 4; i < RF_MAX(argc, 5); i++)
             compare_inputs(&s, argv[i], cpu.boxes);

@@ -31,21 +31,24 @@ HELD_OUT = [
     ("eye", "vezina.jpg@640x480"),
     ("lefteye_2splits", "women_on_phones.jpg@1920x1080"),
     ("fullbody", "women_on_phones.jpg@1920x1080"),
+    ("russian_plate_number", "women_on_phones.jpg@1920x1080"),
+    ("smile", "women_on_phones.jpg@1920x1080"),
     ("lbpcascade_frontalface_improved", "women_on_phones.jpg@1920x1080"),
 ]
+# Tilted features in a small window. OpenCV 4.6's OpenCL kernel aborts the process on the first.
+NO_OPENCL_PEER = {"upperbody", "lefteye_2splits", "fullbody"}
 TECHNIQUES = {
     SOLVAY: [
-        "algorithm=groups",
+        "persistent=0",  # as shipped
         "rows=4 group=256",  # at most one window per work-item
         "team=1 finish=1",
         "uber=0",
-        "persistent=0",
         "persistent=4",
         "local_queue=0",
         "global_queue=0",
         "compiled=0",
     ],
-    "grace_hopper.jpg@640x480": ["algorithm=groups", "global_queue=0"],
+    f"{SOLVAY}@640x480": ["persistent=0", "global_queue=0"],
 }
 
 CV2_LOOP = """
@@ -101,7 +104,7 @@ class Bench:
         for title, cases in (("Tuned", TUNED), ("Held out", HELD_OUT)):
             heading(f"{title}, ms", *columns, "Planning", "Runs to repay it")
             for cascade, photo in cases:
-                self.rows("peers", cascade, photo)
+                self.rows("peers", cascade, photo, *["cpu"] * (cascade in NO_OPENCL_PEER))
 
     def inputs(self) -> None:
         columns = ["Grey", "BGR", "On the device", "Stream, frames/s", "Configuration"]
@@ -112,7 +115,8 @@ class Bench:
     def techniques(self) -> None:
         heading("Techniques", "Cascade", "Photo", "Held fixed", "ms", "Trials", "Configuration")
         for photo, settings in TECHNIQUES.items():
-            self.rows("without", "frontalface_default", photo, self.budget, *settings)
+            for fixed in settings:
+                self.rows("without", "frontalface_default", photo, self.budget, fixed)
 
     def compare_commands(self, case: str, paths: list[Path], runs: int) -> None:
         own = [self.rafter, "detect", *paths]
@@ -143,7 +147,7 @@ class Bench:
                 cv2.imwrite(str(path), cv2.resize(cv2.imread(str(source)), size))
                 return path
 
-            small = resized(self.photos / "grace_hopper.jpg", (640, 480))
+            small = resized(self.photos / "astronaut.png", (640, 480))
             sizes = [(640, 480), (1280, 960), (1920, 1080)]
             mixed = originals + [resized(path, sizes[i % 3]) for i, path in enumerate(originals)]
             heading("The whole command, s", "Case", "Rafter", "cv2 script", "Ratio")

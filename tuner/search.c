@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { JUMPS_PER_ROUND = 12, MAX_DRAWS = 1000, IDLE_ROUNDS = 3 };
+enum { JUMPS_PER_ROUND = 12, MAX_DRAWS = 1000, IDLE_ROUNDS = 3, TYPICAL_BUILD_SECONDS = 5 };
 static const double LEAST_GAIN = 0.01; /* less is noise */
 
 typedef struct program {
@@ -39,7 +39,7 @@ typedef struct search {
     rf_configuration best;
     double best_seconds;
     double start;
-    double seconds_per_trial; /* in the latest batch that built anything */
+    double seconds_per_trial; /* at worst so far; cached builds say nothing of the next */
     bool stopped;
     char rejection[RF_MESSAGE_SIZE]; /* of the latest failed trial */
 } search;
@@ -116,9 +116,7 @@ static void run_trial(search *s, const proposal *next) {
 static size_t batch_size(const search *s) {
     const double cores = (double)RF_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
     const double seconds_left = s->options.budget_seconds - s->report->seconds_spent;
-    return s->seconds_per_trial > 0
-               ? (size_t)fmax(1, fmin(cores, seconds_left / s->seconds_per_trial))
-               : 1;
+    return (size_t)fmax(1, fmin(cores, seconds_left / s->seconds_per_trial));
 }
 
 /* No build runs during a trial: it would take a CPU device's cores. */
@@ -126,15 +124,13 @@ static rafter_status run_proposals(search *s) {
     while (!s->stopped && (size_t)s->report->trials < s->proposals.count) {
         const size_t first = (size_t)s->report->trials;
         const size_t end = RF_MIN(first + batch_size(s), s->proposals.count);
-        const program *known = s->programs;
         const double start = rf_seconds();
         for (size_t i = first; i < end; i++)
             RF_TRY(start_build(s, &s->proposals.items[i]));
         finish_builds(s);
         for (size_t i = first; i < end && !s->stopped; i++)
             run_trial(s, &s->proposals.items[i]);
-        if (s->programs != known)
-            s->seconds_per_trial = (rf_seconds() - start) / (double)(end - first);
+        s->seconds_per_trial = fmax(s->seconds_per_trial, (rf_seconds() - start) / (double)(end - first));
     }
     return RAFTER_OK;
 }
@@ -230,7 +226,7 @@ rafter_status rf_search(const rf_problem *problem, const rf_workload *workload,
                 .workload = workload,
                 .options = options ? *options : (rafter_tune_options){0},
                 .report = report,
-                .best_seconds = INFINITY};
+                .seconds_per_trial = TYPICAL_BUILD_SECONDS, .best_seconds = INFINITY};
     if (!(s.options.budget_seconds >= 0))
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the tuning budget must be 0 or more seconds");
     if (s.options.budget_seconds == 0)
