@@ -55,18 +55,14 @@ static void require_same_boxes(rafter_boxes found, rafter_boxes expected) {
     }
 }
 
-/* OpenCV falls back to the CPU without a word, which shows in how many cores are busy. */
-static double time_opencl_peer(const subject *s, const rafter_device_info *device) {
+/* OpenCV falls back to the CPU without a word, so a time like the CPU's is not counted. */
+static double time_opencl_peer(const subject *s, const rafter_device_info *device, double cpu_ms) {
     if (!opencv_gpu_name() || strcmp(opencv_gpu_name(), device->name) != 0)
         check(RF_FAIL(RAFTER_ERROR_NO_DEVICE, "set OPENCV_OPENCL_DEVICE to the same GPU"));
     peer_run gpu = {opencv_open(s->cascade_path), OPENCV_OPENCL, &s->image, {0}};
-    run_peer(&gpu);
-    const clock_t ticks = clock();
-    const double start = rf_seconds();
     const double ms = median_ms(run_peer, &gpu);
-    const double busy_cores = (double)(clock() - ticks) / CLOCKS_PER_SEC / (rf_seconds() - start);
     opencv_close(gpu.peer);
-    return busy_cores < 0.6 * opencv_threads() || opencv_threads() < 4 ? ms : NAN;
+    return fabs(ms - cpu_ms) > 0.15 * cpu_ms ? ms : NAN;
 }
 
 static void compare_with_peers(const subject *s, peer_run *cpu, bool with_opencl) {
@@ -81,7 +77,7 @@ static void compare_with_peers(const subject *s, peer_run *cpu, bool with_opencl
     double best_peer_ms = cpu_ms;
     const rafter_device_info *device = rafter_device_describe(s->device);
     if (device->type == RAFTER_DEVICE_GPU) {
-        const double gpu_ms = with_opencl ? time_opencl_peer(s, device) : NAN;
+        const double gpu_ms = with_opencl ? time_opencl_peer(s, device, cpu_ms) : NAN;
         best_peer_ms = fmin(cpu_ms, gpu_ms);
         if (isnan(gpu_ms))
             printf("| | ");

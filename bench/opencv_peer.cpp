@@ -92,10 +92,6 @@ size_t opencv_group(rafter_box *boxes, size_t count, int min_neighbors) {
     return rectangles.size();
 }
 
-int opencv_threads(void) {
-    return cv::getNumThreads();
-}
-
 const char *opencv_gpu_name(void) {
     static std::string name;
     cv::ocl::setUseOpenCL(true);

@@ -27,7 +27,6 @@ rafter_boxes opencv_detect(opencv_peer *peer, opencv_path path, const rafter_ima
 /* cv::groupRectangles, in place, with counts. Returns how many are left. */
 size_t opencv_group(rafter_box *boxes, size_t count, int min_neighbors);
 
-int opencv_threads(void);
 const char *opencv_gpu_name(void); /* NULL if it has none */
 
 #ifdef __cplusplus

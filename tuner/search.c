@@ -130,7 +130,8 @@ static rafter_status run_proposals(search *s) {
         finish_builds(s);
         for (size_t i = first; i < end && !s->stopped; i++)
             run_trial(s, &s->proposals.items[i]);
-        s->seconds_per_trial = fmax(s->seconds_per_trial, (rf_seconds() - start) / (double)(end - first));
+        s->seconds_per_trial =
+            fmax(s->seconds_per_trial, (rf_seconds() - start) / (double)(end - first));
     }
     return RAFTER_OK;
 }
@@ -226,7 +227,8 @@ rafter_status rf_search(const rf_problem *problem, const rf_workload *workload,
                 .workload = workload,
                 .options = options ? *options : (rafter_tune_options){0},
                 .report = report,
-                .seconds_per_trial = TYPICAL_BUILD_SECONDS, .best_seconds = INFINITY};
+                .seconds_per_trial = TYPICAL_BUILD_SECONDS,
+                .best_seconds = INFINITY};
     if (!(s.options.budget_seconds >= 0))
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the tuning budget must be 0 or more seconds");
     if (s.options.budget_seconds == 0)
