@@ -9,43 +9,44 @@
 
 enum { MAX_TUNING_PHOTOS = 8 };
 
-typedef struct session {
+typedef struct resources {
     input_list inputs;
     rafter_cascade *cascade;
     rafter_device *device; /* NULL if there turned out to be no input */
-} session;
+} resources;
 
 /* The quick checks come first, so that a slip is reported before a driver is loaded. */
-static rafter_status open_session(session *s, const detect_arguments *arguments,
-                                  const common_arguments *common) {
+static rafter_status open_resources(resources *held, const detect_arguments *arguments,
+                                    const common_arguments *common) {
     init_photos();
-    RF_TRY(from_library(rafter_cascade_load(arguments->cascade, &s->cascade)));
-    RF_TRY(
-        list_inputs(arguments->paths, arguments->path_count, arguments->draw_folder, &s->inputs));
-    return s->inputs.files.count ? open_device(common, &s->device) : RAFTER_OK;
+    RF_TRY(from_library(rafter_cascade_load(arguments->cascade, &held->cascade)));
+    RF_TRY(list_inputs(arguments->paths, arguments->path_count, arguments->draw_folder,
+                       &held->inputs));
+    return held->inputs.files.count ? open_device(common, &held->device) : RAFTER_OK;
 }
 
-static int close_session(session *s, rafter_status status, size_t failures) {
-    rafter_device_close(s->device);
-    rafter_cascade_destroy(s->cascade);
-    release_inputs(&s->inputs);
-    return !status && failures + s->inputs.unreadable > 0 ? EXIT_FAILURE : exit_status(status);
+static int close_resources(resources *held, rafter_status status, size_t failures) {
+    rafter_device_close(held->device);
+    rafter_cascade_destroy(held->cascade);
+    release_inputs(&held->inputs);
+    return !status && failures + held->inputs.unreadable > 0 ? EXIT_FAILURE : exit_status(status);
 }
 
-static rafter_status detect_all(const session *s, const detect_arguments *arguments, bool json,
+static rafter_status detect_all(const resources *held, const detect_arguments *arguments, bool json,
                                 result_printer *printer) {
     const double start = rf_seconds();
-    detect_job job = {&s->inputs, NULL, arguments->options, arguments->draw_folder, json};
+    detect_job job = {&held->inputs, NULL, arguments->options, arguments->draw_folder, json};
     show_progress(-1, "preparing kernels (slow only the first time)");
-    RF_TRY(from_library(rafter_detector_plan(
-        s->device, s->cascade, &(rafter_plan_options){arguments->configuration}, &job.detector)));
+    RF_TRY(from_library(rafter_detector_plan(held->device, held->cascade,
+                                             &(rafter_plan_options){arguments->configuration},
+                                             &job.detector)));
     const rafter_status status = run_pipeline(&job, printer);
     rafter_detector_destroy(job.detector);
     clear_progress();
     if (!status && isatty(STDERR_FILENO))
         fprintf(stderr, "%zu box%s in %zu image%s, %.2f s on %s\n", printer->boxes,
                 printer->boxes == 1 ? "" : "es", printer->printed, printer->printed == 1 ? "" : "s",
-                rf_seconds() - start, rafter_device_describe(s->device)->name);
+                rf_seconds() - start, rafter_device_describe(held->device)->name);
     return status;
 }
 
@@ -59,13 +60,13 @@ int run_detect(int argc, char **argv) {
         "  rafter detect holiday/ --draw boxed/\n"
         "  ffmpeg -i clip.mp4 -f yuv4mpegpipe - | rafter detect - --json",
         &common_argp, &common);
-    session s = {0};
-    rafter_status status = open_session(&s, &arguments, &common);
+    resources held = {0};
+    rafter_status status = open_resources(&held, &arguments, &common);
     result_printer printer = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                              .input_count = s.inputs.files.count};
-    if (!status && s.device)
-        status = detect_all(&s, &arguments, common.json, &printer);
-    return close_session(&s, status, printer.failures);
+                              .input_count = held.inputs.files.count};
+    if (!status && held.device)
+        status = detect_all(&held, &arguments, common.json, &printer);
+    return close_resources(&held, status, printer.failures);
 }
 
 static rafter_status load_sample(const input *source, photo *sample) {
@@ -79,25 +80,25 @@ static rafter_status load_sample(const input *source, photo *sample) {
     return status || sample->pix ? status : RF_FAIL(RAFTER_ERROR_FORMAT, "the video has no frames");
 }
 
-static rafter_status tune_on_samples(session *s, const detect_arguments *arguments,
+static rafter_status tune_on_samples(resources *held, const detect_arguments *arguments,
                                      const tune_arguments *tuning, photo *samples) {
-    const size_t wanted = RF_MIN(s->inputs.files.count, MAX_TUNING_PHOTOS);
+    const size_t wanted = RF_MIN(held->inputs.files.count, MAX_TUNING_PHOTOS);
     rafter_image images[MAX_TUNING_PHOTOS];
     size_t count = 0;
     for (size_t i = 0; i < wanted; i++) {
-        const input *source = &s->inputs.files.items[i * s->inputs.files.count / wanted];
+        const input *source = &held->inputs.files.items[i * held->inputs.files.count / wanted];
         if (exit_status(load_sample(source, &samples[i])) == EXIT_SUCCESS)
             images[count++] = samples[i].image;
         else
-            s->inputs.unreadable++;
+            held->inputs.unreadable++;
     }
     if (count == 0)
         return RAFTER_OK;
     const rafter_tune_options options = start_tuning(tuning, arguments->configuration);
     rafter_tune_report report;
-    RF_TRY(from_library(rafter_detector_tune(s->device, s->cascade, images, count,
+    RF_TRY(from_library(rafter_detector_tune(held->device, held->cascade, images, count,
                                              &arguments->options, &options, &report)));
-    print_tuning(tuning, s->device, "detect", &report);
+    print_tuning(tuning, held->device, "detect", &report);
     return RAFTER_OK;
 }
 
@@ -109,12 +110,12 @@ int tune_detect(int argc, char **argv, tune_arguments *tuning) {
                                "The result serves every image size. Nothing is drawn.\v"
                                "Example: rafter tune detect photo.jpg --cascade frontalface_alt",
                                &tune_argp, tuning);
-    session s = {0};
+    resources held = {0};
     photo samples[MAX_TUNING_PHOTOS] = {0};
-    rafter_status status = open_session(&s, &arguments, &tuning->common);
-    if (!status && s.device)
-        status = tune_on_samples(&s, &arguments, tuning, samples);
+    rafter_status status = open_resources(&held, &arguments, &tuning->common);
+    if (!status && held.device)
+        status = tune_on_samples(&held, &arguments, tuning, samples);
     for (size_t i = 0; i < MAX_TUNING_PHOTOS; i++)
         release_photo(&samples[i]);
-    return close_session(&s, status, 0);
+    return close_resources(&held, status, 0);
 }
