@@ -9,6 +9,8 @@ target_compile_options(test_support PUBLIC -Wno-pedantic)
 set(RAFTER_SAMPLES ${PROJECT_SOURCE_DIR}/build/samples CACHE PATH "The tests' photos")
 set(environment RAFTER_SAMPLES=${RAFTER_SAMPLES} XDG_CACHE_HOME=${PROJECT_SOURCE_DIR}/build/test-cache
   LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
+# PoCL's compiler replaces a thread's signal stack, which AddressSanitizer would then try to unmap.
+list(APPEND environment ASAN_OPTIONS=use_sigaltstack=0)
 
 file(GLOB suites CONFIGURE_DEPENDS */test_*.c)
 foreach(source IN LISTS suites)
