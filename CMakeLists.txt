@@ -27,7 +27,7 @@ pkg_check_modules(RafterDependencies REQUIRED IMPORTED_TARGET ${RAFTER_PACKAGES}
 set(RAFTER_LIBRARIES PkgConfig::RafterDependencies Threads::Threads m ${CMAKE_DL_LIBS})
 
 # Plumbing, of which the library and the command each have a private copy.
-add_library(rafter_base OBJECT base/array.c base/error.c base/file.c)
+add_library(rafter_base OBJECT base/array.c base/clock.c base/error.c base/file.c)
 target_link_libraries(rafter_base PUBLIC ${RAFTER_LIBRARIES})
 
 rafter_embed(kernel_files rf_kernel_files cl-kernels)

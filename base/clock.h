@@ -9,4 +9,7 @@ static inline double rf_seconds(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+/* Sorts the samples. */
+double rf_median(double *samples, size_t count);
+
 #endif

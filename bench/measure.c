@@ -4,13 +4,7 @@
 #include "base/clock.h"
 #include "bench/picture.h"
 
-#include <stdlib.h>
-
 enum { LEAST_SAMPLES = 7, MOST_SAMPLES = 2001, FRAMES_PER_BURST = 24 };
-
-static int compare(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 double median_ms(void (*call)(void *context), void *context) {
     call(context);
@@ -22,8 +16,7 @@ double median_ms(void (*call)(void *context), void *context) {
         samples[count] = rf_seconds() - start;
         total += samples[count++];
     }
-    qsort(samples, count, sizeof *samples, compare);
-    return samples[count / 2] * 1e3;
+    return rf_median(samples, count) * 1e3;
 }
 
 timed_detector open_timed(rafter_device *device, const rafter_cascade *cascade,

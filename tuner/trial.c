@@ -2,22 +2,9 @@
 
 #include "base/clock.h"
 
-#include <stdlib.h>
-
 enum { MIN_SAMPLES = 5, MAX_SAMPLES = 201 };
 static const double ENOUGH_SECONDS = 0.05;
 static const double CLEARLY_SLOWER = 1.5;
-
-static int compare_doubles(const void *a, const void *b) {
-    const double x = *(const double *)a;
-    const double y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
-double rf_median(double *samples, size_t count) {
-    qsort(samples, count, sizeof *samples, compare_doubles);
-    return samples[count / 2];
-}
 
 static rafter_status time_runs(const rf_workload *workload, double to_beat, double *seconds) {
     double samples[MAX_SAMPLES];

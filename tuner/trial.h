@@ -23,7 +23,4 @@ rafter_status rf_trial(const rf_problem *problem, const rf_workload *workload,
                        const rf_configuration *configuration, rf_module *module, double to_beat,
                        double *seconds);
 
-/* Sorts the samples. */
-double rf_median(double *samples, size_t count);
-
 #endif

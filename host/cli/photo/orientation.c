@@ -33,8 +33,10 @@ static int read_chunk(const unsigned char *chunk, size_t bytes) {
 
 int exif_orientation(const rf_bytes *file, int format) {
     const unsigned char *data = (const unsigned char *)file->items;
-    if (format == IFF_JFIF_JPEG)
-        return read_chunk(data + jpeg_exif_start(file), file->count - jpeg_exif_start(file));
+    if (format == IFF_JFIF_JPEG) {
+        const size_t start = jpeg_exif_start(file);
+        return read_chunk(data + start, file->count - start);
+    }
     if (format != IFF_PNG && format != IFF_WEBP)
         return 1;
     /* A PNG chunk is a length, a name, data and a checksum; a WebP one, a name, a length and data.
