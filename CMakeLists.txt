@@ -33,7 +33,7 @@ target_link_libraries(rafter_base PUBLIC ${RAFTER_LIBRARIES})
 rafter_embed(kernel_files rf_kernel_files cl-kernels)
 rafter_embed(table_files rf_table_files platforms/tables)
 file(GLOB library_sources CONFIGURE_DEPENDS
-  platforms/*.c platforms/opencl/*.c tuner/*.c host/*.c host/io/*.c host/cascade/*.c)
+  platforms/*.c platforms/opencl/*.c tuner/*.c tuner/search/*.c host/*.c host/io/*.c host/cascade/*.c)
 add_library(rafter_objects OBJECT ${library_sources} ${kernel_files} ${table_files})
 target_compile_definitions(rafter_objects PRIVATE RAFTER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rafter_objects PUBLIC ${RAFTER_LIBRARIES})

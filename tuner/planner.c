@@ -11,7 +11,7 @@ typedef struct lookup {
     const rf_problem *problem;
     rafter_origin store; /* the one being visited */
     double distance;
-    rf_candidate best;
+    rf_chosen best;
 } lookup;
 
 /* Of equally near tunings the first stays, so the user's own outrank the shipped ones. */
@@ -30,15 +30,15 @@ static void consider(const rf_tuning *tuning, void *context) {
         return;
     search->distance = distance;
     search->best =
-        (rf_candidate){configuration, distance > 0 ? RAFTER_ORIGIN_NEAREST : search->store};
+        (rf_chosen){configuration, distance > 0 ? RAFTER_ORIGIN_NEAREST : search->store};
 }
 
 /* The first valid estimate: of the algorithms that suit, and else of the spares. */
-static rafter_status first_estimate(const rf_problem *problem, rf_candidate *candidate) {
+static rafter_status first_estimate(const rf_problem *problem, rf_chosen *candidate) {
     const rf_operation *operation = problem->operation;
     for (int suited = 1; suited >= 0; suited--) {
         for (size_t i = 0; i < operation->algorithm_count; i++) {
-            *candidate = (rf_candidate){rf_estimate(problem, operation->algorithms[i]),
+            *candidate = (rf_chosen){rf_estimate(problem, operation->algorithms[i]),
                                         RAFTER_ORIGIN_DEFAULT};
             if (operation->algorithms[i]->suits(problem) == suited &&
                 rf_check_configuration(problem, &candidate->configuration) == RAFTER_OK)
@@ -48,7 +48,7 @@ static rafter_status first_estimate(const rf_problem *problem, rf_candidate *can
     return RAFTER_ERROR_UNSUPPORTED;
 }
 
-rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_candidate *chosen) {
+rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_chosen *chosen) {
     lookup search = {.problem = problem, .store = RAFTER_ORIGIN_DATABASE, .distance = INFINITY};
     rf_visit_database(&problem->device->info, consider, &search);
     search.store = RAFTER_ORIGIN_SHIPPED;
@@ -64,7 +64,7 @@ rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_cand
     return RAFTER_OK;
 }
 
-static rafter_status realise(const rf_problem *problem, const rf_candidate *candidate,
+static rafter_status realise(const rf_problem *problem, const rf_chosen *candidate,
                              rf_planned *planned) {
     const rf_operation *operation = problem->operation;
     rf_source source;
@@ -88,7 +88,7 @@ rafter_status rf_plan(const rf_problem *problem, const rafter_plan_options *opti
                       rf_planned *planned) {
     RF_TRY(rf_refuse_after_fork());
     const char *settings = options ? options->configuration : NULL;
-    rf_candidate candidate;
+    rf_chosen candidate;
     RF_TRY(rf_choose(problem, settings, &candidate));
     rafter_status status = realise(problem, &candidate, planned);
     /* A kernel's own limit on groups shows only once it is built, so ever smaller ones are tried.

@@ -4,14 +4,14 @@
 
 #include "tuner/problem.h"
 
-typedef struct rf_candidate {
+typedef struct rf_chosen {
     rf_configuration configuration;
     rafter_origin origin;
-} rf_candidate;
+} rf_chosen;
 
 /* The best valid configuration among the user's tunings, the shipped ones and the estimates, with
  * `settings` (if not NULL) applied on top. */
-rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_candidate *chosen);
+rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_chosen *chosen);
 
 typedef struct rf_planned {
     void *plan; /* the operation's */

@@ -6,22 +6,19 @@
 
 #include <rafter/tune.h>
 
-enum { RF_MAX_PARAMETERS = 16, RF_MAX_VALUES = 12, RF_MAX_TRAITS = 8 };
+enum { RF_MAX_PARAMETERS = 48, RF_MAX_VALUES = 1024, RF_MAX_TRAITS = 8 };
 
 typedef struct rf_problem rf_problem;
 
 typedef struct rf_parameter {
     const char *name;
     size_t count;
-    int values[RF_MAX_VALUES];
+    const int *values;
+    const char *const *labels; /* if not NULL, the values only number these, from 0 */
 } rf_parameter;
 
-#define RF_PARAMETER(name, ...)                   \
-    {                                             \
-        name, RF_COUNT(((int[]){__VA_ARGS__})), { \
-            __VA_ARGS__                           \
-        }                                         \
-    }
+#define RF_PARAMETER(name, ...) \
+    { name, RF_COUNT(((int[]){__VA_ARGS__})), (const int[]){__VA_ARGS__}, NULL }
 
 /* In each function, values[i] belongs to parameters[i]. */
 typedef struct rf_algorithm {

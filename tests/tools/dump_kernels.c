@@ -19,7 +19,7 @@ int main(int argc, char **argv) {
     rafter_status status = rafter_cascade_load(argv[1], &cascade);
     if (!status) {
         const rf_problem problem = rf_detect_problem(&gpu, cascade);
-        rf_candidate chosen;
+        rf_chosen chosen;
         status = rf_choose(&problem, argv[2], &chosen);
         if (!status)
             status = problem.operation->write_source(&problem, &chosen.configuration, &source);

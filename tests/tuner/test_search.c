@@ -155,7 +155,7 @@ END_TEST
 
 START_TEST(bad_settings_are_named) {
     const rf_problem problem = problem_of(1);
-    rf_candidate chosen;
+    rf_chosen chosen;
     EXPECT_ERROR(rf_choose(&problem, "size=3", &chosen), RAFTER_ERROR_ARGUMENT,
                  "its values are 1 2 4 8");
     EXPECT_ERROR(rf_choose(&problem, "sise=2", &chosen), RAFTER_ERROR_ARGUMENT,

@@ -145,7 +145,7 @@ START_TEST(shipped_tables_are_whole_and_current) {
             lines += *c == '\n';
     for (size_t i = 0; i < RF_COUNT(devices); i++) {
         const rf_problem problem = rf_detect_problem(&devices[i], cascade);
-        rf_candidate chosen;
+        rf_chosen chosen;
         EXPECT_OK(rf_choose(&problem, NULL, &chosen));
         ck_assert_int_eq(chosen.origin, RAFTER_ORIGIN_SHIPPED);
         size_t own;
