@@ -1,0 +1,281 @@
+/* Bayesian optimisation: a Gaussian process learns the trials' ranks, and the candidates with the
+ * greatest expected improvement go next. It sees a bounded sample of the trials and of the rest. */
+#include "tuner/search/surrogate.h"
+
+#include "base/random.h"
+#include "tuner/search/gaussian_process.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { RANDOM_TRIALS = 8, CHOICES_PER_FIT = 32, LONGEST_LIST = 384 };
+
+/* The sample's parts. The untried are split by how many parameters set them apart from the leader,
+ * since a uniform sample of a large space would miss its neighbours. */
+enum { FASTEST, OTHER_TRIALS, PENDING, FAVOURED, ONE_AWAY, TWO_AWAY, THREE_AWAY, FAR, PARTS };
+static const size_t QUOTAS[PARTS] = {96, 96, 64, 192, 192, 256, 256, LONGEST_LIST};
+
+/* The candidates with the lowest keys, in ascending order. */
+typedef struct shortlist {
+    struct entry {
+        double key;
+        rf_candidate *candidate;
+    } entries[LONGEST_LIST + 1];
+    size_t count;
+} shortlist;
+
+typedef struct family {
+    const rf_algorithm *algorithm;
+    size_t size;
+} family;
+
+typedef struct surrogate {
+    RF_ARRAY(family) families;
+    const rf_candidate *leader; /* the fastest trial, or else the model's favourite, or NULL */
+    double least_predicted;     /* 0 without a model */
+    shortlist parts[PARTS];
+    rf_candidate *points[RF_MAX_POINTS]; /* the parts, joined */
+    size_t known;                        /* the trials among them, which come first */
+    rf_process process;
+} surrogate;
+
+static family *family_of(const surrogate *model, const rf_candidate *candidate) {
+    for (size_t f = 0; f < model->families.count; f++)
+        if (model->families.items[f].algorithm == candidate->configuration.algorithm)
+            return &model->families.items[f];
+    return NULL;
+}
+
+static rafter_status survey(surrogate *model, const rf_candidate *candidates, size_t count) {
+    const rf_candidate *fastest = NULL, *favourite = candidates;
+    for (const rf_candidate *each = candidates; each < candidates + count; each++) {
+        family *own = family_of(model, each);
+        if (own)
+            own->size++;
+        else
+            RF_TRY(RF_APPEND(model->families, (family){each->configuration.algorithm, 1}));
+        if (each->standing == RF_MEASURED && (!fastest || each->seconds < fastest->seconds))
+            fastest = each;
+        if (each->predicted < favourite->predicted)
+            favourite = each;
+    }
+    model->least_predicted = favourite->predicted;
+    model->leader = fastest ? fastest : favourite;
+    return RAFTER_OK;
+}
+
+/* Returns the candidate for which there is no more room, if any. */
+static rf_candidate *offer(surrogate *model, int part, rf_candidate *candidate, double key) {
+    shortlist *list = &model->parts[part];
+    size_t place = list->count;
+    for (; place > 0 && key < list->entries[place - 1].key; place--)
+        list->entries[place] = list->entries[place - 1];
+    list->entries[place] = (struct entry){key, candidate};
+    if (list->count == QUOTAS[part])
+        return list->entries[list->count].candidate;
+    list->count++;
+    return NULL;
+}
+
+static int part_by_distance(const rf_configuration *a, const rf_configuration *b) {
+    if (a->algorithm != b->algorithm)
+        return FAR;
+    int changes = 0;
+    for (size_t p = 0; p < a->algorithm->parameter_count; p++)
+        changes += a->values[p] != b->values[p];
+    return RF_MIN(ONE_AWAY + RF_MAX(changes - 1, 0), FAR);
+}
+
+static double seconds_of(const rf_candidate *trial) {
+    return trial->standing == RF_MEASURED ? trial->seconds : INFINITY;
+}
+
+static bool is_guessing(const surrogate *model) {
+    return model->least_predicted <= 0 && model->parts[FASTEST].count < RANDOM_TRIALS;
+}
+
+static void sample(surrogate *model, rf_candidate *candidates, size_t count, uint64_t *random) {
+    for (rf_candidate *each = candidates; each < candidates + count; each++) {
+        if (each->standing == RF_PENDING)
+            offer(model, PENDING, each, rf_random_fraction(random));
+        if (each->standing != RF_MEASURED && each->standing != RF_FAILED)
+            continue;
+        rf_candidate *slower = offer(model, FASTEST, each, seconds_of(each));
+        if (slower)
+            offer(model, OTHER_TRIALS, slower, rf_random_fraction(random));
+    }
+    for (rf_candidate *each = candidates; each < candidates + count; each++) {
+        if (each->standing != RF_UNTRIED)
+            continue;
+        /* The jitter varies the sample where the model cannot tell its favourites apart. */
+        if (each->predicted > 0)
+            offer(model, FAVOURED, each, each->predicted * (1 + rf_random_fraction(random) / 20));
+        const int part = is_guessing(model) ? FAR
+                                            : part_by_distance(&each->configuration,
+                                                               &model->leader->configuration);
+        /* Algorithms get equal shares, however many configurations they have. */
+        offer(model, part, each, rf_random_fraction(random) * (double)family_of(model, each)->size);
+    }
+    for (int part = 0; part < PARTS; part++)
+        for (size_t i = 0; i < model->parts[part].count; i++)
+            model->points[model->process.point_count++] = model->parts[part].entries[i].candidate;
+    model->known = model->parts[FASTEST].count + model->parts[OTHER_TRIALS].count;
+}
+
+/* A parameter may act through its size, through being a power of two, or differently at each
+ * value. The process learns how much of each is true. */
+static rafter_status describe_parameter(surrogate *model, const rf_algorithm *algorithm, size_t p,
+                                        double weight) {
+    const rf_parameter *parameter = &algorithm->parameters[p];
+    float identity[RF_MAX_POINTS], size[RF_MAX_POINTS], roundness[RF_MAX_POINTS];
+    for (size_t i = 0; i < model->process.point_count; i++) {
+        const rf_configuration *configuration = &model->points[i]->configuration;
+        identity[i] = size[i] = roundness[i] = 0.5f;
+        if (configuration->algorithm != algorithm)
+            continue;
+        const int value = configuration->values[p];
+        int rank = 0;
+        for (size_t v = 0; v < parameter->count; v++)
+            rank += parameter->values[v] < value;
+        identity[i] = (float)rank;
+        size[i] = (float)rank / (float)(parameter->count - 1);
+        roundness[i] = __builtin_popcount((unsigned)value) <= 1;
+    }
+    if (parameter->labels || parameter->count == 2)
+        return rf_process_add_feature(&model->process, identity, 0.5 * weight);
+    RF_TRY(rf_process_add_feature(&model->process, size, weight));
+    RF_TRY(rf_process_add_feature(&model->process, roundness, 0.15 * weight));
+    return rf_process_add_feature(&model->process, identity, 0.05 * weight);
+}
+
+static rafter_status describe(surrogate *model) {
+    for (size_t f = 0; f < model->families.count; f++) {
+        const rf_algorithm *algorithm = model->families.items[f].algorithm;
+        int varying = 0;
+        for (size_t p = 0; p < algorithm->parameter_count; p++)
+            varying += algorithm->parameters[p].count > 1;
+        for (size_t p = 0; p < algorithm->parameter_count; p++)
+            if (algorithm->parameters[p].count > 1)
+                RF_TRY(describe_parameter(model, algorithm, p, 2.0 / varying));
+    }
+    float identity[RF_MAX_POINTS];
+    for (size_t i = 0; i < model->process.point_count; i++)
+        identity[i] = (float)(family_of(model, model->points[i]) - model->families.items);
+    return rf_process_add_feature(&model->process, identity, 1);
+}
+
+/* The logarithm of a trial's rank spreads the fast ones apart and bunches the slow and the failed,
+ * whose differences would otherwise take up the whole fit. */
+static void score_trials(const surrogate *model, double *scores) {
+    const double known = (double)model->known;
+    double mean = 0, squares = 0;
+    for (size_t i = 0; i < model->known; i++) {
+        const double own = seconds_of(model->points[i]);
+        double rank = 0;
+        for (size_t j = 0; j < model->known; j++) {
+            const double other = seconds_of(model->points[j]);
+            rank += other == own ? 0.5 : other < own;
+        }
+        scores[i] = log(rank / known + 0.05);
+        mean += scores[i] / known;
+    }
+    for (size_t i = 0; i < model->known; i++) {
+        scores[i] -= mean;
+        squares += scores[i] * scores[i];
+    }
+    for (size_t i = 0; i < model->known; i++)
+        scores[i] /= sqrt(RF_MAX(squares / known, 1e-6));
+}
+
+static rafter_status follow_predictions(surrogate *model) {
+    double *trend = model->process.trend, mean = 0;
+    float f[RF_MAX_POINTS];
+    for (size_t i = 0; i < model->process.point_count; i++) {
+        const double r = model->points[i]->predicted / model->least_predicted;
+        trend[i] = 3 * (0 == 0 ? 1 - 1 / r : 0 == 1 ? log(1 + log(r) / 0.1) / 3 : log(r) / 2);
+        f[i] = 1 - 1 / r;
+        if (i < model->known)
+            mean += trend[i] / (double)model->known;
+    }
+    for (size_t i = 0; i < model->process.point_count; i++)
+        trend[i] -= mean;
+    return 0 > 0 ? rf_process_add_feature(&model->process, f, 0) : RAFTER_OK;
+}
+
+/* A pending trial is believed to turn out as expected, which leaves little to gain near it. */
+static rafter_status believe(rf_process *process, size_t point, double *best) {
+    *best = fmin(*best, process->mean[point]);
+    return rf_process_observe(process, point, process->mean[point]);
+}
+
+static rafter_status fit(surrogate *model, double *best) {
+    double scores[RF_MAX_POINTS];
+    score_trials(model, scores);
+    RF_TRY(describe(model));
+    if (model->least_predicted > 0)
+        RF_TRY(follow_predictions(model));
+    RF_TRY(rf_process_fit(&model->process, scores, model->known));
+    *best = model->known ? 0 ? model->process.mean[0] : scores[0] : 0;
+    for (size_t i = 0; i < model->parts[PENDING].count; i++)
+        RF_TRY(believe(&model->process, model->known + i, best));
+    return RAFTER_OK;
+}
+
+/* The index of a point, or SIZE_MAX if none is untried. While guessing, their order is random. */
+static size_t most_promising(const surrogate *model, double best) {
+    size_t choice = SIZE_MAX;
+    double most = -INFINITY;
+    for (size_t i = model->known; i < model->process.point_count; i++) {
+        if (model->points[i]->standing != RF_UNTRIED)
+            continue;
+        if (is_guessing(model))
+            return i;
+        const double gain = rf_process_improvement(&model->process, i, best);
+        if (choice == SIZE_MAX || gain > most) {
+            most = gain;
+            choice = i;
+        }
+    }
+    return choice;
+}
+
+/* Appends to `chosen` until it holds `wanted`, or the sample has no more. */
+static rafter_status choose(surrogate *model, rf_candidate *candidates, size_t candidate_count,
+                            uint64_t *random, size_t wanted, size_t *chosen, size_t *count) {
+    RF_TRY(survey(model, candidates, candidate_count));
+    sample(model, candidates, candidate_count, random);
+    double best = 0;
+    if (!is_guessing(model))
+        RF_TRY(fit(model, &best));
+    while (*count < wanted) {
+        const size_t point = most_promising(model, best);
+        if (point == SIZE_MAX)
+            break;
+        model->points[point]->standing = RF_PENDING;
+        chosen[(*count)++] = (size_t)(model->points[point] - candidates);
+        if (!is_guessing(model))
+            RF_TRY(believe(&model->process, point, &best));
+    }
+    return RAFTER_OK;
+}
+
+rafter_status rf_surrogate_choose(rf_candidate *candidates, size_t candidate_count,
+                                  uint64_t *random, size_t *chosen, size_t *count) {
+    size_t untried = 0;
+    for (size_t i = 0; i < candidate_count; i++)
+        untried += candidates[i].standing == RF_UNTRIED;
+    const size_t wanted = RF_MIN(*count, untried);
+    for (*count = 0; *count < wanted;) {
+        surrogate *model = calloc(1, sizeof *model);
+        if (!model)
+            return RF_OUT_OF_MEMORY();
+        const rafter_status status =
+            choose(model, candidates, candidate_count, random,
+                   RF_MIN(wanted, *count + CHOICES_PER_FIT), chosen, count);
+        rf_process_free(&model->process);
+        free(model->families.items);
+        free(model);
+        RF_TRY(status);
+    }
+    return RAFTER_OK;
+}
