@@ -11,3 +11,6 @@ target_link_libraries(bench_pictures PUBLIC rafter_photos)
 
 add_executable(bench_detect bench_detect.c measure.c)
 target_link_libraries(bench_detect PRIVATE rafter_static rafter_base bench_pictures opencv_peer)
+
+add_executable(replay replay.c recording.c)
+target_link_libraries(replay PRIVATE rafter_objects rafter_base)
