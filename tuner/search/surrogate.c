@@ -10,9 +10,12 @@
 
 enum { RANDOM_TRIALS = 8, CHOICES_PER_FIT = 32, LONGEST_LIST = 384 };
 
+static const double MODEL_ERROR = 0.1; /* the relative difference that a model begins to resolve */
+
 /* The sample's parts. The untried are split by how many parameters set them apart from the leader,
  * since a uniform sample of a large space would miss its neighbours. */
 enum { FASTEST, OTHER_TRIALS, PENDING, FAVOURED, ONE_AWAY, TWO_AWAY, THREE_AWAY, FAR, PARTS };
+/* Together at most RF_MAX_POINTS. */
 static const size_t QUOTAS[PARTS] = {96, 96, 64, 192, 192, 256, 256, LONGEST_LIST};
 
 /* The candidates with the lowest keys, in ascending order. */
@@ -24,6 +27,7 @@ typedef struct shortlist {
     size_t count;
 } shortlist;
 
+/* An algorithm, and the number of its candidates. */
 typedef struct family {
     const rf_algorithm *algorithm;
     size_t size;
@@ -31,7 +35,7 @@ typedef struct family {
 
 typedef struct surrogate {
     RF_ARRAY(family) families;
-    const rf_candidate *leader; /* the fastest trial, or else the model's favourite, or NULL */
+    const rf_candidate *leader; /* the fastest trial, or else the model's favourite */
     double least_predicted;     /* 0 without a model */
     shortlist parts[PARTS];
     rf_candidate *points[RF_MAX_POINTS]; /* the parts, joined */
@@ -39,34 +43,34 @@ typedef struct surrogate {
     rf_process process;
 } surrogate;
 
-static family *family_of(const surrogate *model, const rf_candidate *candidate) {
-    for (size_t f = 0; f < model->families.count; f++)
-        if (model->families.items[f].algorithm == candidate->configuration.algorithm)
-            return &model->families.items[f];
+static family *family_of(const surrogate *self, const rf_candidate *candidate) {
+    for (size_t f = 0; f < self->families.count; f++)
+        if (self->families.items[f].algorithm == candidate->configuration.algorithm)
+            return &self->families.items[f];
     return NULL;
 }
 
-static rafter_status survey(surrogate *model, const rf_candidate *candidates, size_t count) {
+static rafter_status survey(surrogate *self, const rf_candidate *candidates, size_t count) {
     const rf_candidate *fastest = NULL, *favourite = candidates;
     for (const rf_candidate *each = candidates; each < candidates + count; each++) {
-        family *own = family_of(model, each);
+        family *own = family_of(self, each);
         if (own)
             own->size++;
         else
-            RF_TRY(RF_APPEND(model->families, (family){each->configuration.algorithm, 1}));
+            RF_TRY(RF_APPEND(self->families, (family){each->configuration.algorithm, 1}));
         if (each->standing == RF_MEASURED && (!fastest || each->seconds < fastest->seconds))
             fastest = each;
         if (each->predicted < favourite->predicted)
             favourite = each;
     }
-    model->least_predicted = favourite->predicted;
-    model->leader = fastest ? fastest : favourite;
+    self->least_predicted = favourite->predicted;
+    self->leader = fastest ? fastest : favourite;
     return RAFTER_OK;
 }
 
 /* Returns the candidate for which there is no more room, if any. */
-static rf_candidate *offer(surrogate *model, int part, rf_candidate *candidate, double key) {
-    shortlist *list = &model->parts[part];
+static rf_candidate *offer(surrogate *self, int part, rf_candidate *candidate, double key) {
+    shortlist *list = &self->parts[part];
     size_t place = list->count;
     for (; place > 0 && key < list->entries[place - 1].key; place--)
         list->entries[place] = list->entries[place - 1];
@@ -90,46 +94,47 @@ static double seconds_of(const rf_candidate *trial) {
     return trial->standing == RF_MEASURED ? trial->seconds : INFINITY;
 }
 
-static bool is_guessing(const surrogate *model) {
-    return model->least_predicted <= 0 && model->parts[FASTEST].count < RANDOM_TRIALS;
+/* With neither a model nor enough trials, choices are random. */
+static bool is_guessing(const surrogate *self) {
+    return self->least_predicted <= 0 && self->parts[FASTEST].count < RANDOM_TRIALS;
 }
 
-static void sample(surrogate *model, rf_candidate *candidates, size_t count, uint64_t *random) {
+static void sample(surrogate *self, rf_candidate *candidates, size_t count, uint64_t *random) {
     for (rf_candidate *each = candidates; each < candidates + count; each++) {
         if (each->standing == RF_PENDING)
-            offer(model, PENDING, each, rf_random_fraction(random));
+            offer(self, PENDING, each, rf_random_fraction(random));
         if (each->standing != RF_MEASURED && each->standing != RF_FAILED)
             continue;
-        rf_candidate *slower = offer(model, FASTEST, each, seconds_of(each));
+        rf_candidate *slower = offer(self, FASTEST, each, seconds_of(each));
         if (slower)
-            offer(model, OTHER_TRIALS, slower, rf_random_fraction(random));
+            offer(self, OTHER_TRIALS, slower, rf_random_fraction(random));
     }
     for (rf_candidate *each = candidates; each < candidates + count; each++) {
         if (each->standing != RF_UNTRIED)
             continue;
         /* The jitter varies the sample where the model cannot tell its favourites apart. */
         if (each->predicted > 0)
-            offer(model, FAVOURED, each, each->predicted * (1 + rf_random_fraction(random) / 20));
-        const int part = is_guessing(model) ? FAR
-                                            : part_by_distance(&each->configuration,
-                                                               &model->leader->configuration);
+            offer(self, FAVOURED, each, each->predicted * (1 + rf_random_fraction(random) / 20));
+        const int part = is_guessing(self)
+                             ? FAR
+                             : part_by_distance(&each->configuration, &self->leader->configuration);
         /* Algorithms get equal shares, however many configurations they have. */
-        offer(model, part, each, rf_random_fraction(random) * (double)family_of(model, each)->size);
+        offer(self, part, each, rf_random_fraction(random) * (double)family_of(self, each)->size);
     }
     for (int part = 0; part < PARTS; part++)
-        for (size_t i = 0; i < model->parts[part].count; i++)
-            model->points[model->process.point_count++] = model->parts[part].entries[i].candidate;
-    model->known = model->parts[FASTEST].count + model->parts[OTHER_TRIALS].count;
+        for (size_t i = 0; i < self->parts[part].count; i++)
+            self->points[self->process.point_count++] = self->parts[part].entries[i].candidate;
+    self->known = self->parts[FASTEST].count + self->parts[OTHER_TRIALS].count;
 }
 
 /* A parameter may act through its size, through being a power of two, or differently at each
  * value. The process learns how much of each is true. */
-static rafter_status describe_parameter(surrogate *model, const rf_algorithm *algorithm, size_t p,
+static rafter_status describe_parameter(surrogate *self, const rf_algorithm *algorithm, size_t p,
                                         double weight) {
     const rf_parameter *parameter = &algorithm->parameters[p];
     float identity[RF_MAX_POINTS], size[RF_MAX_POINTS], roundness[RF_MAX_POINTS];
-    for (size_t i = 0; i < model->process.point_count; i++) {
-        const rf_configuration *configuration = &model->points[i]->configuration;
+    for (size_t i = 0; i < self->process.point_count; i++) {
+        const rf_configuration *configuration = &self->points[i]->configuration;
         identity[i] = size[i] = roundness[i] = 0.5f;
         if (configuration->algorithm != algorithm)
             continue;
@@ -142,95 +147,94 @@ static rafter_status describe_parameter(surrogate *model, const rf_algorithm *al
         roundness[i] = __builtin_popcount((unsigned)value) <= 1;
     }
     if (parameter->labels || parameter->count == 2)
-        return rf_process_add_feature(&model->process, identity, 0.5 * weight);
-    RF_TRY(rf_process_add_feature(&model->process, size, weight));
-    RF_TRY(rf_process_add_feature(&model->process, roundness, 0.15 * weight));
-    return rf_process_add_feature(&model->process, identity, 0.05 * weight);
+        return rf_process_add_feature(&self->process, identity, 0.5 * weight);
+    RF_TRY(rf_process_add_feature(&self->process, size, weight));
+    RF_TRY(rf_process_add_feature(&self->process, roundness, 0.15 * weight));
+    return rf_process_add_feature(&self->process, identity, 0.05 * weight);
 }
 
-static rafter_status describe(surrogate *model) {
-    for (size_t f = 0; f < model->families.count; f++) {
-        const rf_algorithm *algorithm = model->families.items[f].algorithm;
+/* Weights are shared out, so that distances do not grow with the number of parameters. */
+static rafter_status describe(surrogate *self) {
+    for (size_t f = 0; f < self->families.count; f++) {
+        const rf_algorithm *algorithm = self->families.items[f].algorithm;
         int varying = 0;
         for (size_t p = 0; p < algorithm->parameter_count; p++)
             varying += algorithm->parameters[p].count > 1;
         for (size_t p = 0; p < algorithm->parameter_count; p++)
             if (algorithm->parameters[p].count > 1)
-                RF_TRY(describe_parameter(model, algorithm, p, 2.0 / varying));
+                RF_TRY(describe_parameter(self, algorithm, p, 2.0 / varying));
     }
     float identity[RF_MAX_POINTS];
-    for (size_t i = 0; i < model->process.point_count; i++)
-        identity[i] = (float)(family_of(model, model->points[i]) - model->families.items);
-    return rf_process_add_feature(&model->process, identity, 1);
+    for (size_t i = 0; i < self->process.point_count; i++)
+        identity[i] = (float)(family_of(self, self->points[i]) - self->families.items);
+    return rf_process_add_feature(&self->process, identity, 1);
 }
 
 /* The logarithm of a trial's rank spreads the fast ones apart and bunches the slow and the failed,
  * whose differences would otherwise take up the whole fit. */
-static void score_trials(const surrogate *model, double *scores) {
-    const double known = (double)model->known;
+static void score_trials(const surrogate *self, double *scores) {
+    const double known = (double)self->known;
     double mean = 0, squares = 0;
-    for (size_t i = 0; i < model->known; i++) {
-        const double own = seconds_of(model->points[i]);
+    for (size_t i = 0; i < self->known; i++) {
+        const double own = seconds_of(self->points[i]);
         double rank = 0;
-        for (size_t j = 0; j < model->known; j++) {
-            const double other = seconds_of(model->points[j]);
+        for (size_t j = 0; j < self->known; j++) {
+            const double other = seconds_of(self->points[j]);
             rank += other == own ? 0.5 : other < own;
         }
         scores[i] = log(rank / known + 0.05);
         mean += scores[i] / known;
     }
-    for (size_t i = 0; i < model->known; i++) {
+    for (size_t i = 0; i < self->known; i++) {
         scores[i] -= mean;
         squares += scores[i] * scores[i];
     }
-    for (size_t i = 0; i < model->known; i++)
+    for (size_t i = 0; i < self->known; i++)
         scores[i] /= sqrt(RF_MAX(squares / known, 1e-6));
 }
 
-static rafter_status follow_predictions(surrogate *model) {
-    double *trend = model->process.trend, mean = 0;
-    float f[RF_MAX_POINTS];
-    for (size_t i = 0; i < model->process.point_count; i++) {
-        const double r = model->points[i]->predicted / model->least_predicted;
-        trend[i] = 3 * (0 == 0 ? 1 - 1 / r : 0 == 1 ? log(1 + log(r) / 0.1) / 3 : log(r) / 2);
-        f[i] = 1 - 1 / r;
-        if (i < model->known)
-            mean += trend[i] / (double)model->known;
-    }
-    for (size_t i = 0; i < model->process.point_count; i++)
+/* Like the scores, the trend is steep near the best and levels off among the slow. */
+static void follow_predictions(surrogate *self) {
+    double *trend = self->process.trend, mean = 0;
+    for (size_t i = 0; i < self->process.point_count; i++)
+        trend[i] = log1p(log(self->points[i]->predicted / self->least_predicted) / MODEL_ERROR);
+    for (size_t i = 0; i < self->known; i++)
+        mean += trend[i] / (double)self->known;
+    for (size_t i = 0; i < self->process.point_count; i++)
         trend[i] -= mean;
-    return 0 > 0 ? rf_process_add_feature(&model->process, f, 0) : RAFTER_OK;
 }
 
-/* A pending trial is believed to turn out as expected, which leaves little to gain near it. */
+/* A pending trial is believed to turn out a little worse than expected, which spreads a batch. */
 static rafter_status believe(rf_process *process, size_t point, double *best) {
     *best = fmin(*best, process->mean[point]);
-    return rf_process_observe(process, point, process->mean[point]);
+    const double deviation = sqrt(fmax(process->variance[point], 0));
+    return rf_process_observe(process, point, process->mean[point] + deviation / 2);
 }
 
-static rafter_status fit(surrogate *model, double *best) {
-    double scores[RF_MAX_POINTS];
-    score_trials(model, scores);
-    RF_TRY(describe(model));
-    if (model->least_predicted > 0)
-        RF_TRY(follow_predictions(model));
-    RF_TRY(rf_process_fit(&model->process, scores, model->known));
-    *best = model->known ? 0 ? model->process.mean[0] : scores[0] : 0;
-    for (size_t i = 0; i < model->parts[PENDING].count; i++)
-        RF_TRY(believe(&model->process, model->known + i, best));
+/* `best` is the score to beat. */
+static rafter_status fit(surrogate *self, double *best) {
+    double scores[RF_MAX_POINTS] = {0};
+    score_trials(self, scores);
+    RF_TRY(describe(self));
+    if (self->least_predicted > 0)
+        follow_predictions(self);
+    RF_TRY(rf_process_fit(&self->process, scores, self->known));
+    *best = scores[0];
+    for (size_t i = 0; i < self->parts[PENDING].count; i++)
+        RF_TRY(believe(&self->process, self->known + i, best));
     return RAFTER_OK;
 }
 
 /* The index of a point, or SIZE_MAX if none is untried. While guessing, their order is random. */
-static size_t most_promising(const surrogate *model, double best) {
+static size_t most_promising(const surrogate *self, double best) {
     size_t choice = SIZE_MAX;
     double most = -INFINITY;
-    for (size_t i = model->known; i < model->process.point_count; i++) {
-        if (model->points[i]->standing != RF_UNTRIED)
+    for (size_t i = self->known; i < self->process.point_count; i++) {
+        if (self->points[i]->standing != RF_UNTRIED)
             continue;
-        if (is_guessing(model))
+        if (is_guessing(self))
             return i;
-        const double gain = rf_process_improvement(&model->process, i, best);
+        const double gain = rf_process_improvement(&self->process, i, best);
         if (choice == SIZE_MAX || gain > most) {
             most = gain;
             choice = i;
@@ -240,21 +244,21 @@ static size_t most_promising(const surrogate *model, double best) {
 }
 
 /* Appends to `chosen` until it holds `wanted`, or the sample has no more. */
-static rafter_status choose(surrogate *model, rf_candidate *candidates, size_t candidate_count,
+static rafter_status choose(surrogate *self, rf_candidate *candidates, size_t candidate_count,
                             uint64_t *random, size_t wanted, size_t *chosen, size_t *count) {
-    RF_TRY(survey(model, candidates, candidate_count));
-    sample(model, candidates, candidate_count, random);
+    RF_TRY(survey(self, candidates, candidate_count));
+    sample(self, candidates, candidate_count, random);
     double best = 0;
-    if (!is_guessing(model))
-        RF_TRY(fit(model, &best));
+    if (!is_guessing(self))
+        RF_TRY(fit(self, &best));
     while (*count < wanted) {
-        const size_t point = most_promising(model, best);
+        const size_t point = most_promising(self, best);
         if (point == SIZE_MAX)
             break;
-        model->points[point]->standing = RF_PENDING;
-        chosen[(*count)++] = (size_t)(model->points[point] - candidates);
-        if (!is_guessing(model))
-            RF_TRY(believe(&model->process, point, &best));
+        self->points[point]->standing = RF_PENDING;
+        chosen[(*count)++] = (size_t)(self->points[point] - candidates);
+        if (!is_guessing(self))
+            RF_TRY(believe(&self->process, point, &best));
     }
     return RAFTER_OK;
 }
@@ -266,15 +270,15 @@ rafter_status rf_surrogate_choose(rf_candidate *candidates, size_t candidate_cou
         untried += candidates[i].standing == RF_UNTRIED;
     const size_t wanted = RF_MIN(*count, untried);
     for (*count = 0; *count < wanted;) {
-        surrogate *model = calloc(1, sizeof *model);
-        if (!model)
+        surrogate *self = calloc(1, sizeof *self);
+        if (!self)
             return RF_OUT_OF_MEMORY();
         const rafter_status status =
-            choose(model, candidates, candidate_count, random,
+            choose(self, candidates, candidate_count, random,
                    RF_MIN(wanted, *count + CHOICES_PER_FIT), chosen, count);
-        rf_process_free(&model->process);
-        free(model->families.items);
-        free(model);
+        rf_process_free(&self->process);
+        free(self->families.items);
+        free(self);
         RF_TRY(status);
     }
     return RAFTER_OK;
