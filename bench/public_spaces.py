@@ -26,8 +26,8 @@ import numpy
 from constraint import FunctionConstraint
 
 BUDGETS = (50, 100)
-# Kernel Tuner's best on these spaces, each with its default options.
-STRATEGIES = ["bayes_opt", "genetic_algorithm", "dual_annealing"]
+# Kernel Tuner's best three on these spaces, and its Bayesian optimisation, with default options.
+STRATEGIES = ["adaptive_tabu_greywolf", "genetic_algorithm", "hybrid_vndx", "bayes_opt"]
 
 
 class Space:
@@ -46,10 +46,14 @@ class Space:
         self.write_cache()
 
     def write_cache(self) -> None:
-        """Writes the file that Kernel Tuner's simulation mode reads."""
+        """Writes the file that Kernel Tuner's simulation mode reads.
+
+        Failures get the slowest time: bayes_opt would fit them as 1.8e308 ms, and do much worse.
+        """
+        slowest = max(filter(math.isfinite, self.times.values()))
         entries = {
             ",".join(map(str, values)): dict(zip(self.names, values, strict=True))
-            | {"time": time if math.isfinite(time) else "RuntimeFailedConfig"}
+            | {"time": min(time, slowest)}
             for values, time in self.times.items()
         }
         header = {"device_name": "", "kernel_name": self.name, "tune_params_keys": self.names}
@@ -119,7 +123,7 @@ def main() -> None:
     parser.add_argument("--replay", type=Path, default=Path("build/bench/replay"))
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--seeds", type=int, default=30)
-    parser.add_argument("--peer-seeds", type=int, default=10, help="Kernel Tuner is slower")
+    parser.add_argument("--peer-seeds", type=int, default=20, help="Kernel Tuner is slower")
     parser.add_argument("--strategies", nargs="*", default=STRATEGIES, help="Kernel Tuner's")
     options = parser.parse_args()
     paths = sorted(options.spaces.glob("*.csv.gz"))
