@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Rafter VERSION 0.1.0 DESCRIPTION "GPU kernels that tune themselves" LANGUAGES C)
+project(Rafter VERSION 0.2.0 DESCRIPTION "GPU kernels that tune themselves" LANGUAGES C)
 
 option(RAFTER_COMMAND "Build the rafter command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(RAFTER_TESTS "Build the tests and benchmarks, which need Check and OpenCV 4" OFF)
@@ -32,21 +32,39 @@ target_link_libraries(rafter_base PUBLIC ${RAFTER_LIBRARIES})
 
 rafter_embed(kernel_files rf_kernel_files cl-kernels)
 rafter_embed(table_files rf_table_files platforms/tables)
-file(GLOB library_sources CONFIGURE_DEPENDS
-  platforms/*.c platforms/opencl/*.c tuner/*.c tuner/search/*.c host/*.c host/io/*.c host/cascade/*.c)
-add_library(rafter_objects OBJECT ${library_sources} ${kernel_files} ${table_files})
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
+  platforms/*.c tuner/*.c host/io/*.c host/cascade/*.c host/kernel/*.c)
+add_library(rafter_objects OBJECT ${library_sources} host/standard.c host/status.c
+  ${kernel_files} ${table_files})
 target_compile_definitions(rafter_objects PRIVATE RAFTER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(rafter_objects PUBLIC ${RAFTER_LIBRARIES})
-set(all_objects $<TARGET_OBJECTS:rafter_objects> $<TARGET_OBJECTS:rafter_base>)
+
+# The program that trials run in is made of the same objects, and then compiled into the library.
+add_library(rafter_parts STATIC $<TARGET_OBJECTS:rafter_objects> $<TARGET_OBJECTS:rafter_base>)
+target_link_libraries(rafter_parts PUBLIC ${RAFTER_LIBRARIES})
+add_executable(rafter_worker host/worker/main.c)
+target_link_libraries(rafter_worker PRIVATE rafter_parts)
+set(worker_path ${PROJECT_BINARY_DIR}/worker/rafter_worker)
+set_target_properties(rafter_worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/worker)
+configure_file(cmake/worker_program.c.in worker_program.c @ONLY)
+add_library(rafter_worker_program OBJECT ${PROJECT_BINARY_DIR}/worker_program.c)
+set_source_files_properties(${PROJECT_BINARY_DIR}/worker_program.c PROPERTIES OBJECT_DEPENDS ${worker_path})
+add_dependencies(rafter_worker_program rafter_worker)
+
+set(all_objects $<TARGET_OBJECTS:rafter_objects> $<TARGET_OBJECTS:rafter_base>
+  $<TARGET_OBJECTS:rafter_worker_program>)
+# For the tests and benchmarks, which reach inside.
+add_library(rafter_internals STATIC ${all_objects})
+target_link_libraries(rafter_internals PUBLIC ${RAFTER_LIBRARIES})
 
 add_library(rafter SHARED ${all_objects})
-set_target_properties(rafter PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(rafter PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0.2)
 
 # An archive hides nothing by itself, so the objects are merged and their hidden names made local.
 add_custom_command(OUTPUT rafter_merged.o
   COMMAND ${CMAKE_LINKER} -r -o rafter_merged.o ${all_objects}
   COMMAND ${CMAKE_OBJCOPY} --localize-hidden rafter_merged.o
-  DEPENDS rafter_objects rafter_base ${all_objects}
+  DEPENDS rafter_objects rafter_base rafter_worker_program ${all_objects}
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(rafter_static STATIC rafter_merged.o)
 set_target_properties(rafter_static PROPERTIES OUTPUT_NAME rafter LINKER_LANGUAGE C)

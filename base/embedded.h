@@ -2,6 +2,8 @@
 #ifndef RF_EMBEDDED_H
 #define RF_EMBEDDED_H
 
+#include <stddef.h>
+
 typedef struct rf_embedded_file {
     const char *name;
     const char *text;
@@ -9,5 +11,9 @@ typedef struct rf_embedded_file {
 
 extern const rf_embedded_file rf_kernel_files[]; /* cl-kernels/ */
 extern const rf_embedded_file rf_table_files[];  /* platforms/tables/ */
+
+/* The program that trials run in. The worker itself is linked without it. */
+extern const char rf_worker_program[];
+extern const size_t rf_worker_program_bytes;
 
 #endif

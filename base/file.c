@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +43,15 @@ rafter_status rf_read_file(const char *path, size_t limit, rf_bytes *content) {
     return status;
 }
 
+rafter_status rf_read_text(const char *path, size_t limit, rf_bytes *content) {
+    RF_TRY(rf_read_file(path, limit, content));
+    if (strlen(content->items) < content->count)
+        return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: not UTF-8 text", path);
+    if (strncmp(content->items, "\xef\xbb\xbf", 3) == 0)
+        memmove(content->items, content->items + 3, (content->count -= 3) + 1);
+    return RAFTER_OK;
+}
+
 rafter_status rf_make_parents(const char *path) {
     char folder[PATH_MAX];
     for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -50,6 +60,18 @@ rafter_status rf_make_parents(const char *path) {
             return system_error(folder);
     }
     return RAFTER_OK;
+}
+
+rafter_status rf_check_output(const char *path) {
+    if (!*path)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "an output file needs a name");
+    RF_TRY(rf_make_parents(path));
+    struct stat file;
+    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+        return RF_FAIL(RAFTER_ERROR_FILE, "%s: not a regular file", path);
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", path);
+    return access(dirname(folder), W_OK) == 0 ? RAFTER_OK : system_error(path);
 }
 
 rafter_status rf_replace_file(const char *path, const void *data, size_t bytes) {
@@ -71,6 +93,31 @@ rafter_status rf_replace_file(const char *path, const void *data, size_t bytes) 
         return RAFTER_OK;
     const rafter_status status = system_error(path);
     unlink(draft);
+    return status;
+}
+
+rafter_status rf_draft_open(rf_draft *draft) {
+    draft->out = open_memstream(&draft->text, &draft->length);
+    return draft->out ? RAFTER_OK : RF_OUT_OF_MEMORY();
+}
+
+rafter_status rf_draft_close(rf_draft *draft) {
+    const bool failed = ferror(draft->out);
+    if (fclose(draft->out) == 0 && !failed)
+        return RAFTER_OK;
+    free(draft->text);
+    draft->text = NULL;
+    return RF_OUT_OF_MEMORY();
+}
+
+rafter_status rf_draft_publish(rf_draft *draft, const char *path) {
+    RF_TRY(rf_draft_close(draft));
+    char target[PATH_MAX];
+    rafter_status status = rf_check_output(path);
+    if (!status)
+        status =
+            rf_replace_file(realpath(path, target) ? target : path, draft->text, draft->length);
+    free(draft->text);
     return status;
 }
 

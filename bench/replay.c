@@ -1,6 +1,5 @@
 /* Tunes on a recorded space in place of a device. */
-#include "bench/recording.h"
-#include "tuner/search/surrogate.h"
+#include "bench/replayer.h"
 
 #include <argp.h>
 #include <ctype.h>
@@ -8,8 +7,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { MAX_BATCH = 64 };
 
 typedef struct arguments {
     const char *path;
@@ -34,7 +31,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
     else if (key == 's')
         given->seed = parse_number(state, text, 0, UINT64_MAX);
     else if (key == 'b')
-        given->batch = parse_number(state, text, 1, MAX_BATCH);
+        given->batch = parse_number(state, text, 1, RF_MAX_BATCH);
     else if (key == ARGP_KEY_ARG && !given->path)
         given->path = text;
     else if (key == ARGP_KEY_NO_ARGS)
@@ -44,38 +41,21 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
     return 0;
 }
 
-static rafter_status search(const recording *space, const arguments *given,
-                            rf_candidate *candidates) {
-    const size_t evaluations = RF_MIN(given->evaluations, space->rows.count);
-    uint64_t random = given->seed;
-    double best = INFINITY;
-    for (size_t done = 0; done < evaluations;) {
-        size_t chosen[MAX_BATCH], count = RF_MIN(given->batch, evaluations - done);
-        RF_TRY(rf_surrogate_choose(candidates, space->rows.count, &random, chosen, &count));
-        for (size_t i = 0; i < count; i++) {
-            rf_candidate *candidate = &candidates[chosen[i]];
-            const double time = find_row(space, candidate->configuration.values)->milliseconds;
-            candidate->standing = isfinite(time) ? RF_MEASURED : RF_FAILED;
-            candidate->seconds = time / 1e3;
-            done++;
-            if (time < best)
-                printf("%zu %.9g\n", done, best = time);
-        }
-    }
-    if (!isfinite(best))
-        return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "every configuration that was tried failed");
-    printf("%.9g\n", best);
-    return RAFTER_OK;
-}
-
 static rafter_status replay(const recording *space, const arguments *given) {
-    rf_candidate *candidates = calloc(space->rows.count, sizeof *candidates);
-    if (!candidates)
+    const size_t evaluations = RF_MIN(given->evaluations, space->rows.count);
+    double *best = calloc(evaluations, sizeof *best);
+    if (!best)
         return RF_OUT_OF_MEMORY();
-    for (size_t i = 0; i < space->rows.count; i++)
-        candidates[i].configuration = space->rows.items[i].configuration;
-    const rafter_status status = search(space, given, candidates);
-    free(candidates);
+    rafter_status status =
+        replay_search(&(replayer){space, NULL, NULL, given->batch}, given->seed, evaluations, best);
+    for (size_t i = 0; !status && i < evaluations; i++)
+        if (best[i] < (i ? best[i - 1] : INFINITY))
+            printf("%zu %.9g\n", i + 1, best[i]);
+    if (!status && isinf(best[evaluations - 1]))
+        status = RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "every configuration that was tried failed");
+    if (!status)
+        printf("%.9g\n", best[evaluations - 1]);
+    free(best);
     return status;
 }
 

@@ -22,8 +22,17 @@ typedef struct rf_recording rf_recording;
 
 typedef struct rf_backend rf_backend;
 
+/* What one compute unit holds at once. Few drivers say, so these are typical for the vendor. */
+typedef struct rf_unit {
+    int lanes; /* work-items that run in lockstep */
+    int items, groups;
+    int registers;
+    int local_bytes;
+} rf_unit;
+
 typedef struct rf_device_entry {
     rafter_device_info info;
+    rf_unit unit;
     const rf_backend *backend;
     rf_device_id *id;
 } rf_device_entry;
@@ -37,18 +46,24 @@ typedef struct rf_pinned {
 /* What a module is built from. */
 typedef struct rf_source {
     char *text;
-    int max_registers; /* per work-item; 0 leaves it to the compiler */
+    int max_registers;   /* per work-item; 0 leaves it to the compiler */
+    const char *options; /* for the compiler, with a user's kernel; NULL with Rafter's own */
 } rf_source;
 
-enum { RF_MAX_ARGUMENTS = 12, RF_MAX_ARGUMENT_BYTES = 64 };
+typedef struct rf_kernel_facts {
+    size_t max_group_size;
+    size_t argument_count;
+} rf_kernel_facts;
+
+enum { RF_MAX_ARGUMENTS = 32, RF_MAX_ARGUMENT_BYTES = 64 };
 
 typedef struct rf_launch {
     rf_kernel *kernel;
     size_t groups[3], group_size[3]; /* a zero counts as 1 */
-    size_t local_bytes;              /* if not 0, one more argument: local memory of this size */
     size_t argument_count;
     struct {
         size_t bytes;
+        bool is_local;                              /* local memory of that size, with no value */
         unsigned char value[RF_MAX_ARGUMENT_BYTES]; /* an `rf_memory *` passes its buffer */
     } arguments[RF_MAX_ARGUMENTS];
 } rf_launch;
@@ -74,6 +89,8 @@ struct rf_backend {
     rafter_status (*finish)(rf_queue *queue);
 
     rafter_status (*memory_create)(rf_context *context, size_t bytes, rf_memory **memory);
+    /* A part of `whole`, which must outlive it. The offset is a multiple of 4096. */
+    rafter_status (*memory_slice)(rf_memory *whole, size_t offset, size_t bytes, rf_memory **part);
     void (*memory_destroy)(rf_memory *memory); /* queued work may still use it */
     rafter_status (*pinned_create)(rf_context *context, size_t bytes, rf_pinned *pinned);
     void (*pinned_destroy)(rf_context *context, rf_pinned pinned);
@@ -82,6 +99,7 @@ struct rf_backend {
     rafter_status (*write)(rf_queue *queue, rf_memory *to, size_t offset, const void *from,
                            size_t bytes);
     rafter_status (*read)(rf_queue *queue, rf_memory *from, size_t offset, void *to, size_t bytes);
+    rafter_status (*copy)(rf_queue *queue, rf_memory *to, rf_memory *from, size_t bytes);
     rafter_status (*fill)(rf_queue *queue, rf_memory *memory, uint32_t word, size_t words);
 
     /* An event marks the end of all that is on its queue when it is recorded. */
@@ -98,9 +116,8 @@ struct rf_backend {
                                  size_t bytes, rf_module **module);
     void (*module_destroy)(rf_module *module);
 
-    /* Also gives the largest group that this kernel can be launched with. */
     rafter_status (*kernel_create)(rf_context *context, rf_module *module, const char *name,
-                                   rf_kernel **kernel, size_t *max_group_size);
+                                   rf_kernel **kernel, rf_kernel_facts *facts);
     void (*kernel_destroy)(rf_kernel *kernel);
     rafter_status (*launch)(rf_queue *queue, const rf_launch *launch);
 

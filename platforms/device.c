@@ -109,6 +109,8 @@ rafter_status rafter_device_open(const char *spec, rafter_device **device) {
     if (!opened)
         return RF_OUT_OF_MEMORY();
     opened->info = entry->info;
+    opened->index = index;
+    opened->unit = entry->unit;
     opened->backend = entry->backend;
     opened->references = 1;
     rafter_status status = entry->backend->context_create(entry, &opened->context);

@@ -9,6 +9,8 @@
 
 struct rafter_device {
     rafter_device_info info;
+    size_t index; /* in this machine's list */
+    rf_unit unit;
     const rf_backend *backend;
     rf_context *context;
     rf_queue *queue; /* orders all work on the caller's buffers */
@@ -41,6 +43,11 @@ rafter_status rf_memory_create(rafter_device *device, size_t bytes, rf_memory **
 static inline void rf_pass(rf_launch *launch, const void *value, size_t bytes) {
     launch->arguments[launch->argument_count].bytes = bytes;
     memcpy(launch->arguments[launch->argument_count++].value, value, bytes);
+}
+
+static inline void rf_pass_local(rf_launch *launch, size_t bytes) {
+    launch->arguments[launch->argument_count].bytes = bytes;
+    launch->arguments[launch->argument_count++].is_local = true;
 }
 
 #endif

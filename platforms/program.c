@@ -27,8 +27,9 @@ static uint32_t checksum(const char *data, size_t bytes) {
 /* CPU drivers put the instruction set that they compile for in the device's name or version. */
 static rafter_status make_key(const rafter_device_info *device, const rf_source *source,
                               rf_bytes *key) {
-    const int length = asprintf(&key->items, "%s\n%s\n%s\n%d\n%s", device->backend, device->name,
-                                device->driver, source->max_registers, source->text);
+    const int length =
+        asprintf(&key->items, "%s\n%s\n%s\n%d%s\n%s", device->backend, device->name, device->driver,
+                 source->max_registers, source->options ? source->options : "", source->text);
     if (length < 0)
         return RF_OUT_OF_MEMORY();
     key->count = key->capacity = (size_t)length + 1;
@@ -92,6 +93,10 @@ rafter_status rf_program_obtain(rafter_device *device, const rf_source *source,
     return load_or_build(device, source, true, module);
 }
 
+rafter_status rf_program_try(rafter_device *device, const rf_source *source, rf_module **module) {
+    return load_or_build(device, source, false, module);
+}
+
 struct rf_build {
     pthread_t thread;
     rafter_device *device;
@@ -103,7 +108,7 @@ struct rf_build {
 
 static void *run_build(void *argument) {
     rf_build *build = argument;
-    build->status = load_or_build(build->device, build->source, false, &build->module);
+    build->status = rf_program_try(build->device, build->source, &build->module);
     snprintf(build->message, sizeof build->message, "%s", rf_error());
     return NULL;
 }

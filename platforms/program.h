@@ -13,10 +13,12 @@ void rf_include_kernel(FILE *source, const char *name);
  * A cache that is missing, damaged or read-only costs time and nothing else. */
 rafter_status rf_program_obtain(rafter_device *device, const rf_source *source, rf_module **module);
 
+/* The same, but saving nothing, for a module that may never be used again. */
+rafter_status rf_program_try(rafter_device *device, const rf_source *source, rf_module **module);
+
 typedef struct rf_build rf_build;
 
-/* The same on a thread of its own, but saving nothing, as most trial modules are never used again.
- * `source` must last until rf_build_finish. */
+/* rf_program_try on a thread of its own. `source` must last until rf_build_finish. */
 rafter_status rf_build_start(rafter_device *device, const rf_source *source, rf_build **build);
 
 /* Waits for the build, and frees it. */

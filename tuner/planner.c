@@ -2,46 +2,82 @@
 
 #include "platforms/program.h"
 #include "tuner/space.h"
-#include "tuner/store.h"
+#include "tuner/store/database.h"
+#include "tuner/store/tables.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 typedef struct lookup {
     const rf_problem *problem;
+    bool elsewhere;
     rafter_origin store; /* the one being visited */
     double distance;
     rf_chosen best;
 } lookup;
 
+/* Names that start alike are of one vendor, and then of one family. */
+static double device_distance(const char *a, const char *b) {
+    size_t shared = 0;
+    while (a[shared] && a[shared] == b[shared])
+        shared++;
+    return 8.0 / (1 + (double)shared);
+}
+
 /* Of equally near tunings the first stays, so the user's own outrank the shipped ones. */
-static void consider(const rf_tuning *tuning, void *context) {
+static void consider(const rf_record *record, void *context) {
     lookup *search = context;
+    const rafter_tuning *tuning = &record->tuning;
     const rf_problem *problem = search->problem;
-    if (strcmp(tuning->operation, problem->operation->name) != 0)
+    const rafter_device_info *device = &problem->device->info;
+    const bool is_own = search->store == RAFTER_ORIGIN_DATABASE;
+    const bool here = is_own ? strcmp(tuning->device, device->name) == 0
+                             : rf_table_serves(tuning->device, device);
+    if (record->roofline || here == search->elsewhere ||
+        strcmp(tuning->operation, problem->operation->name) != 0)
         return;
     const bool stale = tuning->kernel_version != problem->operation->kernel_version ||
-                       (search->store == RAFTER_ORIGIN_DATABASE &&
-                        strcmp(tuning->driver, problem->device->info.driver) != 0);
-    const double distance = rf_distance(problem, tuning->problem) + (stale ? 0.01 : 0);
+                       (is_own && strcmp(tuning->driver, device->driver) != 0);
+    const double distance = rf_distance(problem, tuning->problem) + (stale ? 0.01 : 0) +
+                            (here ? 0 : device_distance(tuning->device, device->name));
     rf_configuration configuration = {0};
     if (distance >= search->distance ||
-        rf_apply_settings(problem, tuning->configuration, &configuration) != RAFTER_OK)
+        rf_apply_settings(problem, tuning->configuration, &configuration) != RAFTER_OK ||
+        (!here && !configuration.algorithm->suits(problem)))
         return;
     search->distance = distance;
-    search->best =
-        (rf_chosen){configuration, distance > 0 ? RAFTER_ORIGIN_NEAREST : search->store};
+    search->best.configuration = configuration;
+    rafter_choice *choice = &search->best.choice;
+    choice->origin = distance > 0 ? RAFTER_ORIGIN_NEAREST : search->store;
+    snprintf(choice->source, sizeof choice->source, "%s on %s%s", tuning->problem, tuning->device,
+             stale ? ", with another driver or release" : "");
+}
+
+static lookup look_up(const rf_problem *problem, bool elsewhere) {
+    lookup search = {.problem = problem,
+                     .elsewhere = elsewhere,
+                     .store = RAFTER_ORIGIN_DATABASE,
+                     .distance = INFINITY};
+    (void)rf_database_visit(consider, &search);
+    search.store = RAFTER_ORIGIN_SHIPPED;
+    rf_tables_visit(consider, &search);
+    return search;
+}
+
+bool rf_nearest_tuning(const rf_problem *problem, bool elsewhere, rf_configuration *configuration) {
+    *configuration = look_up(problem, elsewhere).best.configuration;
+    return configuration->algorithm != NULL;
 }
 
 /* The first valid estimate: of the algorithms that suit, and else of the spares. */
-static rafter_status first_estimate(const rf_problem *problem, rf_chosen *candidate) {
+static rafter_status first_estimate(const rf_problem *problem, rf_chosen *chosen) {
     const rf_operation *operation = problem->operation;
     for (int suited = 1; suited >= 0; suited--) {
         for (size_t i = 0; i < operation->algorithm_count; i++) {
-            *candidate = (rf_chosen){rf_estimate(problem, operation->algorithms[i]),
-                                        RAFTER_ORIGIN_DEFAULT};
+            *chosen = (rf_chosen){rf_estimate(problem, operation->algorithms[i]),
+                                  {.origin = RAFTER_ORIGIN_DEFAULT}};
             if (operation->algorithms[i]->suits(problem) == suited &&
-                rf_check_configuration(problem, &candidate->configuration) == RAFTER_OK)
+                rf_check_configuration(problem, &chosen->configuration) == RAFTER_OK)
                 return RAFTER_OK;
         }
     }
@@ -49,35 +85,32 @@ static rafter_status first_estimate(const rf_problem *problem, rf_chosen *candid
 }
 
 rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_chosen *chosen) {
-    lookup search = {.problem = problem, .store = RAFTER_ORIGIN_DATABASE, .distance = INFINITY};
-    rf_visit_database(&problem->device->info, consider, &search);
-    search.store = RAFTER_ORIGIN_SHIPPED;
-    rf_visit_tables(&problem->device->info, consider, &search);
-    if (!search.best.configuration.algorithm)
-        RF_TRY(first_estimate(problem, &search.best));
-
+    const lookup search = look_up(problem, false);
     *chosen = search.best;
+    if (problem->operation->distrusts_near_tunings ? search.distance > 0 : isinf(search.distance))
+        RF_TRY(first_estimate(problem, chosen));
+
+    const rf_configuration found = chosen->configuration;
     if (settings)
         RF_TRY(rf_apply_settings(problem, settings, &chosen->configuration));
-    if (!rf_same_configuration(&chosen->configuration, &search.best.configuration))
-        chosen->origin = RAFTER_ORIGIN_CALLER;
+    if (!rf_same_configuration(&chosen->configuration, &found))
+        chosen->choice = (rafter_choice){.origin = RAFTER_ORIGIN_CALLER};
+    rf_format_configuration(&chosen->configuration, chosen->choice.configuration);
     return RAFTER_OK;
 }
 
-static rafter_status realise(const rf_problem *problem, const rf_chosen *candidate,
+static rafter_status realise(const rf_problem *problem, const rf_chosen *chosen,
                              rf_planned *planned) {
     const rf_operation *operation = problem->operation;
     rf_source source;
-    RF_TRY(operation->write_source(problem, &candidate->configuration, &source));
-    *planned = (rf_planned){.choice.origin = candidate->origin,
-                            .configuration = candidate->configuration,
+    RF_TRY(operation->write_source(problem, &chosen->configuration, &source));
+    *planned = (rf_planned){.choice = chosen->choice,
                             .operation = operation,
                             .device = rf_device_retain(problem->device)};
-    rf_format_configuration(&candidate->configuration, planned->choice.configuration);
     rafter_status status = rf_program_obtain(problem->device, &source, &planned->module);
     free(source.text);
     if (!status)
-        status = operation->instantiate(problem, &candidate->configuration, planned->module,
+        status = operation->instantiate(problem, &chosen->configuration, planned->module,
                                         &planned->plan);
     if (status)
         rf_planned_release(planned);
@@ -88,18 +121,18 @@ rafter_status rf_plan(const rf_problem *problem, const rafter_plan_options *opti
                       rf_planned *planned) {
     RF_TRY(rf_refuse_after_fork());
     const char *settings = options ? options->configuration : NULL;
-    rf_chosen candidate;
-    RF_TRY(rf_choose(problem, settings, &candidate));
-    rafter_status status = realise(problem, &candidate, planned);
+    rf_chosen chosen;
+    RF_TRY(rf_choose(problem, settings, &chosen));
+    rafter_status status = realise(problem, &chosen, planned);
     /* A kernel's own limit on groups shows only once it is built, so ever smaller ones are tried.
      * The caller's settings are never replaced. */
     rf_problem smaller = *problem;
     while (status == RAFTER_ERROR_UNSUPPORTED && !settings && rf_group_limit(&smaller) > 1) {
         smaller.group_halvings++;
-        if (rf_check_configuration(&smaller, &candidate.configuration) == RAFTER_OK)
+        if (rf_check_configuration(&smaller, &chosen.configuration) == RAFTER_OK)
             continue;
-        RF_TRY(rf_choose(&smaller, NULL, &candidate));
-        status = realise(&smaller, &candidate, planned);
+        RF_TRY(rf_choose(&smaller, NULL, &chosen));
+        status = realise(&smaller, &chosen, planned);
     }
     return status;
 }

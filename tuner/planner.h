@@ -6,17 +6,20 @@
 
 typedef struct rf_chosen {
     rf_configuration configuration;
-    rafter_origin origin;
+    rafter_choice choice;
 } rf_chosen;
 
 /* The best valid configuration among the user's tunings, the shipped ones and the estimates, with
  * `settings` (if not NULL) applied on top. */
 rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_chosen *chosen);
 
+/* The tuning of the nearest problem on the device, stale or not, or with `elsewhere` on the most
+ * similar other device: a start for a search. False if there is none. */
+bool rf_nearest_tuning(const rf_problem *problem, bool elsewhere, rf_configuration *configuration);
+
 typedef struct rf_planned {
     void *plan; /* the operation's */
     rafter_choice choice;
-    rf_configuration configuration;
     const rf_operation *operation;
     rafter_device *device;
     rf_module *module;

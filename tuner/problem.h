@@ -4,7 +4,7 @@
 
 #include "platforms/device.h"
 
-#include <rafter/tune.h>
+#include <rafter/roofline.h>
 
 enum { RF_MAX_PARAMETERS = 48, RF_MAX_VALUES = 1024, RF_MAX_TRAITS = 8 };
 
@@ -20,9 +20,32 @@ typedef struct rf_parameter {
 #define RF_PARAMETER(name, ...) \
     { name, RF_COUNT(((int[]){__VA_ARGS__})), (const int[]){__VA_ARGS__}, NULL }
 
+/* What one run of a configuration asks of the device. Amounts are totals; 0 means not known. */
+typedef struct rf_cost {
+    /* For the roofline: what it cannot do without. */
+    double bytes; /* to and from global memory */
+    double operations;
+    rafter_arithmetic arithmetic;
+    bool mostly_reads;
+    bool is_assumed; /* then those are no bounds */
+
+    /* For the performance model: what it really does. */
+    double cache_bytes;        /* that groups fetch and store, counted again for each group */
+    double coalescing;         /* the share of each 32 bytes that the worst access uses */
+    double local_bytes;        /* that work-items move through local memory or the nearest cache */
+    double bank_conflicts;     /* how many times as long those take */
+    double instructions;       /* of all work-items, for all purposes */
+    double lane_use;           /* the share of the lanes in lockstep that work */
+    double round_trips;        /* to global memory, that a group waits for one after the other */
+    double serial_round_trips; /* the like, that the run waits for with the device nearly idle */
+    double launches, groups, group_size;
+    double registers;         /* of a work-item */
+    double group_local_bytes; /* that a group holds */
+} rf_cost;
+
 /* In each function, values[i] belongs to parameters[i]. */
 typedef struct rf_algorithm {
-    const char *name;
+    const char *name; /* NULL for an operation's only one */
     const rf_parameter *parameters;
     size_t parameter_count;
     /* Whether it can be the fastest here. The others are not searched, and only serve as spares. */
@@ -31,6 +54,8 @@ typedef struct rf_algorithm {
     void (*estimate)(const rf_problem *problem, int *values);
     /* The constraint that the values break, or NULL. */
     const char *(*objection)(const rf_problem *problem, const int *values);
+    /* On the problem's sample. */
+    rf_cost (*cost)(const rf_problem *problem, const int *values);
 } rf_algorithm;
 
 typedef struct rf_configuration {
@@ -51,6 +76,8 @@ typedef struct rf_operation {
     rafter_status (*instantiate)(const rf_problem *problem, const rf_configuration *configuration,
                                  rf_module *module, void **plan);
     void (*destroy)(void *plan);
+    /* A configuration may be right only for the problem that it was verified on. */
+    bool distrusts_near_tunings;
 } rf_operation;
 
 /* Problems with equal traits share a tuning; `weight` is the trait's say in which are near. */
@@ -66,6 +93,7 @@ struct rf_problem {
     const void *subject;            /* the operation's own */
     rf_trait traits[RF_MAX_TRAITS]; /* up to a NULL name */
     int group_halvings;             /* the planner's, after built kernels refused their groups */
+    const void *sample;             /* the operation's own: the data that it is tuned on */
 };
 
 /* The largest work-group that an algorithm may ask for. */

@@ -1,18 +1,20 @@
 #include "tuner/space.h"
 
+#include "base/random.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 typedef struct setting {
-    char name[32], value[32];
+    char name[RF_WORD_SIZE], value[RF_WORD_SIZE];
 } setting;
 
 /* Reads the next setting and moves past it. False at the end, or where the text is no setting. */
 static bool next_setting(const char **text, setting *next) {
     *text += strspn(*text, " ,");
     int length = 0;
-    if (sscanf(*text, "%31[^= ,]=%31[^ ,]%n", next->name, next->value, &length) != 2)
+    if (sscanf(*text, "%63[^= ,]=%63[^ ,]%n", next->name, next->value, &length) != 2)
         return false;
     *text += length;
     return true;
@@ -23,6 +25,11 @@ static bool find_setting(const char *text, const char *name, setting *found) {
         if (strcmp(found->name, name) == 0)
             return true;
     return false;
+}
+
+bool rf_is_set(const char *settings, const char *name) {
+    setting found;
+    return find_setting(settings, name, &found);
 }
 
 rf_configuration rf_estimate(const rf_problem *problem, const rf_algorithm *algorithm) {
@@ -59,18 +66,25 @@ static rafter_status set_algorithm(const rf_problem *problem, const char *name,
     return RAFTER_ERROR_ARGUMENT;
 }
 
+static const char *value_text(const rf_parameter *parameter, int value, char digits[RF_WORD_SIZE]) {
+    snprintf(digits, RF_WORD_SIZE, "%d", value);
+    return parameter->labels ? parameter->labels[value] : digits;
+}
+
 static rafter_status set_value(const rf_parameter *parameter, const char *text, int *value) {
     char *end;
-    const long wanted = strtol(text, &end, 10);
+    const long number = strtol(text, &end, 10);
     for (size_t i = 0; i < parameter->count; i++) {
-        if (*end == '\0' && parameter->values[i] == wanted) {
+        if (parameter->labels ? strcmp(parameter->labels[i], text) == 0
+                              : *end == '\0' && parameter->values[i] == number) {
             *value = parameter->values[i];
             return RAFTER_OK;
         }
     }
     rf_set_error("%s cannot be %s; its values are", parameter->name, text);
+    char digits[RF_WORD_SIZE];
     for (size_t i = 0; i < parameter->count; i++)
-        rf_set_error("%s %d", rf_error(), parameter->values[i]);
+        rf_set_error("%s %s", rf_error(), value_text(parameter, parameter->values[i], digits));
     return RAFTER_ERROR_ARGUMENT;
 }
 
@@ -79,8 +93,11 @@ static rafter_status set_parameter(const setting *change, rf_configuration *conf
     for (size_t i = 0; i < algorithm->parameter_count; i++)
         if (strcmp(algorithm->parameters[i].name, change->name) == 0)
             return set_value(&algorithm->parameters[i], change->value, &configuration->values[i]);
-    rf_set_error("the algorithm \"%s\" has no parameter \"%s\"; it has", algorithm->name,
-                 change->name);
+    if (algorithm->name)
+        rf_set_error("the algorithm \"%s\" has no parameter \"%s\"; it has", algorithm->name,
+                     change->name);
+    else
+        rf_set_error("there is no parameter \"%s\"; there are", change->name);
     for (size_t i = 0; i < algorithm->parameter_count; i++)
         rf_set_error("%s %s", rf_error(), algorithm->parameters[i].name);
     return RAFTER_ERROR_ARGUMENT;
@@ -89,12 +106,15 @@ static rafter_status set_parameter(const setting *change, rf_configuration *conf
 rafter_status rf_apply_settings(const rf_problem *problem, const char *settings,
                                 rf_configuration *configuration) {
     setting change;
-    if (find_setting(settings, "algorithm", &change))
+    const rf_algorithm *first = problem->operation->algorithms[0];
+    if (!first->name && !configuration->algorithm)
+        *configuration = rf_estimate(problem, first);
+    if (first->name && find_setting(settings, "algorithm", &change))
         RF_TRY(set_algorithm(problem, change.value, configuration));
     if (!configuration->algorithm)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "\"%s\" names no algorithm", settings);
     while (next_setting(&settings, &change))
-        if (strcmp(change.name, "algorithm") != 0)
+        if (!first->name || strcmp(change.name, "algorithm") != 0)
             RF_TRY(set_parameter(&change, configuration));
     if (*settings)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "expected name=value at \"%s\"", settings);
@@ -105,30 +125,42 @@ bool rf_same_configuration(const rf_configuration *a, const rf_configuration *b)
     return a->algorithm == b->algorithm && memcmp(a->values, b->values, sizeof a->values) == 0;
 }
 
-void rf_mutate(rf_configuration *configuration, unsigned *seed) {
-    const size_t index = (size_t)rand_r(seed) % configuration->algorithm->parameter_count;
+void rf_mutate(rf_configuration *configuration, uint64_t *random) {
+    const size_t index = rf_random_below(random, configuration->algorithm->parameter_count);
     const rf_parameter *parameter = &configuration->algorithm->parameters[index];
-    configuration->values[index] = parameter->values[(size_t)rand_r(seed) % parameter->count];
+    configuration->values[index] = parameter->values[rf_random_below(random, parameter->count)];
 }
 
-static void append_setting(char text[RAFTER_CONFIGURATION_SIZE], const char *name, long value) {
+static void append_setting(char text[RAFTER_CONFIGURATION_SIZE], const char *name,
+                           const char *value) {
     const size_t length = strlen(text);
-    snprintf(text + length, RAFTER_CONFIGURATION_SIZE - length, "%s%s=%ld", length ? " " : "", name,
+    snprintf(text + length, RAFTER_CONFIGURATION_SIZE - length, "%s%s=%s", length ? " " : "", name,
              value);
+}
+
+void rf_format_setting(const rf_parameter *parameter, int value,
+                       char text[RAFTER_CONFIGURATION_SIZE]) {
+    char digits[RF_WORD_SIZE];
+    append_setting(text, parameter->name, value_text(parameter, value, digits));
 }
 
 void rf_format_configuration(const rf_configuration *configuration,
                              char text[RAFTER_CONFIGURATION_SIZE]) {
     const rf_algorithm *algorithm = configuration->algorithm;
-    snprintf(text, RAFTER_CONFIGURATION_SIZE, "algorithm=%s", algorithm->name);
+    text[0] = '\0';
+    if (algorithm->name)
+        append_setting(text, "algorithm", algorithm->name);
     for (size_t i = 0; i < algorithm->parameter_count; i++)
-        append_setting(text, algorithm->parameters[i].name, configuration->values[i]);
+        rf_format_setting(&algorithm->parameters[i], configuration->values[i], text);
 }
 
 void rf_format_traits(const rf_problem *problem, char text[RAFTER_CONFIGURATION_SIZE]) {
     text[0] = '\0';
-    for (size_t i = 0; i < RF_MAX_TRAITS && problem->traits[i].name; i++)
-        append_setting(text, problem->traits[i].name, problem->traits[i].value);
+    for (size_t i = 0; i < RF_MAX_TRAITS && problem->traits[i].name; i++) {
+        char digits[RF_WORD_SIZE];
+        snprintf(digits, sizeof digits, "%ld", problem->traits[i].value);
+        append_setting(text, problem->traits[i].name, digits);
+    }
 }
 
 double rf_distance(const rf_problem *problem, const char *traits) {

@@ -4,6 +4,9 @@
 
 #include "tuner/problem.h"
 
+/* Names and labels are shorter than this, and hold no space, comma or equals sign. */
+enum { RF_WORD_SIZE = 64 };
+
 rf_configuration rf_estimate(const rf_problem *problem, const rf_algorithm *algorithm);
 
 /* Fails with the constraint that the configuration breaks. */
@@ -15,11 +18,17 @@ rafter_status rf_check_configuration(const rf_problem *problem,
 rafter_status rf_apply_settings(const rf_problem *problem, const char *settings,
                                 rf_configuration *configuration);
 
+/* Whether the settings name the parameter. */
+bool rf_is_set(const char *settings, const char *name);
+
 bool rf_same_configuration(const rf_configuration *a, const rf_configuration *b);
 
 /* Gives one random parameter a random value, with no regard to constraints. */
-void rf_mutate(rf_configuration *configuration, unsigned *seed);
+void rf_mutate(rf_configuration *configuration, uint64_t *random);
 
+/* Adds " name=value" to the text. */
+void rf_format_setting(const rf_parameter *parameter, int value,
+                       char text[RAFTER_CONFIGURATION_SIZE]);
 void rf_format_configuration(const rf_configuration *configuration,
                              char text[RAFTER_CONFIGURATION_SIZE]);
 void rf_format_traits(const rf_problem *problem, char text[RAFTER_CONFIGURATION_SIZE]);

@@ -2,6 +2,8 @@
  * cascade to another. docs/tuning.md says what each parameter does. */
 #include "host/cascade/algorithms.h"
 
+#include "host/cascade/cost.h"
+
 static int stages_within(const rf_problem *problem, int nodes) {
     return (int)rf_stages_within(problem->subject, (size_t)nodes);
 }
@@ -16,7 +18,6 @@ static bool is_cpu(const rf_problem *problem) {
 
 /* Work-groups that share a tile */
 
-/* In the order of the search: first those that need no build, then those that matter most. */
 enum {
     GLOBAL_QUEUE,
     PERSISTENT,
@@ -121,6 +122,11 @@ static const char *object_to_groups(const rf_problem *problem, const int *values
     return values[PERSISTENT] ? NULL : "tiles in global memory need persistent groups";
 }
 
+static rf_cost cost_of_groups(const rf_problem *problem, const int *values) {
+    const rf_layout layout = group_layout(problem, values);
+    return rf_scan_cost(problem, &layout);
+}
+
 const rf_algorithm rf_groups_algorithm = {
     .name = "groups",
     .parameters = group_parameters,
@@ -128,6 +134,7 @@ const rf_algorithm rf_groups_algorithm = {
     .suits = groups_suit,
     .estimate = estimate_groups,
     .objection = object_to_groups,
+    .cost = cost_of_groups,
 };
 
 /* Single work-items with explicit vectors */
@@ -177,6 +184,11 @@ static const char *object_to_vectors(const rf_problem *problem, const int *value
     return values[TILE_SPAN] * values[TILE_ROWS] > 1 << 15 ? "a tile has too many windows" : NULL;
 }
 
+static rf_cost cost_of_vectors(const rf_problem *problem, const int *values) {
+    const rf_layout layout = vector_layout(problem, values);
+    return rf_scan_cost(problem, &layout);
+}
+
 const rf_algorithm rf_vectors_algorithm = {
     .name = "vectors",
     .parameters = vector_parameters,
@@ -184,6 +196,7 @@ const rf_algorithm rf_vectors_algorithm = {
     .suits = is_cpu,
     .estimate = estimate_vectors,
     .objection = object_to_vectors,
+    .cost = cost_of_vectors,
 };
 
 rf_layout rf_layout_for(const rf_problem *problem, const rf_configuration *configuration) {

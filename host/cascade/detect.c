@@ -77,7 +77,7 @@ rafter_status rafter_detection_create(rafter_detector *detector, rafter_detectio
         return RF_OUT_OF_MEMORY();
     made->detector = detector;
     detector->references++;
-    const rafter_status status = rf_frame_init(&made->frame, detector->planned.plan);
+    const rafter_status status = rf_frame_init(&made->frame, detector->planned.plan, false);
     if (status)
         rafter_detection_destroy(made);
     else

@@ -16,10 +16,10 @@ enum {
     WORD = sizeof(uint32_t)
 };
 
-rafter_status rf_frame_init(rf_frame *frame, const rf_scanner *scanner) {
+rafter_status rf_frame_init(rf_frame *frame, const rf_scanner *scanner, bool timed) {
     *frame = (rf_frame){.scanner = scanner, .expected_hits = LEAST_EXPECTED_HITS};
     RF_TRY(rf_kernels_create(scanner, &frame->kernels));
-    return scanner->device->backend->queue_create(scanner->device->context, false, &frame->queue);
+    return scanner->device->backend->queue_create(scanner->device->context, timed, &frame->queue);
 }
 
 static void forget_launches(rf_frame *frame) {
@@ -91,7 +91,8 @@ static rf_launch make_launch(const rf_frame *frame, rf_batch batch, bool finishe
     RF_PASS(&launch, frame->results.memory);
     RF_PASS(&launch, batch);
     if (layout->arena_is_local)
-        launch.local_bytes = WORD * (size_t)(finishes ? layout->finish_words : layout->arena_words);
+        rf_pass_local(&launch,
+                      WORD * (size_t)(finishes ? layout->finish_words : layout->arena_words));
     else
         RF_PASS(&launch, frame->arenas.memory);
     return launch;
@@ -167,6 +168,11 @@ static rafter_status launch_all(rf_frame *frame) {
     RF_TRY(backend->replay(frame->queue, frame->launches));
     RF_TRY(read_results(frame, frame->expected_hits));
     return backend->flush(frame->queue);
+}
+
+rafter_status rf_frame_repeat(rf_frame *frame) {
+    RF_TRY(clear_counters(frame));
+    return frame->scanner->device->backend->replay(frame->queue, frame->launches);
 }
 
 static bool same_size(rafter_size a, rafter_size b) {

@@ -30,7 +30,7 @@ typedef struct rf_frame {
 } rf_frame;
 
 /* The caller releases the frame, on failure too. */
-rafter_status rf_frame_init(rf_frame *frame, const rf_scanner *scanner);
+rafter_status rf_frame_init(rf_frame *frame, const rf_scanner *scanner, bool timed);
 void rf_frame_release(rf_frame *frame);
 
 /* The image and the options have been checked. */
@@ -39,5 +39,8 @@ rafter_status rf_frame_start(rf_frame *frame, const rafter_image *image,
 
 /* Gives the raw boxes, in order and not yet clipped. */
 rafter_status rf_frame_wait(rf_frame *frame, rf_box_list *boxes);
+
+/* Queues the kernels of the latest image again, to time them. Their result is not fetched. */
+rafter_status rf_frame_repeat(rf_frame *frame);
 
 #endif

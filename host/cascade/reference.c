@@ -130,7 +130,7 @@ static ptrdiff_t classify(const rafter_cascade *cascade, size_t stage_count, int
 
 static rafter_status scan_level(const rafter_cascade *cascade, size_t stage_count,
                                 const rf_pyramid *pyramid, size_t index, integrals whole,
-                                rf_box_list *boxes) {
+                                rf_box_list *boxes, rf_depth_list *depths) {
     const rf_level *level = &pyramid->levels.items[index];
     for (uint32_t row = 0; row < level->rows; row++) {
         for (uint32_t column = 0; column < level->columns; column++) {
@@ -141,7 +141,12 @@ static rafter_status scan_level(const rafter_cascade *cascade, size_t stage_coun
             const ptrdiff_t passed = classify(cascade, stage_count, window, &weight);
             if (passed == (ptrdiff_t)stage_count)
                 RF_TRY(RF_APPEND(*boxes, rf_window_box(pyramid, index, column, row, weight)));
-            column += passed == 0;
+            const bool skips = passed == 0 && column + 1 < level->columns;
+            if (depths)
+                RF_TRY(RF_APPEND(*depths, (uint8_t)RF_MIN(passed + 1, UINT8_MAX)));
+            if (depths && skips)
+                RF_TRY(RF_APPEND(*depths, 1));
+            column += skips;
         }
     }
     return RAFTER_OK;
@@ -149,7 +154,7 @@ static rafter_status scan_level(const rafter_cascade *cascade, size_t stage_coun
 
 rafter_status rf_reference_detect(const rafter_cascade *cascade, size_t stage_count,
                                   const rafter_image *image, const rafter_detect_options *options,
-                                  rf_box_list *boxes) {
+                                  rf_box_list *boxes, rf_depth_list *depths) {
     rf_pyramid pyramid = {0};
     rafter_status status = rf_pyramid_make(&pyramid, cascade->window,
                                            (rafter_size){image->width, image->height}, options);
@@ -164,7 +169,7 @@ rafter_status rf_reference_detect(const rafter_cascade *cascade, size_t stage_co
         }
         const integrals whole = {memory, memory + entries, memory + 2 * entries, level->width + 1};
         integrate(image, level, pyramid.taps.items + level->first_tap, whole, memory + 3 * entries);
-        status = scan_level(cascade, stage_count, &pyramid, i, whole, boxes);
+        status = scan_level(cascade, stage_count, &pyramid, i, whole, boxes, depths);
         free(memory);
     }
     rf_pyramid_release(&pyramid);

@@ -7,16 +7,12 @@
 
 static rafter_status write_text(const rafter_cascade *cascade, const rf_scores *scores,
                                 const rf_layout *layout, char **text) {
-    size_t length;
-    FILE *out = open_memstream(text, &length);
-    if (!out)
-        return RF_OUT_OF_MEMORY();
-    rf_write_detector(out, cascade, scores, layout);
-    const bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed)
-        return RAFTER_OK;
-    free(*text);
-    return RF_OUT_OF_MEMORY();
+    rf_draft draft;
+    RF_TRY(rf_draft_open(&draft));
+    rf_write_detector(draft.out, cascade, scores, layout);
+    RF_TRY(rf_draft_close(&draft));
+    *text = draft.text;
+    return RAFTER_OK;
 }
 
 static rafter_status write_source(const rf_problem *problem, const rf_configuration *configuration,
@@ -34,8 +30,9 @@ static rafter_status write_source(const rf_problem *problem, const rf_configurat
 static rafter_status create_kernel(const rf_scanner *scanner, const char *name, int group,
                                    rf_kernel **kernel, size_t *limit) {
     const rafter_device *device = scanner->device;
-    RF_TRY(device->backend->kernel_create(device->context, scanner->module, name, kernel, limit));
-    *limit = RF_MIN(*limit, device->info.max_group_size);
+    rf_kernel_facts facts;
+    RF_TRY(device->backend->kernel_create(device->context, scanner->module, name, kernel, &facts));
+    *limit = RF_MIN(facts.max_group_size, device->info.max_group_size);
     if ((size_t)group > *limit)
         return RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
                        "%s runs the kernel \"%s\" in groups of at most %zu, not %d",

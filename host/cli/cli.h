@@ -18,27 +18,32 @@ typedef struct common_arguments {
 
 extern const struct argp common_argp;
 
-typedef struct tune_arguments {
-    common_arguments common;
-    double budget_seconds;
-} tune_arguments;
-
-/* The options of `rafter tune`, which may also follow the command that it tunes. */
-extern const struct argp tune_argp;
+typedef struct tune_arguments tune_arguments;
+typedef struct explain_arguments explain_arguments;
 
 /* Each takes the arguments from its own name on, and returns the exit status. */
 typedef struct command {
     const char *name;
     int (*run)(int argc, char **argv);
-    int (*tune)(int argc, char **argv, tune_arguments *arguments); /* or NULL */
+    int (*tune)(int argc, char **argv, tune_arguments *arguments); /* or NULL, as then is: */
+    int (*explain)(int argc, char **argv, explain_arguments *arguments);
 } command;
 
-const command *find_command(const char *name);
+/* Parses `options` into `arguments`, up to the name of a command that can be tuned. That is then
+ * the first of the arguments left; if there is none, the result is NULL. */
+const command *parse_up_to_command(int *argc, char ***argv, const char *help,
+                                   const struct argp *options, void *arguments);
 
-int run_devices(int argc, char **argv);
+int run_db(int argc, char **argv);
 int run_detect(int argc, char **argv);
+int run_devices(int argc, char **argv);
+int run_explain(int argc, char **argv);
+int run_kernel(int argc, char **argv);
 int run_tune(int argc, char **argv);
 int tune_detect(int argc, char **argv, tune_arguments *tuning);
+int tune_kernel(int argc, char **argv, tune_arguments *tuning);
+int explain_detect(int argc, char **argv, explain_arguments *explaining);
+int explain_kernel(int argc, char **argv, explain_arguments *explaining);
 
 /* Takes over the library's message where `status` is a failure. */
 rafter_status from_library(rafter_status status);
@@ -52,15 +57,23 @@ rafter_status open_device(const common_arguments *arguments, rafter_device **dev
 /* Ends the program with a usage error unless all of `text` is a number. */
 double parse_number(const struct argp_state *state, const char *option, const char *text);
 
+/* The same for a whole number from `least` to `most`. */
+long parse_count(const struct argp_state *state, const char *option, const char *text, long least,
+                 long most);
+
+/* Fails if writing `output` would replace `input`, by any name or link. Either may be NULL. */
+rafter_status protect_input(const char *output, const char *input);
+
+/* Three digits and a unit with its prefix, as in "2.98 TB/s". */
+typedef struct amount {
+    char text[32];
+} amount;
+amount in_units(double value, const char *unit);
+
 /* A JSON string, also of a file name that is not UTF-8, whose other bytes become \xNN. */
 json_t *json_text(const char *text);
 
 /* Prints the value as one line, and releases it. */
 void print_json(FILE *out, json_t *value);
-
-/* Options that show progress, and let Ctrl-C end the search with what it has found. */
-rafter_tune_options start_tuning(const tune_arguments *arguments, const char *fixed);
-void print_tuning(const tune_arguments *arguments, const rafter_device *device,
-                  const char *operation, const rafter_tune_report *report);
 
 #endif

@@ -1,9 +1,11 @@
+#include "base/array.h"
 #include "host/cli/cli.h"
 #include "host/cli/progress.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { OPTION_DEVICE = 0x100, OPTION_JSON };
 
@@ -58,6 +60,45 @@ double parse_number(const struct argp_state *state, const char *option, const ch
     if (end == text || *end || !isfinite(number))
         argp_error(state, "%s needs a number, not \"%s\"", option, text);
     return number;
+}
+
+long parse_count(const struct argp_state *state, const char *option, const char *text, long least,
+                 long most) {
+    const double number = parse_number(state, option, text);
+    if (number < (double)least || number != floor(number))
+        argp_error(state, "%s needs a whole number of %ld or more, not \"%s\"", option, least,
+                   text);
+    if (number > (double)most)
+        argp_error(state, "%s needs a whole number of at most %ld, not \"%s\"", option, most, text);
+    return (long)number;
+}
+
+rafter_status protect_input(const char *output, const char *input) {
+    struct stat a;
+    struct stat b;
+    if (output && input && stat(output, &a) == 0 && stat(input, &b) == 0 && a.st_dev == b.st_dev &&
+        a.st_ino == b.st_ino)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "writing %s would replace the input %s", output,
+                       input);
+    return RAFTER_OK;
+}
+
+amount in_units(double value, const char *unit) {
+    static const char *const prefixes[] = {"n", "µ", "m", "", "k", "M", "G", "T", "P"};
+    size_t prefix = 3;
+    /* Times stay in seconds, and all else is at least whole. */
+    const bool is_time = strcmp(unit, "s") == 0;
+    for (; is_time && value > 0 && value < 0.9995 && prefix > 0; prefix--)
+        value *= 1000;
+    for (; !is_time && value >= 999.5 && prefix + 1 < RF_COUNT(prefixes); prefix++)
+        value /= 1000;
+    amount result;
+    snprintf(result.text, sizeof result.text, "%.*f %s%s",
+             value >= 99.95   ? 0
+             : value >= 9.995 ? 1
+                              : 2,
+             value, prefixes[prefix], unit);
+    return result;
 }
 
 json_t *json_text(const char *text) {

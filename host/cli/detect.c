@@ -1,8 +1,10 @@
-/* rafter detect, and rafter tune detect */
+/* rafter detect, alone and after tune and explain */
 #include "base/clock.h"
 #include "host/cli/detect_arguments.h"
+#include "host/cli/explain.h"
 #include "host/cli/pipeline.h"
 #include "host/cli/progress.h"
+#include "host/cli/tune.h"
 #include "host/cli/y4m.h"
 
 #include <unistd.h>
@@ -80,26 +82,38 @@ static rafter_status load_sample(const input *source, photo *sample) {
     return status || sample->pix ? status : RF_FAIL(RAFTER_ERROR_FORMAT, "the video has no frames");
 }
 
-static rafter_status tune_on_samples(resources *held, const detect_arguments *arguments,
-                                     const tune_arguments *tuning, photo *samples) {
-    const size_t wanted = RF_MIN(held->inputs.files.count, MAX_TUNING_PHOTOS);
+typedef struct sample_set {
+    resources held;
+    photo photos[MAX_TUNING_PHOTOS];
     rafter_image images[MAX_TUNING_PHOTOS];
-    size_t count = 0;
+    size_t count;
+} sample_set;
+
+/* `output` is a file that the command will write, or NULL. */
+static rafter_status open_samples(sample_set *samples, const detect_arguments *arguments,
+                                  const common_arguments *common, const char *output) {
+    input_list *inputs = &samples->held.inputs;
+    RF_TRY(open_resources(&samples->held, arguments, common));
+    RF_TRY(protect_input(output, arguments->cascade));
+    for (size_t i = 0; i < inputs->files.count; i++)
+        RF_TRY(protect_input(output, is_video(&inputs->files.items[i])
+                                         ? "/dev/stdin"
+                                         : inputs->files.items[i].path));
+    const size_t wanted = RF_MIN(inputs->files.count, MAX_TUNING_PHOTOS);
     for (size_t i = 0; i < wanted; i++) {
-        const input *source = &held->inputs.files.items[i * held->inputs.files.count / wanted];
-        if (exit_status(load_sample(source, &samples[i])) == EXIT_SUCCESS)
-            images[count++] = samples[i].image;
+        const input *source = &inputs->files.items[i * inputs->files.count / wanted];
+        if (exit_status(load_sample(source, &samples->photos[i])) == EXIT_SUCCESS)
+            samples->images[samples->count++] = samples->photos[i].image;
         else
-            held->inputs.unreadable++;
+            inputs->unreadable++;
     }
-    if (count == 0)
-        return RAFTER_OK;
-    const rafter_tune_options options = start_tuning(tuning, arguments->configuration);
-    rafter_tune_report report;
-    RF_TRY(from_library(rafter_detector_tune(held->device, held->cascade, images, count,
-                                             &arguments->options, &options, &report)));
-    print_tuning(tuning, held->device, "detect", &report);
     return RAFTER_OK;
+}
+
+static int close_samples(sample_set *samples, rafter_status status) {
+    for (size_t i = 0; i < MAX_TUNING_PHOTOS; i++)
+        release_photo(&samples->photos[i]);
+    return close_resources(&samples->held, status, 0);
 }
 
 int tune_detect(int argc, char **argv, tune_arguments *tuning) {
@@ -110,12 +124,41 @@ int tune_detect(int argc, char **argv, tune_arguments *tuning) {
                                "The result serves every image size. Nothing is drawn.\v"
                                "Example: rafter tune detect photo.jpg --cascade frontalface_alt",
                                &tune_argp, tuning);
-    resources held = {0};
-    photo samples[MAX_TUNING_PHOTOS] = {0};
-    rafter_status status = open_resources(&held, &arguments, &tuning->common);
-    if (!status && held.device)
-        status = tune_on_samples(&held, &arguments, tuning, samples);
-    for (size_t i = 0; i < MAX_TUNING_PHOTOS; i++)
-        release_photo(&samples[i]);
-    return close_resources(&held, status, 0);
+    sample_set samples = {0};
+    rafter_status status =
+        open_samples(&samples, &arguments, &tuning->common, tuning->options.results_file);
+    if (!status && samples.count > 0) {
+        const resources *held = &samples.held;
+        const rafter_tune_options options = start_tuning(tuning, arguments.configuration);
+        rafter_tune_report report;
+        status = from_library(rafter_detector_tune(held->device, held->cascade, samples.images,
+                                                   samples.count, &arguments.options, &options,
+                                                   &report));
+        if (!status)
+            print_tuning(tuning, held->device, &report, NULL);
+    }
+    return close_samples(&samples, status);
+}
+
+int explain_detect(int argc, char **argv, explain_arguments *explaining) {
+    const detect_arguments arguments = parse_detect_arguments(
+        argc, argv,
+        "Show what limits the detector's kernels on these photos (up to eight of those named).\v"
+        "Example: rafter explain --svg roofline.svg detect photo.jpg",
+        &explain_argp, explaining);
+    sample_set samples = {0};
+    rafter_status status =
+        open_samples(&samples, &arguments, &explaining->common, explaining->svg_file);
+    if (!status && samples.count > 0) {
+        const resources *held = &samples.held;
+        rafter_explanation explanation;
+        status = start_explaining(explaining, held->device);
+        if (!status)
+            status = from_library(rafter_detector_explain(
+                held->device, held->cascade, samples.images, samples.count, &arguments.options,
+                &(rafter_plan_options){arguments.configuration}, &explanation));
+        if (!status)
+            status = print_explanation(explaining, held->device, &explanation, NULL);
+    }
+    return close_samples(&samples, status);
 }

@@ -35,13 +35,6 @@ static rafter_size parse_size(const struct argp_state *state, const char *option
     return (rafter_size){(int)width, (int)height};
 }
 
-static int parse_count(const struct argp_state *state, const char *option, const char *text) {
-    const double number = parse_number(state, option, text);
-    if (number < 0 || number > INT_MAX || number != (int)number)
-        argp_error(state, "%s needs a whole number of 0 or more, not \"%s\"", option, text);
-    return (int)number;
-}
-
 static void check_arguments(const struct argp_state *state, const detect_arguments *arguments) {
     if (rafter_detect_check(&arguments->options))
         argp_error(state, "%s", rafter_last_error());
@@ -70,7 +63,8 @@ static error_t parse(int key, char *value, struct argp_state *state) {
         arguments->options.scale_factor = parse_number(state, "--scale-factor", value);
         break;
     case MIN_NEIGHBORS:
-        arguments->options.min_neighbors = parse_count(state, "--min-neighbors", value);
+        arguments->options.min_neighbors =
+            (int)parse_count(state, "--min-neighbors", value, 0, INT_MAX);
         break;
     case MIN_SIZE:
         arguments->options.min_size = parse_size(state, "--min-size", value);

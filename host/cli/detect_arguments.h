@@ -1,4 +1,4 @@
-/* The arguments that `rafter detect` and `rafter tune detect` share. */
+/* The arguments of `rafter detect`, also after `tune` and `explain`. */
 #ifndef RF_DETECT_ARGUMENTS_H
 #define RF_DETECT_ARGUMENTS_H
 

@@ -33,7 +33,7 @@ static void print_device(size_t index, const rafter_device_info *info, bool chos
     if (stored + shipped > 0)
         printf("   tuned   yes: %zu shipped tunings, %zu of your own\n", shipped, stored);
     else
-        printf("   tuned   no; try: rafter tune --device %zu detect PHOTO\n", index);
+        printf("   tuned   no; try: rafter tune --device %zu\n", index);
 }
 
 int run_devices(int argc, char **argv) {

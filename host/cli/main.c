@@ -5,36 +5,80 @@
 #include <string.h>
 
 static const command commands[] = {
-    {"detect", run_detect, tune_detect},
-    {"devices", run_devices, NULL},
-    {"tune", run_tune, NULL},
+    {"db", run_db, NULL, NULL},
+    {"detect", run_detect, tune_detect, explain_detect},
+    {"devices", run_devices, NULL, NULL},
+    {"explain", run_explain, NULL, NULL},
+    {"kernel", run_kernel, tune_kernel, explain_kernel},
+    {"tune", run_tune, NULL, NULL},
 };
 
-static const char help[] = "GPU kernels that tune themselves.\n\n"
-                           "Commands:\n"
-                           "  detect    find faces or other objects in photos or video\n"
-                           "  devices   list the devices that Rafter can use\n"
-                           "  tune      find the fastest settings of a command on a device\v"
-                           "Example: rafter detect photo.jpg --draw boxed\n"
-                           "Each command has its own --help.";
+static const char overview[] =
+    "GPU kernels that tune themselves.\n\n"
+    "Commands:\n"
+    "  detect    find faces or other objects in photos or video\n"
+    "  kernel    verify and time a kernel of your own\n"
+    "  tune      find the fastest settings, for a command or for a device\n"
+    "  explain   show what limits a command, or a device's roofline\n"
+    "  devices   list the devices that Rafter can use\n"
+    "  db        list, export, import or clear the stored tunings\v"
+    "Example: rafter detect photo.jpg --draw boxed\n"
+    "Each command has its own --help.";
 
-const command *find_command(const char *name) {
+static const command *find_command(const char *name) {
     for (size_t i = 0; i < RF_COUNT(commands); i++)
         if (strcmp(commands[i].name, name) == 0)
             return &commands[i];
     return NULL;
 }
 
+typedef struct invocation {
+    bool is_nested; /* after tune or explain, whose options go to: */
+    void *arguments;
+    const command *chosen;
+    int first; /* the chosen command's name */
+} invocation;
+
 static error_t parse(int key, char *value, struct argp_state *state) {
-    if (key == ARGP_KEY_NO_ARGS)
+    invocation *call = state->input;
+    if (key == ARGP_KEY_INIT && call->is_nested)
+        state->child_inputs[0] = call->arguments;
+    if (key == ARGP_KEY_NO_ARGS && !call->is_nested)
         argp_state_help(state, stderr, ARGP_HELP_STD_HELP ^ ARGP_HELP_EXIT_OK ^ ARGP_HELP_EXIT_ERR);
     if (key != ARGP_KEY_ARG)
         return ARGP_ERR_UNKNOWN;
-    if (!find_command(value))
-        argp_error(state, "\"%s\" is no command", value);
-    *(int *)state->input = state->next - 1;
+    call->chosen = find_command(value);
+    if (!call->chosen || (call->is_nested && !call->chosen->tune))
+        argp_error(state, "\"%s\" is no command%s", value,
+                   call->is_nested ? " that can be tuned" : "");
+    call->first = state->next - 1;
     state->next = state->argc;
     return 0;
+}
+
+/* The first argument that is left becomes the whole command's name, for its usage messages. */
+static const command *choose_command(const struct argp *argp, invocation call, int *argc,
+                                     char ***argv) {
+    static char names[2][32];
+    argp_parse(argp, *argc, *argv, ARGP_IN_ORDER, NULL, &call);
+    if (!call.chosen)
+        return NULL;
+    char *name = names[call.is_nested];
+    snprintf(name, sizeof *names, "%s %s", call.is_nested ? **argv : "rafter", call.chosen->name);
+    *argc -= call.first;
+    *argv += call.first;
+    **argv = name;
+    return call.chosen;
+}
+
+const command *parse_up_to_command(int *argc, char ***argv, const char *help,
+                                   const struct argp *options, void *arguments) {
+    const struct argp argp = {.parser = parse,
+                              .args_doc = "[COMMAND ARGUMENT...]",
+                              .doc = help,
+                              .children = (struct argp_child[]){{.argp = options}, {0}}};
+    return choose_command(&argp, (invocation){.is_nested = true, .arguments = arguments}, argc,
+                          argv);
 }
 
 static void print_version(FILE *out, struct argp_state *state) {
@@ -45,15 +89,10 @@ static void print_version(FILE *out, struct argp_state *state) {
 int main(int argc, char **argv) {
     argp_err_exit_status = EXIT_USAGE;
     argp_program_version_hook = print_version;
-    const struct argp argp = {.parser = parse, .args_doc = "COMMAND [ARGUMENT...]", .doc = help};
-    int first = 0;
-    argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &first);
-
-    const command *chosen = find_command(argv[first]);
-    char name[32];
-    snprintf(name, sizeof name, "rafter %s", chosen->name);
-    argv[first] = name; /* for its usage messages */
-    const int status = chosen->run(argc - first, argv + first);
+    const struct argp argp = {
+        .parser = parse, .args_doc = "COMMAND [ARGUMENT...]", .doc = overview};
+    const command *chosen = choose_command(&argp, (invocation){0}, &argc, &argv);
+    const int status = chosen ? chosen->run(argc, argv) : EXIT_USAGE;
     if (fflush(stdout) != 0 || ferror(stdout))
         return exit_status(
             RF_FAIL(RAFTER_ERROR_FILE, "cannot write the results to standard output"));

@@ -8,7 +8,7 @@
 
 #include <rafter/cascade.h>
 #include <rafter/device.h>
-#include <rafter/tune.h>
+#include <rafter/roofline.h>
 
 typedef struct rafter_detector rafter_detector;
 typedef struct rafter_detection rafter_detection;
@@ -91,5 +91,14 @@ RAFTER_API rafter_status rafter_detector_tune(rafter_device *device, const rafte
                                               const rafter_detect_options *detect_options,
                                               const rafter_tune_options *tune_options,
                                               rafter_tune_report *report);
+
+/* Verifies and times the configuration that a plan would take, on these images in host memory, and
+ * places it under the device's roofline. */
+RAFTER_API rafter_status rafter_detector_explain(rafter_device *device,
+                                                 const rafter_cascade *cascade,
+                                                 const rafter_image *images, size_t image_count,
+                                                 const rafter_detect_options *detect_options,
+                                                 const rafter_plan_options *plan_options,
+                                                 rafter_explanation *explanation);
 
 #endif

@@ -30,6 +30,7 @@ typedef struct rafter_device_info {
     uint64_t max_buffer_bytes;
     bool shares_host_memory;
     bool limits_registers; /* its compiler takes a cap on registers per work-item */
+    bool has_f64;
 } rafter_device_info;
 
 /* The device at `index` in this machine's list, or NULL past its end. */

@@ -3,8 +3,11 @@
 #define RAFTER_RAFTER_H
 
 #include <rafter/cascade.h>
+#include <rafter/database.h>
 #include <rafter/detect.h>
 #include <rafter/device.h>
+#include <rafter/kernel.h>
+#include <rafter/roofline.h>
 #include <rafter/status.h>
 #include <rafter/tune.h>
 

@@ -67,6 +67,13 @@ static rafter_status memory_create(rf_context *context, size_t bytes, rf_memory 
     return rf_opencl_check(code, "clCreateBuffer");
 }
 
+static rafter_status memory_slice(rf_memory *whole, size_t offset, size_t bytes, rf_memory **part) {
+    cl_int code;
+    *part = (rf_memory *)clCreateSubBuffer((cl_mem)whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                           &(cl_buffer_region){offset, bytes}, &code);
+    return rf_opencl_check(code, "clCreateSubBuffer");
+}
+
 static void memory_destroy(rf_memory *memory) {
     if (memory)
         clReleaseMemObject((cl_mem)memory);
@@ -106,6 +113,11 @@ static rafter_status read_memory(rf_queue *queue, rf_memory *from, size_t offset
                                  size_t bytes) {
     return RF_CL(clEnqueueReadBuffer, (cl_command_queue)queue, (cl_mem)from, CL_FALSE, offset,
                  bytes, to, 0, NULL, NULL);
+}
+
+static rafter_status copy(rf_queue *queue, rf_memory *to, rf_memory *from, size_t bytes) {
+    return RF_CL(clEnqueueCopyBuffer, (cl_command_queue)queue, (cl_mem)from, (cl_mem)to, 0, 0,
+                 bytes, 0, NULL, NULL);
 }
 
 static rafter_status fill(rf_queue *queue, rf_memory *memory, uint32_t word, size_t words) {
@@ -159,15 +171,24 @@ static void event_destroy(rf_event *event) {
 
 /* Kernels */
 
+static rafter_status describe_kernel(cl_kernel kernel, cl_device_id device,
+                                     rf_kernel_facts *facts) {
+    cl_uint arguments;
+    RF_TRY(RF_CL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof arguments, &arguments, NULL));
+    facts->argument_count = arguments;
+    return RF_CL(clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_WORK_GROUP_SIZE,
+                 sizeof facts->max_group_size, &facts->max_group_size, NULL);
+}
+
 static rafter_status kernel_create(rf_context *context, rf_module *module, const char *name,
-                                   rf_kernel **kernel, size_t *max_group_size) {
+                                   rf_kernel **kernel, rf_kernel_facts *facts) {
     const rf_opencl_context *cl = (rf_opencl_context *)context;
     cl_int code;
     cl_kernel native = clCreateKernel((cl_program)module, name, &code);
+    if (code == CL_INVALID_KERNEL_NAME)
+        return RF_FAIL(RAFTER_ERROR_FORMAT, "the source has no kernel named \"%s\"", name);
     RF_TRY(rf_opencl_check(code, "clCreateKernel"));
-    const rafter_status status =
-        RF_CL(clGetKernelWorkGroupInfo, native, cl->device, CL_KERNEL_WORK_GROUP_SIZE,
-              sizeof *max_group_size, max_group_size, NULL);
+    const rafter_status status = describe_kernel(native, cl->device, facts);
     if (status)
         clReleaseKernel(native);
     else
@@ -182,12 +203,14 @@ static void kernel_destroy(rf_kernel *kernel) {
 
 static rafter_status launch_kernel(rf_queue *queue, const rf_launch *launch) {
     cl_kernel kernel = (cl_kernel)launch->kernel;
-    cl_uint index = 0;
-    for (; index < launch->argument_count; index++)
-        RF_TRY(RF_CL(clSetKernelArg, kernel, index, launch->arguments[index].bytes,
-                     launch->arguments[index].value));
-    if (launch->local_bytes > 0)
-        RF_TRY(RF_CL(clSetKernelArg, kernel, index, launch->local_bytes, NULL));
+    for (cl_uint i = 0; i < launch->argument_count; i++) {
+        const rafter_status status =
+            RF_CL(clSetKernelArg, kernel, i, launch->arguments[i].bytes,
+                  launch->arguments[i].is_local ? NULL : launch->arguments[i].value);
+        if (status)
+            return RF_FAIL(status, "the kernel's argument %u is of another type: %s", i,
+                           rf_error());
+    }
     size_t group[3];
     size_t items[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -236,11 +259,13 @@ const rf_backend rf_opencl_backend = {
     .flush = flush,
     .finish = finish,
     .memory_create = memory_create,
+    .memory_slice = memory_slice,
     .memory_destroy = memory_destroy,
     .pinned_create = pinned_create,
     .pinned_destroy = pinned_destroy,
     .write = write_memory,
     .read = read_memory,
+    .copy = copy,
     .fill = fill,
     .event_record = event_record,
     .event_wait = event_wait,

@@ -1,6 +1,8 @@
 /* Listing OpenCL devices. A platform that fails is passed over, so that it hides no other. */
 #include "platforms/opencl/opencl.h"
+#include "platforms/unit.h"
 
+#include <CL/cl_ext.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,7 +57,18 @@ static bool describe(cl_device_id device, rafter_device_info *info) {
     info->max_group_size = RF_MIN(info->max_group_size, axis_limits[0]);
     info->shares_host_memory = unified;
     info->limits_registers = has_extension(device, "cl_nv_compiler_options");
+    info->has_f64 = has_extension(device, "cl_khr_fp64");
     return true;
+}
+
+static rf_unit describe_unit(cl_device_id device, const rafter_device_info *info) {
+    cl_uint major;
+    cl_uint minor;
+    if (has_extension(device, "cl_nv_device_attribute_query") &&
+        QUERY(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, major) &&
+        QUERY(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, minor))
+        return rf_nvidia_unit((int)(10 * major + minor));
+    return rf_typical_unit(info);
 }
 
 size_t rf_opencl_enumerate(rf_device_entry *entries, size_t capacity) {
@@ -73,7 +86,10 @@ size_t rf_opencl_enumerate(rf_device_entry *entries, size_t capacity) {
         for (cl_uint d = 0; d < RF_MIN(device_count, MAX_LISTED) && count < capacity; d++) {
             entries[count].backend = &rf_opencl_backend;
             entries[count].id = (rf_device_id *)devices[d];
-            count += describe(devices[d], &entries[count].info);
+            if (!describe(devices[d], &entries[count].info))
+                continue;
+            entries[count].unit = describe_unit(devices[d], &entries[count].info);
+            count++;
         }
     }
     return count;

@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static void append_build_log(cl_program program, cl_device_id device) {
     size_t bytes = 0;
@@ -14,15 +13,24 @@ static void append_build_log(cl_program program, cl_device_id device) {
     free(log);
 }
 
+static rafter_status compile(cl_program program, cl_device_id device, const rf_source *source) {
+    char cap[64] = "";
+    if (source->max_registers > 0)
+        snprintf(cap, sizeof cap, " -DREGISTERS_CAPPED -cl-nv-maxrregcount=%d",
+                 source->max_registers);
+    /* -w, because some drivers print their count of warnings on standard error. */
+    char *options;
+    if (asprintf(&options, "-w %s%s", source->options ? source->options : "-cl-std=CL1.2", cap) < 0)
+        return RF_OUT_OF_MEMORY();
+    const rafter_status status = RF_CL(clBuildProgram, program, 1, &device, options, NULL, NULL);
+    free(options);
+    return status;
+}
+
 /* Takes over `program`. */
 static rafter_status build(cl_program program, cl_device_id device, const rf_source *source,
                            rf_module **module) {
-    /* -w, because some drivers print their count of warnings on standard error. */
-    char options[96] = "-cl-std=CL1.2 -w";
-    if (source->max_registers > 0)
-        snprintf(options + strlen(options), sizeof options - strlen(options),
-                 " -DREGISTERS_CAPPED -cl-nv-maxrregcount=%d", source->max_registers);
-    const rafter_status status = RF_CL(clBuildProgram, program, 1, &device, options, NULL, NULL);
+    const rafter_status status = compile(program, device, source);
     if (status) {
         append_build_log(program, device);
         clReleaseProgram(program);

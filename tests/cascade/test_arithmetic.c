@@ -33,14 +33,14 @@ static void compute_normalisers(int lanes, const int64_t *spreads, float *result
     rafter_buffer *in;
     rafter_buffer *out;
     rf_module *module;
-    size_t limit;
+    rf_kernel_facts facts;
     rf_launch launch = {.groups = {SPREADS / (size_t)lanes}};
     EXPECT_OK(rafter_buffer_create(device, SPREADS * sizeof *spreads, &in));
     EXPECT_OK(rafter_buffer_create(device, SPREADS * sizeof *results, &out));
     EXPECT_OK(rafter_buffer_write(in, 0, spreads, in->bytes));
     EXPECT_OK(rf_program_obtain(device, &source, &module));
     EXPECT_OK(
-        device->backend->kernel_create(device->context, module, "run", &launch.kernel, &limit));
+        device->backend->kernel_create(device->context, module, "run", &launch.kernel, &facts));
     RF_PASS(&launch, in->memory);
     RF_PASS(&launch, out->memory);
     EXPECT_OK(device->backend->launch(device->queue, &launch));

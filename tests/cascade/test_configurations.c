@@ -32,8 +32,8 @@ static void check_against_opencv(const char *path, const char *settings, int cro
 }
 
 START_TEST(sampled_configuration_matches) {
-    unsigned seed = (unsigned)_i + 1;
-    seed_random(seed);
+    uint64_t seed = (uint64_t)_i + 1;
+    seed_random((unsigned)seed);
     const char *path = random_cascade(recipes[_i % RECIPES]);
     rafter_cascade *cascade;
     EXPECT_OK(rafter_cascade_load(path, &cascade));
@@ -87,10 +87,9 @@ END_TEST
 static const rf_backend *real_backend;
 
 static rafter_status create_limited_kernel(rf_context *context, rf_module *module, const char *name,
-                                           rf_kernel **kernel, size_t *max_group_size) {
-    const rafter_status status =
-        real_backend->kernel_create(context, module, name, kernel, max_group_size);
-    *max_group_size = 100;
+                                           rf_kernel **kernel, rf_kernel_facts *facts) {
+    const rafter_status status = real_backend->kernel_create(context, module, name, kernel, facts);
+    facts->max_group_size = 100;
     return status;
 }
 

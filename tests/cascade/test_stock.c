@@ -33,7 +33,7 @@ START_TEST(host_reference_matches) {
     const rafter_image image = crop(sample("astronaut.png", RAFTER_BGR), 100, 30, 231, 197);
     const rafter_detect_options options = raw_boxes();
     rf_box_list boxes = {0};
-    EXPECT_OK(rf_reference_detect(both.cascade, 3, &image, &options, &boxes));
+    EXPECT_OK(rf_reference_detect(both.cascade, 3, &image, &options, &boxes, NULL));
     rf_clip_boxes(&boxes, (rafter_size){image.width, image.height});
     ck_assert_uint_gt(boxes.count, 100);
     expect_same_boxes((rafter_boxes){boxes.items, boxes.count},

@@ -73,17 +73,17 @@ START_TEST(queues_work_together) {
     rf_host_workspace host = {0};
     rf_module *module;
     rf_queue *timed;
-    size_t limit;
-    rf_launch launch = {
-        .groups = {GROUPS}, .group_size = {GROUP}, .local_bytes = sizeof(uint32_t[GROUP])};
+    rf_kernel_facts facts;
+    rf_launch launch = {.groups = {GROUPS}, .group_size = {GROUP}};
     EXPECT_OK(rf_workspace_fit(device, &data, BYTES));
     EXPECT_OK(rf_host_workspace_fit(device, &host, BYTES));
     EXPECT_OK(rf_program_obtain(device, &(rf_source){.text = reverse_source}, &module));
-    EXPECT_OK(backend->kernel_create(device->context, module, "reverse", &launch.kernel, &limit));
+    EXPECT_OK(backend->kernel_create(device->context, module, "reverse", &launch.kernel, &facts));
     EXPECT_OK(backend->queue_create(device->context, true, &timed));
     const uint32_t add = 10;
     RF_PASS(&launch, data.memory);
     RF_PASS(&launch, add);
+    rf_pass_local(&launch, sizeof(uint32_t[GROUP]));
     rf_recording *recording;
     EXPECT_OK(backend->recording_create(&launch, 1, &recording));
 

@@ -12,11 +12,11 @@ static int run_module(rf_module *module) {
     rafter_device *device = test_device();
     rafter_buffer *out;
     rf_launch launch = {0};
-    size_t limit;
+    rf_kernel_facts facts;
     int answer = 0;
     EXPECT_OK(rafter_buffer_create(device, sizeof answer, &out));
     EXPECT_OK(
-        device->backend->kernel_create(device->context, module, "answer", &launch.kernel, &limit));
+        device->backend->kernel_create(device->context, module, "answer", &launch.kernel, &facts));
     RF_PASS(&launch, out->memory);
     EXPECT_OK(device->backend->launch(device->queue, &launch));
     EXPECT_OK(rafter_buffer_read(out, 0, &answer, sizeof answer));

@@ -14,8 +14,7 @@ static rf_hyperparameter usually(double value) {
     return (rf_hyperparameter){.value = value, .usual = value};
 }
 
-rafter_status rf_process_add_feature(rf_process *process, const float *values,
-                                     double usual_weight) {
+rafter_status rf_gp_add_feature(rf_gp *process, const float *values, double usual_weight) {
     size_t alike = 1;
     while (alike < process->point_count && values[alike] == values[0])
         alike++;
@@ -32,13 +31,13 @@ static float squared_difference(const rf_feature *feature, size_t a, size_t b) {
 }
 
 /* What two points share through the unknown level and the trend's unknown coefficient. */
-static double linear_covariance(const rf_process *process, size_t a, size_t b) {
+static double linear_covariance(const rf_gp *process, size_t a, size_t b) {
     return 1 + TREND_DOUBT * process->trend[a] * process->trend[b];
 }
 
 /* Of `point` with the first `count`, by Matern's 5/2 kernel. The slopes are the derivatives by the
  * squared distance. */
-static void covary(const rf_process *process, size_t point, size_t count, double *covariances,
+static void covary(const rf_gp *process, size_t point, size_t count, double *covariances,
                    double *slopes) {
     float squares[RF_MAX_POINTS];
     memset(squares, 0, count * sizeof *squares);
@@ -90,7 +89,7 @@ static void climb(rf_hyperparameter *learned, double slope) {
 }
 
 /* One step towards the likeliest hyperparameters. `scratch` holds three square matrices. */
-static void learn(rf_process *process, const double *values, size_t known, double *scratch) {
+static void learn(rf_gp *process, const double *values, size_t known, double *scratch) {
     double(*covariances)[known] = (double(*)[known])scratch;
     double(*slopes)[known] = covariances + known, (*inverse)[known] = slopes + known;
     for (size_t i = 0; i < known; i++) {
@@ -128,7 +127,7 @@ static void learn(rf_process *process, const double *values, size_t known, doubl
     }
 }
 
-rafter_status rf_process_fit(rf_process *process, const double *values, size_t known) {
+rafter_status rf_gp_fit(rf_gp *process, const double *values, size_t known) {
     process->signal = usually(1);
     process->noise = usually(USUAL_NOISE);
     if (known > 2) {
@@ -144,11 +143,11 @@ rafter_status rf_process_fit(rf_process *process, const double *values, size_t k
         process->variance[i] = process->signal.value + linear_covariance(process, i, i);
     }
     for (size_t i = 0; i < known; i++)
-        RF_TRY(rf_process_observe(process, i, values[i]));
+        RF_TRY(rf_gp_observe(process, i, values[i]));
     return RAFTER_OK;
 }
 
-rafter_status rf_process_observe(rf_process *process, size_t point, double value) {
+rafter_status rf_gp_observe(rf_gp *process, size_t point, double value) {
     const size_t count = process->point_count;
     RF_TRY(RF_RESERVE(process->factor, process->factor.count + count));
     double *row = process->factor.items + process->factor.count;
@@ -166,13 +165,13 @@ rafter_status rf_process_observe(rf_process *process, size_t point, double value
     return RAFTER_OK;
 }
 
-double rf_process_improvement(const rf_process *process, size_t point, double best) {
+double rf_gp_improvement(const rf_gp *process, size_t point, double best) {
     const double deviation = sqrt(fmax(process->variance[point], 1e-12));
     const double z = (best - process->mean[point]) / deviation;
     return deviation * (z * erfc(-z * M_SQRT1_2) / 2 + exp(-z * z / 2) / sqrt(2 * M_PI));
 }
 
-void rf_process_free(rf_process *process) {
+void rf_gp_free(rf_gp *process) {
     free(process->features.items);
     free(process->factor.items);
 }

@@ -19,27 +19,27 @@ typedef struct rf_feature {
 } rf_feature;
 
 /* Starts zeroed. The caller sets the first two fields, adds features, and then fits. */
-typedef struct rf_process {
+typedef struct rf_gp {
     size_t point_count;
     double trend[RF_MAX_POINTS]; /* the values expected before any is known */
     double mean[RF_MAX_POINTS], variance[RF_MAX_POINTS]; /* given the observations */
     RF_ARRAY(rf_feature) features;
     rf_hyperparameter signal, noise; /* variances */
     RF_ARRAY(double) factor;         /* Cholesky's, of the covariance: a row for each observation */
-} rf_process;
+} rf_gp;
 
 /* Takes a value for each point, and ignores a feature in which they all agree. */
-rafter_status rf_process_add_feature(rf_process *process, const float *values, double usual_weight);
+rafter_status rf_gp_add_feature(rf_gp *process, const float *values, double usual_weight);
 
 /* Learns from the values of the first `known` points, which should spread by about 1 around 0, and
  * observes them. */
-rafter_status rf_process_fit(rf_process *process, const double *values, size_t known);
+rafter_status rf_gp_fit(rf_gp *process, const double *values, size_t known);
 
-rafter_status rf_process_observe(rf_process *process, size_t point, double value);
+rafter_status rf_gp_observe(rf_gp *process, size_t point, double value);
 
 /* By how much the point's value is expected to fall below `best`. */
-double rf_process_improvement(const rf_process *process, size_t point, double best);
+double rf_gp_improvement(const rf_gp *process, size_t point, double best);
 
-void rf_process_free(rf_process *process);
+void rf_gp_free(rf_gp *process);
 
 #endif

@@ -40,7 +40,7 @@ typedef struct surrogate {
     shortlist parts[PARTS];
     rf_candidate *points[RF_MAX_POINTS]; /* the parts, joined */
     size_t known;                        /* the trials among them, which come first */
-    rf_process process;
+    rf_gp process;
 } surrogate;
 
 static family *family_of(const surrogate *self, const rf_candidate *candidate) {
@@ -147,10 +147,10 @@ static rafter_status describe_parameter(surrogate *self, const rf_algorithm *alg
         roundness[i] = __builtin_popcount((unsigned)value) <= 1;
     }
     if (parameter->labels || parameter->count == 2)
-        return rf_process_add_feature(&self->process, identity, 0.5 * weight);
-    RF_TRY(rf_process_add_feature(&self->process, size, weight));
-    RF_TRY(rf_process_add_feature(&self->process, roundness, 0.15 * weight));
-    return rf_process_add_feature(&self->process, identity, 0.05 * weight);
+        return rf_gp_add_feature(&self->process, identity, 0.5 * weight);
+    RF_TRY(rf_gp_add_feature(&self->process, size, weight));
+    RF_TRY(rf_gp_add_feature(&self->process, roundness, 0.15 * weight));
+    return rf_gp_add_feature(&self->process, identity, 0.05 * weight);
 }
 
 /* Weights are shared out, so that distances do not grow with the number of parameters. */
@@ -167,7 +167,7 @@ static rafter_status describe(surrogate *self) {
     float identity[RF_MAX_POINTS];
     for (size_t i = 0; i < self->process.point_count; i++)
         identity[i] = (float)(family_of(self, self->points[i]) - self->families.items);
-    return rf_process_add_feature(&self->process, identity, 1);
+    return rf_gp_add_feature(&self->process, identity, 1);
 }
 
 /* The logarithm of a trial's rank spreads the fast ones apart and bunches the slow and the failed,
@@ -205,10 +205,10 @@ static void follow_predictions(surrogate *self) {
 }
 
 /* A pending trial is believed to turn out a little worse than expected, which spreads a batch. */
-static rafter_status believe(rf_process *process, size_t point, double *best) {
+static rafter_status believe(rf_gp *process, size_t point, double *best) {
     *best = fmin(*best, process->mean[point]);
     const double deviation = sqrt(fmax(process->variance[point], 0));
-    return rf_process_observe(process, point, process->mean[point] + deviation / 2);
+    return rf_gp_observe(process, point, process->mean[point] + deviation / 2);
 }
 
 /* `best` is the score to beat. */
@@ -218,7 +218,7 @@ static rafter_status fit(surrogate *self, double *best) {
     RF_TRY(describe(self));
     if (self->least_predicted > 0)
         follow_predictions(self);
-    RF_TRY(rf_process_fit(&self->process, scores, self->known));
+    RF_TRY(rf_gp_fit(&self->process, scores, self->known));
     *best = scores[0];
     for (size_t i = 0; i < self->parts[PENDING].count; i++)
         RF_TRY(believe(&self->process, self->known + i, best));
@@ -234,7 +234,7 @@ static size_t most_promising(const surrogate *self, double best) {
             continue;
         if (is_guessing(self))
             return i;
-        const double gain = rf_process_improvement(&self->process, i, best);
+        const double gain = rf_gp_improvement(&self->process, i, best);
         if (choice == SIZE_MAX || gain > most) {
             most = gain;
             choice = i;
@@ -276,7 +276,7 @@ rafter_status rf_surrogate_choose(rf_candidate *candidates, size_t candidate_cou
         const rafter_status status =
             choose(self, candidates, candidate_count, random,
                    RF_MIN(wanted, *count + CHOICES_PER_FIT), chosen, count);
-        rf_process_free(&self->process);
+        rf_gp_free(&self->process);
         free(self->families.items);
         free(self);
         RF_TRY(status);

@@ -1,0 +1,159 @@
+/* Measures a space of Rafter's own on the device, and prints it as a recording for replay. */
+#include "base/hash.h"
+#include "bench/picture.h"
+#include "bench/subject.h"
+#include "tuner/planner.h"
+#include "tuner/search/candidates.h"
+#include "tuner/trial/pool.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct arguments {
+    subject subject;
+    const char *only;
+    size_t most;
+} arguments;
+
+static error_t parse(int key, char *text, struct argp_state *state) {
+    arguments *given = state->input;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &given->subject;
+    else if (key == 'o')
+        given->only = text;
+    else if (key == 'n')
+        given->most = strtoul(text, NULL, 10);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+typedef struct subspace {
+    rf_algorithm algorithm;
+    rf_parameter parameters[RF_MAX_PARAMETERS];
+    int values[RF_MAX_PARAMETERS][RF_MAX_VALUES];
+} subspace;
+
+static void narrow(subspace *part, const rf_algorithm *whole, const char *only) {
+    part->algorithm = *whole;
+    part->algorithm.parameters = part->parameters;
+    for (size_t p = 0; p < whole->parameter_count; p++) {
+        rf_parameter *parameter = &part->parameters[p];
+        *parameter = whole->parameters[p];
+        const size_t length = strlen(parameter->name);
+        for (const char *word = only; *word;
+             word += strcspn(word, " "), word += strspn(word, " ")) {
+            if (strncmp(word, parameter->name, length) != 0 || word[length] != '=')
+                continue;
+            *parameter = (rf_parameter){parameter->name, 0, part->values[p], NULL};
+            for (char *next = (char *)word + length;
+                 (*next == '=' || *next == ',') && parameter->count < RF_MAX_VALUES;)
+                part->values[p][parameter->count++] = (int)strtol(next + 1, &next, 10);
+        }
+    }
+}
+
+/* Configurations that need a build come first; the others then find theirs in the driver's cache.
+ */
+static void put_builds_first(const rf_problem *problem, rf_candidate *all, size_t count) {
+    RF_ARRAY(uint64_t) built = {0};
+    for (size_t i = 0; i < count; i++) {
+        rf_source source;
+        check(problem->operation->write_source(problem, &all[i].configuration, &source));
+        const uint64_t hash =
+            rf_hash((uint64_t)source.max_registers, source.text, strlen(source.text));
+        free(source.text);
+        if (built.count && memmem(built.items, built.count * sizeof hash, &hash, sizeof hash))
+            continue;
+        const rf_candidate displaced = all[built.count];
+        all[built.count] = all[i];
+        all[i] = displaced;
+        check(RF_APPEND(built, hash));
+    }
+    free(built.items);
+}
+
+static void print_row(const rf_trial *trial) {
+    const rf_configuration *configuration = &trial->configuration;
+    for (size_t p = 0; p < configuration->algorithm->parameter_count; p++)
+        printf("%d,", configuration->values[p]);
+    if (trial->outcome == RAFTER_TRIAL_GOOD)
+        printf("%.5g", trial->timing.seconds * 1e3);
+    else
+        fprintf(stderr, "%s: %s\n", rafter_outcome_name(trial->outcome), trial->cause);
+    putchar('\n');
+}
+
+static void measure(const subject *s, const rf_candidate *all, size_t count) {
+    static rf_trial trials[RF_MAX_WORKERS];
+    const long workers = RF_MIN(sysconf(_SC_NPROCESSORS_ONLN), RF_MAX_WORKERS);
+    rf_pool *pool;
+    check(rf_pool_create(&s->problem, &s->task, &(rafter_tune_options){.workers = (int)workers},
+                         &pool));
+    double best = INFINITY;
+    for (size_t first = 0; first < count; first += (size_t)workers) {
+        const size_t round = RF_MIN((size_t)workers, count - first);
+        for (size_t i = 0; i < round; i++)
+            trials[i] = (rf_trial){.configuration = all[first + i].configuration};
+        check(rf_pool_check(pool, trials, round, INFINITY));
+        for (size_t i = 0; i < round; i++) {
+            check(rf_pool_time(pool, i, best));
+            print_row(&trials[i]);
+            if (trials[i].outcome == RAFTER_TRIAL_GOOD)
+                best = fmin(best, trials[i].timing.seconds);
+        }
+        fflush(stdout);
+    }
+    rf_pool_destroy(pool);
+}
+
+static void record(const arguments *given) {
+    static subspace part;
+    const rf_problem *problem = &given->subject.problem;
+    rf_chosen planned;
+    check(rf_choose(problem, NULL, &planned));
+    const rf_algorithm *whole = planned.configuration.algorithm;
+    narrow(&part, whole, given->only);
+    rf_operation operation = *problem->operation;
+    operation.algorithm_count = 0;
+    rf_problem narrowed = *problem;
+    narrowed.operation = &operation;
+    rf_candidates valid;
+    check(rf_candidates_make(&valid, &narrowed, "", &(rf_configuration){&part.algorithm, {0}},
+                             &(uint64_t){1}));
+
+    const size_t count = RF_MIN(valid.all.count, given->most);
+    for (size_t i = 0; i < count; i++)
+        valid.all.items[i].configuration.algorithm = whole;
+    put_builds_first(problem, valid.all.items, count);
+    fprintf(stderr, "%zu of %zu configurations on %s\n", count, valid.all.count,
+            problem->device->info.name);
+    for (size_t p = 0; p < whole->parameter_count; p++)
+        printf("%s,", whole->parameters[p].name);
+    puts("time_ms");
+    measure(&given->subject, valid.all.items, count);
+    rf_candidates_release(&valid);
+}
+
+int main(int argc, char **argv) {
+    const struct argp parser = {
+        .options =
+            (struct argp_option[]){{"only", 'o', "\"NAME=A,B ...\"", 0,
+                                    "Take only these values of these parameters", 0},
+                                   {"sample", 'n', "N", 0,
+                                    "Measure only N configurations, scattered over the space", 0},
+                                   {0}},
+        .parser = parse,
+        .doc = "Verifies and times every configuration of a problem, and prints them as CSV.",
+        .children = (struct argp_child[]){{.argp = &subject_argp}, {0}}};
+    static arguments given = {.only = "", .most = SIZE_MAX};
+    argp_parse(&parser, argc, argv, 0, NULL, &given);
+    rafter_device *device;
+    check(rafter_device_open(NULL, &device));
+    open_subject(&given.subject, device);
+    record(&given);
+    close_subject(&given.subject);
+    rafter_device_close(device);
+    return 0;
+}

@@ -1,0 +1,236 @@
+/* rafter explain */
+#include "host/cli/explain.h"
+
+#include "base/file.h"
+#include "host/cli/chart.h"
+#include "host/cli/progress.h"
+
+enum { SVG = 0x400, MEASURE };
+
+static const char *const bounds[] = {
+    [RAFTER_MEMORY_BOUND] = "memory", [RAFTER_COMPUTE_BOUND] = "compute"};
+static const char *const chains[] = {
+    [RAFTER_THRESHOLD_CHAIN] = "threshold", [RAFTER_TRADE_OFF_CHAIN] = "trade-off"};
+
+static error_t parse_option(int key, char *value, struct argp_state *state) {
+    explain_arguments *arguments = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &arguments->common;
+        return 0;
+    case SVG:
+        arguments->svg_file = value;
+        return 0;
+    case MEASURE:
+        arguments->measure_again = true;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"svg", SVG, "FILE", 0, "Draw the roofline to FILE", 0},
+    {"measure", MEASURE, NULL, 0, "Measure the roofline again, in place of the stored one", 0},
+    {0}};
+static const struct argp_child children[] = {{.argp = &common_argp}, {0}};
+
+const struct argp explain_argp = {.options = options, .parser = parse_option, .children = children};
+
+const char *describe_origin(rafter_origin origin, bool in_full) {
+    static const char *const origins[][2] = {
+        [RAFTER_ORIGIN_DEFAULT] = {"default", "the default, as nothing is tuned"},
+        [RAFTER_ORIGIN_NEAREST] = {"nearest", "the nearest tuning"},
+        [RAFTER_ORIGIN_SHIPPED] = {"shipped", "the shipped table"},
+        [RAFTER_ORIGIN_DATABASE] = {"database", "your tuning database"},
+        [RAFTER_ORIGIN_CALLER] = {"caller", "--config"},
+    };
+    return origins[origin][in_full];
+}
+
+static rafter_status get_roofline(const explain_arguments *arguments, rafter_device *device,
+                                  rafter_roofline *roofline) {
+    RF_TRY(protect_input(arguments->svg_file, rafter_database_path()));
+    if (arguments->svg_file)
+        RF_TRY(rf_check_output(arguments->svg_file));
+    show_progress(-1, "measuring the roofline (only the first time)");
+    return from_library(rafter_device_roofline(device, arguments->measure_again, roofline));
+}
+
+rafter_status start_explaining(const explain_arguments *arguments, rafter_device *device) {
+    RF_TRY(get_roofline(arguments, device, &(rafter_roofline){0}));
+    show_progress(-1, "verifying and timing");
+    return RAFTER_OK;
+}
+
+static rafter_status draw(const explain_arguments *arguments, const rafter_device *device,
+                          const rafter_roofline *roofline, const rafter_explanation *explanation) {
+    if (!arguments->svg_file)
+        return RAFTER_OK;
+    rf_draft file;
+    RF_TRY(rf_draft_open(&file));
+    draw_roofline(file.out, rafter_device_describe(device)->name, roofline, explanation);
+    return rf_draft_publish(&file, arguments->svg_file);
+}
+
+/* The device alone */
+
+static double share_of(const rafter_roofline *roofline, const rafter_ceiling *ceiling) {
+    return ceiling->height / (ceiling->roof == RAFTER_MEMORY_BOUND ? roofline->global_bandwidth
+                                                                   : roofline->rates[RAFTER_F32]);
+}
+
+static json_t *ceiling_as_json(const rafter_roofline *roofline, const rafter_ceiling *ceiling) {
+    return json_pack("{s:s, s:s, s:s, s:s, s:f, s:f}", "name", ceiling->lack, "without",
+                     ceiling->optimisation, "roof", bounds[ceiling->roof], "chain",
+                     chains[ceiling->chain], "height", ceiling->height, "share_of_roof",
+                     share_of(roofline, ceiling));
+}
+
+static json_t *roofline_as_json(const rafter_device_info *device, const rafter_roofline *roofline) {
+    json_t *ceilings = json_array();
+    for (size_t i = 0; i < RAFTER_CEILING_COUNT; i++)
+        json_array_append_new(ceilings, ceiling_as_json(roofline, &roofline->ceilings[i]));
+    return json_pack("{s:o, s:o, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:o}", "device",
+                     json_text(device->name), "driver", json_text(device->driver),
+                     "global_bandwidth", roofline->global_bandwidth, "read_bandwidth",
+                     roofline->read_bandwidth, "cache_bandwidth", roofline->cache_bandwidth,
+                     "cache_bytes", roofline->cache_bytes, "local_bandwidth",
+                     roofline->local_bandwidth, "f32_rate", roofline->rates[RAFTER_F32], "f64_rate",
+                     roofline->rates[RAFTER_F64], "integer_rate", roofline->rates[RAFTER_INTEGER],
+                     "launch_seconds", roofline->launch_seconds, "ceilings", ceilings);
+}
+
+static void print_roofline(const rafter_device_info *device, const rafter_roofline *roofline) {
+    printf("device         %s\n", device->name);
+    printf("global memory  %s copying, %s reading\n",
+           in_units(roofline->global_bandwidth, "B/s").text,
+           in_units(roofline->read_bandwidth, "B/s").text);
+    printf("cache          %s, up to about %.0f MiB\n",
+           in_units(roofline->cache_bandwidth, "B/s").text, roofline->cache_bytes / (1 << 20));
+    printf("local memory   %s\n", in_units(roofline->local_bandwidth, "B/s").text);
+    for (int i = 0; i <= RAFTER_INTEGER; i++)
+        printf("%-14s %s\n", arithmetic_names[i],
+               roofline->rates[i] > 0 ? in_units(roofline->rates[i], rate_units[i]).text : "none");
+    printf("launch         %s\n", in_units(roofline->launch_seconds, "s").text);
+    printf("ridge          %.3g f32 operations a byte: memory-bound below, compute-bound above\n",
+           roofline->rates[RAFTER_F32] / roofline->global_bandwidth);
+    for (const rafter_ceiling *c = roofline->ceilings;
+         c < roofline->ceilings + RAFTER_CEILING_COUNT; c++) {
+        if (c == roofline->ceilings || c[-1].chain != c->chain)
+            printf("\nUnder the %s roof, the %s chain:\n", bounds[c->roof], chains[c->chain]);
+        printf("  %-25s %3.0f%%  %s\n", c->lack, 100 * share_of(roofline, c),
+               in_units(c->height, c->roof == RAFTER_MEMORY_BOUND ? "B/s" : "FLOP/s").text);
+    }
+}
+
+static rafter_status explain_device(const explain_arguments *arguments, rafter_device *device) {
+    rafter_roofline roofline;
+    RF_TRY(get_roofline(arguments, device, &roofline));
+    clear_progress();
+    if (arguments->common.json)
+        print_json(stdout, roofline_as_json(rafter_device_describe(device), &roofline));
+    else
+        print_roofline(rafter_device_describe(device), &roofline);
+    return draw(arguments, device, &roofline, NULL);
+}
+
+/* A command */
+
+static json_t *explanation_as_json(const rafter_device_info *device, const rafter_explanation *e) {
+    return json_pack("{s:o, s:s, s:s, s:s, s:s, s:o, s:f, s:f, s:i, s:f, s:f, s:b, s:s, s:f, s:f, "
+                     "s:s, s:f, s:s, s:o?, s:s, s:o?}",
+                     "device", json_text(device->name), "operation", e->operation, "problem",
+                     e->problem, "configuration", e->choice.configuration, "origin",
+                     describe_origin(e->choice.origin, false), "source",
+                     json_text(e->choice.source), "seconds", e->seconds, "predicted_seconds",
+                     e->predicted_seconds, "calibration_runs", e->calibration_runs, "bytes",
+                     e->bytes, "operations", e->operations, "cost_is_assumed", e->cost_is_assumed,
+                     "arithmetic", arithmetic_names[e->arithmetic], "intensity",
+                     e->operations / e->bytes, "ridge", e->roof_rate / e->roof_bandwidth, "bound",
+                     bounds[e->bound], "share_of_roof", e->share_of_roof, "busiest", e->busiest,
+                     "nearest_ceiling",
+                     e->nearest_ceiling < 0
+                         ? NULL
+                         : ceiling_as_json(&e->roofline, &e->roofline.ceilings[e->nearest_ceiling]),
+                     "next_step", e->next_step, "next_setting",
+                     *e->next_setting ? json_pack("{s:s, s:f}", "config", e->next_setting,
+                                                  "predicted_seconds", e->next_seconds)
+                                      : NULL);
+}
+
+static void print_bound(const rafter_explanation *e) {
+    printf("work     %s", in_units(e->bytes, "B").text);
+    if (e->operations > 0)
+        printf(" and %s %s operations", in_units(e->operations, "").text,
+               arithmetic_names[e->arithmetic]);
+    puts(e->cost_is_assumed ? ", if each argument moves once; the spec's Cost can say otherwise"
+                            : "");
+    printf("bound    %s-bound: %.3g operations a byte, against the device's %.3g\n",
+           bounds[e->bound], e->operations / e->bytes, e->roof_rate / e->roof_bandwidth);
+    const bool by_memory = e->bound == RAFTER_MEMORY_BOUND;
+    const double roof = by_memory ? e->roof_bandwidth : e->roof_rate;
+    const char *unit = by_memory ? "B/s" : rate_units[e->arithmetic];
+    printf("roof     %.0f%% reached: %s of %s%s\n", 100 * e->share_of_roof,
+           in_units(roof * e->share_of_roof, unit).text, in_units(roof, unit).text,
+           by_memory && e->fits_in_cache ? ", the cache's, in which the data fits" : "");
+    if (e->nearest_ceiling < 0) {
+        puts("ceiling  none is left between it and the roof");
+        return;
+    }
+    const rafter_ceiling *ceiling = &e->roofline.ceilings[e->nearest_ceiling];
+    printf("ceiling  %s, at %.0f%% of the roof (%s chain)\n", ceiling->lack,
+           100 * share_of(&e->roofline, ceiling), chains[ceiling->chain]);
+}
+
+rafter_status print_explanation(const explain_arguments *arguments, const rafter_device *device,
+                                const rafter_explanation *e, json_t *more) {
+    const rafter_device_info *info = rafter_device_describe(device);
+    clear_progress();
+    if (arguments->common.json) {
+        json_t *line = explanation_as_json(info, e);
+        json_object_update_new(line, more);
+        print_json(stdout, line);
+        return draw(arguments, device, &e->roofline, e);
+    }
+    json_decref(more);
+    printf("device   %s\nproblem  %s %s\n", info->name, e->operation, e->problem);
+    printf("chosen   %s\nfrom     %s", e->choice.configuration,
+           describe_origin(e->choice.origin, true));
+    if (e->choice.origin == RAFTER_ORIGIN_NEAREST)
+        printf(": %s", e->choice.source);
+    printf("\ntime     %s measured; %s predicted, ", in_units(e->seconds, "s").text,
+           in_units(e->predicted_seconds, "s").text);
+    if (e->calibration_runs)
+        printf("from %d run%s of other configurations\n", e->calibration_runs,
+               e->calibration_runs > 1 ? "s" : "");
+    else
+        puts("from the roofline alone");
+    print_bound(e);
+    printf("busiest  %s\nnext     %s\n", e->busiest, e->next_step);
+    if (*e->next_setting)
+        printf("try      --config \"%s\", for a predicted %s\n", e->next_setting,
+               in_units(e->next_seconds, "s").text);
+    return draw(arguments, device, &e->roofline, e);
+}
+
+int run_explain(int argc, char **argv) {
+    explain_arguments arguments = {0};
+    const command *explained = parse_up_to_command(
+        &argc, &argv,
+        "Show a command's configuration, its place under the roofline and the next step to try or, "
+        "alone, the device's roofline.\v"
+        "Examples:\n"
+        "  rafter explain --svg roofline.svg\n"
+        "  rafter explain detect photo.jpg\n"
+        "  rafter explain kernel examples/kernels/gemm.json",
+        &explain_argp, &arguments);
+    if (explained)
+        return explained->explain(argc, argv, &arguments);
+    rafter_device *device;
+    rafter_status status = open_device(&arguments.common, &device);
+    if (!status)
+        status = explain_device(&arguments, device);
+    rafter_device_close(device);
+    return exit_status(status);
+}

@@ -1,0 +1,190 @@
+/* The public API of users' kernels: loading, choosing and running. */
+#include "host/kernel/operation.h"
+#include "tuner/planner.h"
+
+#include <stdlib.h>
+
+rafter_status rafter_kernel_load(const char *spec_path, rafter_kernel **kernel) {
+    RF_REQUIRE(kernel);
+    *kernel = NULL;
+    RF_REQUIRE(spec_path);
+    return rf_spec_read(spec_path, NULL, kernel);
+}
+
+rafter_status rafter_kernel_parse(const char *spec, rafter_kernel **kernel) {
+    RF_REQUIRE(kernel);
+    *kernel = NULL;
+    RF_REQUIRE(spec);
+    return rf_spec_read("", spec, kernel);
+}
+
+void rafter_kernel_destroy(rafter_kernel *kernel) {
+    rf_spec_destroy(kernel);
+}
+
+const char *rafter_kernel_file(const rafter_kernel *kernel, size_t index) {
+    return index < kernel->files.count ? kernel->files.items[index] : NULL;
+}
+
+rafter_status rafter_kernel_set_size(rafter_kernel *kernel, const char *name, long size) {
+    RF_REQUIRE(kernel);
+    RF_REQUIRE(name);
+    if (size < 1 || size > 1L << 48)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the size %s must be from 1 to 2^48", name);
+    const size_t count = kernel->sizes_are_named ? kernel->size_count : 0;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(kernel->size_names[i], name) == 0) {
+            kernel->sizes.of[i] = size;
+            return RAFTER_OK;
+        }
+    }
+    rf_set_error("KernelSpecification.Sizes has no %s%s", name, count ? "; it has" : "");
+    for (size_t i = 0; i < count; i++)
+        rf_set_error("%s %s", rf_error(), kernel->size_names[i]);
+    return rf_in_spec(kernel, RAFTER_ERROR_ARGUMENT);
+}
+
+static rafter_status give_data(rafter_kernel *kernel, const char *name, bool as_reference,
+                               const void *data, size_t bytes) {
+    for (rf_argument *argument = kernel->arguments;
+         argument < kernel->arguments + kernel->argument_count; argument++) {
+        const bool takes_it =
+            as_reference ? argument->is_compared
+                         : argument->placement == RF_VECTOR && argument->access != RF_WRITE_ONLY;
+        if (!takes_it || strcmp(argument->name, name) != 0)
+            continue;
+        if (bytes == 0)
+            return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the data for %s is empty", name);
+        rf_fill *fill = as_reference ? &argument->reference : &argument->input;
+        void *copy = realloc((void *)fill->data, bytes);
+        if (!copy)
+            return RF_OUT_OF_MEMORY();
+        *fill = (rf_fill){.kind = RF_FILL_GIVEN, .data = memcpy(copy, data, bytes), .bytes = bytes};
+        return RAFTER_OK;
+    }
+    return RF_FAIL(RAFTER_ERROR_ARGUMENT, "%s has no %s named %s", kernel->tuned.name,
+                   as_reference ? "output" : "input vector", name);
+}
+
+rafter_status rafter_kernel_set_input(rafter_kernel *kernel, const char *argument, const void *data,
+                                      size_t bytes) {
+    RF_REQUIRE(kernel);
+    RF_REQUIRE(argument);
+    RF_REQUIRE(data);
+    return give_data(kernel, argument, false, data, bytes);
+}
+
+rafter_status rafter_kernel_set_reference(rafter_kernel *kernel, const char *argument,
+                                          const void *data, size_t bytes) {
+    RF_REQUIRE(kernel);
+    RF_REQUIRE(argument);
+    RF_REQUIRE(data);
+    return give_data(kernel, argument, true, data, bytes);
+}
+
+static void write_flags(const rafter_kernel *kernel, const int *values, char *flags, size_t room) {
+    size_t length = 0;
+    for (size_t i = 0; i < kernel->algorithm.parameter_count; i++) {
+        const char *macro = kernel->macros[i][rf_value_position(&kernel->parameters[i], values[i])];
+        const char *quote = strchr(macro, ' ') ? "\"" : "";
+        length += (size_t)snprintf(flags + length, room - length, "%s-D%s=%s%s%s", i ? " " : "",
+                                   kernel->parameters[i].name, quote, macro, quote);
+    }
+    snprintf(flags + length, room - length, "%s", kernel->options);
+}
+
+rafter_status rafter_kernel_choose(rafter_device *device, const rafter_kernel *kernel,
+                                   const rafter_plan_options *options, rafter_kernel_setup *setup) {
+    RF_REQUIRE(device);
+    RF_REQUIRE(kernel);
+    RF_REQUIRE(setup);
+    rf_problem problem;
+    rf_chosen chosen;
+    rf_launch launch;
+    RF_TRY(rf_kernel_problem(device, kernel, &problem));
+    RF_TRY(rf_choose(&problem, options ? options->configuration : NULL, &chosen));
+    const int *values = chosen.configuration.values;
+    RF_TRY(
+        rf_launch_shape(&(rf_setting){.kernel = kernel, .sizes = &kernel->sizes, .values = values},
+                        &kernel->tuned, &launch));
+    setup->choice = chosen.choice;
+    write_flags(kernel, values, setup->flags, sizeof setup->flags);
+    for (int axis = 0; axis < 3; axis++) {
+        setup->local_size[axis] = launch.group_size[axis];
+        setup->global_size[axis] = launch.groups[axis] * launch.group_size[axis];
+    }
+    return RAFTER_OK;
+}
+
+struct rafter_kernel_plan {
+    rf_planned planned;
+    rf_operation operation; /* a copy, to outlast the kernel */
+    size_t vector_count;
+    struct {
+        size_t argument, bytes;
+    } vectors[RF_MAX_ARGUMENTS];
+};
+
+static rafter_status make_plan(rafter_device *device, const rafter_kernel *kernel,
+                               const rafter_plan_options *options, rafter_kernel_plan *plan) {
+    rf_problem problem;
+    RF_TRY(rf_kernel_problem(device, kernel, &problem));
+    for (size_t i = 0; i < kernel->argument_count; i++) {
+        if (kernel->arguments[i].placement != RF_VECTOR)
+            continue;
+        plan->vectors[plan->vector_count].argument = i;
+        RF_TRY(rf_argument_bytes(&(rf_setting){.kernel = kernel, .sizes = &kernel->sizes},
+                                 &kernel->arguments[i],
+                                 &plan->vectors[plan->vector_count++].bytes));
+    }
+    plan->operation = kernel->operation;
+    problem.operation = &plan->operation;
+    return rf_plan(&problem, options, &plan->planned);
+}
+
+rafter_status rafter_kernel_plan_create(rafter_device *device, const rafter_kernel *kernel,
+                                        const rafter_plan_options *options,
+                                        rafter_kernel_plan **plan) {
+    RF_REQUIRE(plan);
+    *plan = NULL;
+    RF_REQUIRE(device);
+    RF_REQUIRE(kernel);
+    rafter_kernel_plan *made = calloc(1, sizeof *made);
+    const rafter_status status =
+        made ? make_plan(device, kernel, options, made) : RF_OUT_OF_MEMORY();
+    if (status)
+        free(made);
+    else
+        *plan = made;
+    return status;
+}
+
+void rafter_kernel_plan_destroy(rafter_kernel_plan *plan) {
+    if (!plan || rf_forked())
+        return;
+    rf_planned_release(&plan->planned);
+    free(plan);
+}
+
+rafter_status rafter_kernel_run(rafter_kernel_plan *plan, rafter_buffer *const *buffers,
+                                size_t count) {
+    RF_REQUIRE(plan);
+    RF_REQUIRE(buffers);
+    RF_TRY(rf_refuse_after_fork());
+    if (count != plan->vector_count)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the kernel takes %zu buffers, not %zu",
+                       plan->vector_count, count);
+    const rafter_device *device = plan->planned.device;
+    rf_launch *launch = &((rf_built_kernel *)plan->planned.plan)->launch;
+    for (size_t i = 0; i < count; i++) {
+        if (!buffers[i] || buffers[i]->device != device ||
+            buffers[i]->bytes < plan->vectors[i].bytes)
+            return RF_FAIL(RAFTER_ERROR_ARGUMENT,
+                           "buffer %zu must be on the plan's device, and hold %zu bytes", i,
+                           plan->vectors[i].bytes);
+        memcpy(launch->arguments[plan->vectors[i].argument].value, &buffers[i]->memory,
+               sizeof buffers[i]->memory);
+    }
+    RF_TRY(device->backend->launch(device->queue, launch));
+    return device->backend->flush(device->queue);
+}

@@ -1,0 +1,135 @@
+#include "host/kernel/scope.h"
+
+#include <math.h>
+
+static const double MAX_COUNT = 0x1p48;
+
+size_t rf_value_position(const rf_parameter *parameter, int value) {
+    size_t position = 0;
+    while (parameter->values[position] != value)
+        position++;
+    return position;
+}
+
+static bool value_of(const void *context, const rf_symbol *symbol, rf_value *value) {
+    const rf_setting *setting = context;
+    const rafter_kernel *kernel = setting->kernel;
+    const size_t i = symbol->index;
+    if (symbol->kind == RF_IS_PARAMETER && kernel->parameters[i].count == 1)
+        *value = kernel->values[i][0];
+    else if (symbol->kind == RF_IS_PARAMETER && setting->values)
+        *value = kernel->parameters[i].labels ? kernel->values[i][setting->values[i]]
+                                              : (rf_value){setting->values[i], NULL};
+    else if (symbol->kind == RF_IS_SIZE && setting->sizes)
+        *value = (rf_value){(double)setting->sizes->of[i], NULL};
+    else if (symbol->kind == RF_IS_INDEX && setting->index)
+        *value = (rf_value){(double)*setting->index, NULL};
+    else
+        return false;
+    return true;
+}
+
+/* As a list, a parameter is all its values. */
+static size_t length_of(const void *context, const rf_symbol *symbol) {
+    const rf_setting *setting = context;
+    switch (symbol->kind) {
+    case RF_IS_PARAMETER:
+        return setting->kernel->parameters[symbol->index].count;
+    case RF_IS_PROBLEM_SIZE:
+        return setting->sizes ? setting->kernel->size_count : 0;
+    case RF_IS_ARGUMENT:
+        return setting->inputs ? setting->inputs[symbol->index].scalars : 0;
+    default:
+        return 0;
+    }
+}
+
+static rf_value element_of(const void *context, const rf_symbol *symbol, size_t index) {
+    const rf_setting *setting = context;
+    const rafter_kernel *kernel = setting->kernel;
+    if (symbol->kind == RF_IS_PARAMETER)
+        return kernel->values[symbol->index][index];
+    if (symbol->kind == RF_IS_PROBLEM_SIZE)
+        return (rf_value){(double)setting->sizes->of[index], NULL};
+    return (rf_value){rf_scalar_get(&kernel->arguments[symbol->index].type,
+                                    setting->inputs[symbol->index].data, index),
+                      NULL};
+}
+
+rf_scope rf_scope_of(const rf_setting *setting) {
+    return (rf_scope){&setting->kernel->formulas, setting, value_of, length_of, element_of};
+}
+
+rafter_status rf_evaluate(const rf_setting *setting, rf_rule rule, double *number) {
+    const rf_scope scope = rf_scope_of(setting);
+    const rafter_status status = rf_formula_number(&scope, rule.formula, number);
+    if (status && setting->index)
+        rf_set_error("%s, where i is %zu", rf_error(), *setting->index);
+    return status ? RF_FAIL(status, "%s: %s", rule.field, rf_error()) : RAFTER_OK;
+}
+
+rafter_status rf_evaluate_count(const rf_setting *setting, rf_rule rule, size_t *count) {
+    double number = 1;
+    if (rule.formula)
+        RF_TRY(rf_evaluate(setting, rule, &number));
+    if (!(number > 0 && number <= MAX_COUNT))
+        return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: it is %.0f, and must be from 1 to 2^48",
+                       rule.field, number);
+    *count = (size_t)ceil(number);
+    return RAFTER_OK;
+}
+
+rafter_status rf_argument_bytes(const rf_setting *setting, const rf_argument *argument,
+                                size_t *bytes) {
+    const rf_setting fixed = {.kernel = setting->kernel, .sizes = setting->sizes};
+    RF_TRY(rf_evaluate_count(argument->placement == RF_VECTOR ? &fixed : setting, argument->count,
+                             bytes));
+    *bytes *= argument->type.scalars * argument->type.scalar_bytes;
+    return RAFTER_OK;
+}
+
+rafter_status rf_launch_shape(const rf_setting *setting, const rf_entry_point *entry,
+                              rf_launch *launch) {
+    for (int axis = 0; axis < 3; axis++) {
+        RF_TRY(rf_evaluate_count(setting, entry->local[axis], &launch->group_size[axis]));
+        RF_TRY(rf_evaluate_count(setting, entry->global[axis], &launch->groups[axis]));
+        if (!entry->counts_groups)
+            launch->groups[axis] = rf_divide_up(launch->groups[axis], launch->group_size[axis]);
+    }
+    return RAFTER_OK;
+}
+
+static rafter_status pass_scalar(const rf_setting *setting, const rf_argument *argument,
+                                 rf_launch *launch) {
+    const rf_type *type = &argument->type;
+    double value;
+    RF_TRY(rf_evaluate(setting, argument->input.rule, &value));
+    double scalars[RF_MAX_ARGUMENT_BYTES / sizeof(double)];
+    for (size_t i = 0; i < type->scalars; i++)
+        rf_scalar_set(type, scalars, i, value);
+    if (type->kind != RF_FLOATING && rf_scalar_get(type, scalars, 0) != value)
+        return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: its type cannot hold %.15g",
+                       argument->input.rule.field, value);
+    rf_pass(launch, scalars, type->scalars * type->scalar_bytes);
+    return RAFTER_OK;
+}
+
+rafter_status rf_launch_make(const rf_setting *setting, const rf_entry_point *entry,
+                             rf_launch *launch) {
+    *launch = (rf_launch){0};
+    const rafter_kernel *kernel = setting->kernel;
+    for (const rf_argument *argument = kernel->arguments;
+         argument < kernel->arguments + kernel->argument_count; argument++) {
+        const rf_memory *none = NULL;
+        size_t bytes;
+        if (argument->placement == RF_SCALAR) {
+            RF_TRY(pass_scalar(setting, argument, launch));
+        } else if (argument->placement == RF_LOCAL_ARRAY) {
+            RF_TRY(rf_argument_bytes(setting, argument, &bytes));
+            rf_pass_local(launch, bytes);
+        } else {
+            RF_PASS(launch, none);
+        }
+    }
+    return rf_launch_shape(setting, entry, launch);
+}

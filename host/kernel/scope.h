@@ -1,0 +1,44 @@
+/* Evaluating a spec's formulas. */
+#ifndef RF_SCOPE_H
+#define RF_SCOPE_H
+
+#include "host/kernel/spec.h"
+
+typedef struct rf_array {
+    void *data;
+    size_t scalars;
+} rf_array;
+
+/* What a formula is evaluated for. What is NULL here, it cannot use. */
+typedef struct rf_setting {
+    const rafter_kernel *kernel;
+    const rf_sizes *sizes;
+    const int *values;
+    const rf_array *inputs; /* by argument */
+    const size_t *index;
+} rf_setting;
+
+rf_scope rf_scope_of(const rf_setting *setting);
+
+/* These name the rule's field when they fail. */
+rafter_status rf_evaluate(const rf_setting *setting, rf_rule rule, double *number);
+
+/* Rounded up, from 1 to 2^48. */
+rafter_status rf_evaluate_count(const rf_setting *setting, rf_rule rule, size_t *count);
+
+/* Of a vector or a local array. A vector's cannot depend on the configuration. */
+rafter_status rf_argument_bytes(const rf_setting *setting, const rf_argument *argument,
+                                size_t *bytes);
+
+/* Fills in the launch's groups and their size. */
+rafter_status rf_launch_shape(const rf_setting *setting, const rf_entry_point *entry,
+                              rf_launch *launch);
+
+/* The same, with all arguments; the buffers are NULL. */
+rafter_status rf_launch_make(const rf_setting *setting, const rf_entry_point *entry,
+                             rf_launch *launch);
+
+/* The position of a value among its parameter's. */
+size_t rf_value_position(const rf_parameter *parameter, int value);
+
+#endif

@@ -1,0 +1,9 @@
+/* The program that trials run in: see tuner/trial/process.h. */
+#include "host/cascade/workload.h"
+#include "host/kernel/workload.h"
+
+static const rf_workload *const workloads[] = {&rf_detect_workload, &rf_kernel_workload};
+
+int main(int argc, char **argv) {
+    return rf_serve(argc, argv, workloads, RF_COUNT(workloads));
+}

@@ -1,0 +1,79 @@
+/* Users' own kernels, described by a spec in the T1 format: see docs/kernels.md.
+ *
+ * A kernel belongs to no device. Once its sizes and data are set, threads may share it. */
+#ifndef RAFTER_KERNEL_H
+#define RAFTER_KERNEL_H
+
+#include <rafter/roofline.h>
+
+typedef struct rafter_kernel rafter_kernel;
+typedef struct rafter_kernel_plan rafter_kernel_plan;
+
+RAFTER_API rafter_status rafter_kernel_load(const char *spec_path, rafter_kernel **kernel);
+
+/* From a spec's text, whose files are found from the working folder. */
+RAFTER_API rafter_status rafter_kernel_parse(const char *spec, rafter_kernel **kernel);
+
+RAFTER_API void rafter_kernel_destroy(rafter_kernel *kernel);
+
+/* The files that it reads, or NULL past the last. */
+RAFTER_API const char *rafter_kernel_file(const rafter_kernel *kernel, size_t index);
+
+/* Changes one of the spec's "Sizes". */
+RAFTER_API rafter_status rafter_kernel_set_size(rafter_kernel *kernel, const char *name, long size);
+
+/* These copy what a vector argument holds before a trial, and what it must hold afterwards, in
+ * place of what the spec says. */
+RAFTER_API rafter_status rafter_kernel_set_input(rafter_kernel *kernel, const char *argument,
+                                                 const void *data, size_t bytes);
+RAFTER_API rafter_status rafter_kernel_set_reference(rafter_kernel *kernel, const char *argument,
+                                                     const void *data, size_t bytes);
+
+/* What outputs are held to. */
+typedef struct rafter_kernel_checks {
+    bool against_default; /* some have no reference but the default configuration's result */
+    bool at_other_sizes;  /* also at 1, at primes and around the tile, where the conditions allow */
+} rafter_kernel_checks;
+
+RAFTER_API rafter_kernel_checks rafter_kernel_describe_checks(const rafter_kernel *kernel);
+
+/* Searches for the fastest configuration, and stores it. A budget that the options leave at 0 is
+ * taken from the spec. */
+RAFTER_API rafter_status rafter_kernel_tune(rafter_device *device, const rafter_kernel *kernel,
+                                            const rafter_tune_options *options,
+                                            rafter_tune_report *report);
+
+/* All that is needed to run a configuration without Rafter. */
+typedef struct rafter_kernel_setup {
+    rafter_choice choice;
+    char flags[4 * RAFTER_CONFIGURATION_SIZE]; /* for the compiler */
+    size_t global_size[3], local_size[3];      /* in work-items, as OpenCL takes them */
+} rafter_kernel_setup;
+
+/* The tuning of exactly this source, these sizes and this driver, or else the spec's defaults. */
+RAFTER_API rafter_status rafter_kernel_choose(rafter_device *device, const rafter_kernel *kernel,
+                                              const rafter_plan_options *options,
+                                              rafter_kernel_setup *setup);
+
+/* Verifies that configuration on the spec's data, and times one run, in a worker process. */
+RAFTER_API rafter_status rafter_kernel_measure(rafter_device *device, const rafter_kernel *kernel,
+                                               const rafter_plan_options *options, double *seconds);
+
+/* The same, and places it under the device's roofline. */
+RAFTER_API rafter_status rafter_kernel_explain(rafter_device *device, const rafter_kernel *kernel,
+                                               const rafter_plan_options *options,
+                                               rafter_explanation *explanation);
+
+/* Builds that configuration to run on the caller's buffers. The kernel may be destroyed afterwards.
+ * A plan belongs to one thread at a time. */
+RAFTER_API rafter_status rafter_kernel_plan_create(rafter_device *device,
+                                                   const rafter_kernel *kernel,
+                                                   const rafter_plan_options *options,
+                                                   rafter_kernel_plan **plan);
+RAFTER_API void rafter_kernel_plan_destroy(rafter_kernel_plan *plan);
+
+/* Queues a run, with a buffer for each vector argument in turn. */
+RAFTER_API rafter_status rafter_kernel_run(rafter_kernel_plan *plan, rafter_buffer *const *buffers,
+                                           size_t count);
+
+#endif

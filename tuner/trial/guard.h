@@ -1,0 +1,25 @@
+/* Guard zones around every buffer that a worker makes, whichever operation it is for.
+ *
+ * The checks fail with RAFTER_ERROR_ARGUMENT where a zone was written to. */
+#ifndef RF_GUARD_H
+#define RF_GUARD_H
+
+#include "platforms/device.h"
+
+/* Zones and new buffers are filled with it. It is a NaN in every width of float. */
+enum { RF_POISON = 0x7ff57ff5 };
+
+static inline unsigned char rf_poison_at(size_t offset) {
+    return ((const unsigned char *)&(uint32_t){RF_POISON})[offset % sizeof(uint32_t)];
+}
+
+/* For one device in a process. */
+void rf_guard_buffers(rafter_device *device);
+
+/* The buffer's work is complete. */
+rafter_status rf_check_guard(const rf_memory *memory);
+
+/* Of all buffers, also those that are gone. */
+rafter_status rf_check_guards(void);
+
+#endif
