@@ -3,7 +3,7 @@
 #include "bench/picture.h"
 #include "bench/subject.h"
 #include "tuner/planner.h"
-#include "tuner/search/candidates.h"
+#include "tuner/search/strategy.h"
 #include "tuner/trial/pool.h"
 
 #include <math.h>
@@ -14,6 +14,7 @@ typedef struct arguments {
     subject subject;
     const char *only;
     size_t most;
+    const char *search; /* "model", "blind" or NULL */
 } arguments;
 
 static error_t parse(int key, char *text, struct argp_state *state) {
@@ -22,6 +23,8 @@ static error_t parse(int key, char *text, struct argp_state *state) {
         state->child_inputs[0] = &given->subject;
     else if (key == 'o')
         given->only = text;
+    else if (key == 's')
+        given->search = text;
     else if (key == 'n')
         given->most = strtoul(text, NULL, 10);
     else
@@ -85,35 +88,48 @@ static void print_row(const rf_trial *trial) {
     putchar('\n');
 }
 
-static void measure(const subject *s, const rf_candidate *all, size_t count) {
-    static rf_trial trials[RF_MAX_WORKERS];
-    const long workers = RF_MIN(sysconf(_SC_NPROCESSORS_ONLN), RF_MAX_WORKERS);
+typedef struct recorder {
     rf_pool *pool;
-    check(rf_pool_create(&s->problem, &s->task, &(rafter_tune_options){.workers = (int)workers},
-                         &pool));
-    double best = INFINITY;
-    for (size_t first = 0; first < count; first += (size_t)workers) {
-        const size_t round = RF_MIN((size_t)workers, count - first);
-        for (size_t i = 0; i < round; i++)
-            trials[i] = (rf_trial){.configuration = all[first + i].configuration};
-        check(rf_pool_check(pool, trials, round, INFINITY));
-        for (size_t i = 0; i < round; i++) {
-            check(rf_pool_time(pool, i, best));
-            print_row(&trials[i]);
-            if (trials[i].outcome == RAFTER_TRIAL_GOOD)
-                best = fmin(best, trials[i].timing.seconds);
-        }
-        fflush(stdout);
+    double best;
+    rf_trial trials[RF_MAX_WORKERS];
+} recorder;
+
+static void run_round(recorder *r, const rf_configuration *configurations, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        r->trials[i] = (rf_trial){.configuration = configurations[i]};
+    check(rf_pool_check(r->pool, r->trials, count, INFINITY));
+    for (size_t i = 0; i < count; i++) {
+        check(rf_pool_time(r->pool, i, r->best));
+        print_row(&r->trials[i]);
+        if (r->trials[i].outcome == RAFTER_TRIAL_GOOD)
+            r->best = fmin(r->best, r->trials[i].timing.seconds);
     }
-    rf_pool_destroy(pool);
+    fflush(stdout);
 }
 
-static void record(const arguments *given) {
+/* The tuner's strategy from nothing: with no default and no tuning to start from. */
+static void search(const arguments *given, recorder *r, const rf_configuration *any) {
+    const rf_problem *problem = &given->subject.problem;
+    rf_roofline roofline;
+    rf_strategy strategy;
+    check(rf_roofline_obtain(problem->device, false, &roofline));
+    check(rf_strategy_make(&strategy, problem,
+                           strcmp(given->search, "model") == 0 ? &roofline : NULL, "", any, 1));
+    for (size_t done = 0, count = 1; count > 0 && done < given->most; done += count) {
+        rf_configuration chosen[RF_MAX_BATCH];
+        count = RF_MIN(rf_pool_size(r->pool), given->most - done);
+        check(rf_strategy_ask(&strategy, chosen, &count));
+        run_round(r, chosen, count);
+        for (size_t i = 0; i < count; i++)
+            check(rf_strategy_tell(&strategy, &chosen[i],
+                                   r->trials[i].outcome ? 0 : r->trials[i].timing.seconds));
+    }
+    rf_strategy_release(&strategy);
+}
+
+static void sweep(const arguments *given, recorder *r, const rf_algorithm *whole) {
     static subspace part;
     const rf_problem *problem = &given->subject.problem;
-    rf_chosen planned;
-    check(rf_choose(problem, NULL, &planned));
-    const rf_algorithm *whole = planned.configuration.algorithm;
     narrow(&part, whole, given->only);
     rf_operation operation = *problem->operation;
     operation.algorithm_count = 0;
@@ -129,21 +145,46 @@ static void record(const arguments *given) {
     put_builds_first(problem, valid.all.items, count);
     fprintf(stderr, "%zu of %zu configurations on %s\n", count, valid.all.count,
             problem->device->info.name);
-    for (size_t p = 0; p < whole->parameter_count; p++)
-        printf("%s,", whole->parameters[p].name);
-    puts("time_ms");
-    measure(&given->subject, valid.all.items, count);
+    for (size_t done = 0; done < count;) {
+        rf_configuration round[RF_MAX_WORKERS];
+        size_t size = 0;
+        while (size < rf_pool_size(r->pool) && done < count)
+            round[size++] = valid.all.items[done++].configuration;
+        run_round(r, round, size);
+    }
     rf_candidates_release(&valid);
+}
+
+static void record(const arguments *given) {
+    static recorder r = {.best = INFINITY};
+    const subject *s = &given->subject;
+    rf_chosen planned;
+    check(rf_choose(&s->problem, NULL, &planned));
+    const rf_algorithm *algorithm = planned.configuration.algorithm;
+    const int cores = (int)RF_MIN(sysconf(_SC_NPROCESSORS_ONLN), RF_MAX_WORKERS);
+    check(rf_pool_create(&s->problem, &s->task,
+                         &(rafter_tune_options){.workers = given->search ? 0 : cores}, &r.pool));
+    for (size_t p = 0; p < algorithm->parameter_count; p++)
+        printf("%s,", algorithm->parameters[p].name);
+    puts("time_ms");
+    if (given->search)
+        search(given, &r, &planned.configuration);
+    else
+        sweep(given, &r, algorithm);
+    rf_pool_destroy(r.pool);
 }
 
 int main(int argc, char **argv) {
     const struct argp parser = {
         .options =
-            (struct argp_option[]){{"only", 'o', "\"NAME=A,B ...\"", 0,
-                                    "Take only these values of these parameters", 0},
-                                   {"sample", 'n', "N", 0,
-                                    "Measure only N configurations, scattered over the space", 0},
-                                   {0}},
+            (struct argp_option[]){
+                {"only", 'o', "\"NAME=A,B ...\"", 0, "Take only these values of these parameters",
+                 0},
+                {"search", 's', "model|blind", 0,
+                 "Measure those that a search from nothing chooses, in its order", 0},
+                {"sample", 'n', "N", 0, "Measure only N configurations, scattered over the space",
+                 0},
+                {0}},
         .parser = parse,
         .doc = "Verifies and times every configuration of a problem, and prints them as CSV.",
         .children = (struct argp_child[]){{.argp = &subject_argp}, {0}}};

@@ -1,6 +1,7 @@
 pkg_check_modules(Check REQUIRED IMPORTED_TARGET check)
 
-add_library(test_support STATIC support/fixtures.c support/cascades.c support/compare.c)
+add_library(test_support STATIC support/fixtures.c support/cascades.c support/compare.c
+  support/toy.c)
 target_link_libraries(test_support PUBLIC bench_pictures opencv_peer PkgConfig::Check)
 # Check's macros end in empty variadic arguments, which ISO C only allows since C23.
 target_compile_options(test_support PUBLIC -Wno-pedantic)
@@ -25,7 +26,7 @@ add_executable(dump_kernels tools/dump_kernels.c)
 target_link_libraries(dump_kernels PRIVATE rafter_internals)
 
 set(RAFTER_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, Pillow and OpenCV 4's cv2")
-foreach(name command photos video install)
+foreach(name command photos video install tuner specs)
   add_test(NAME test_${name} COMMAND ${RAFTER_PYTHON} -m pytest -q -p no:cacheprovider
     ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
   set_tests_properties(test_${name} PROPERTIES

@@ -2,19 +2,24 @@
  *
  * `Native` is the device's own vector of floats; on a GPU, one float. */
 
+#define UNROLLED(i, count) _Pragma("unroll") for (uint i = 0; i < (count); i++)
+#define ROLLED _Pragma("unroll 1")
+
 /* `step` gives the next x; it may use the number `i` of the step within the round. */
-#define RUN_CHAINS(Type, chains, step)                                        \
-    do {                                                                      \
-        Type all[chains];                                                     \
-        _Pragma("unroll") for (uint c = 0; c < chains; c++) all[c] =          \
-            (Type)(seed * (get_local_id(0) + c));                             \
-        _Pragma("unroll 1") for (uint round = 0; round < size; round++)       \
-            _Pragma("unroll") for (uint i = 0; i < ROUND_STEPS; i++) {        \
-            const Type x = all[i % chains];                                   \
-            all[i % chains] = step;                                           \
-        }                                                                     \
-        _Pragma("unroll") for (uint c = 1; c < chains; c++) all[0] += all[c]; \
-        ((__global Type *)to)[get_global_id(0)] = all[0];                     \
+#define RUN_CHAINS(Type, chains, step)                       \
+    do {                                                     \
+        Type all[chains];                                    \
+        UNROLLED (c, chains)                                 \
+            all[c] = (Type)(seed * (get_local_id(0) + c));   \
+        ROLLED for (uint round = 0; round < size; round++) { \
+            UNROLLED (i, ROUND_STEPS) {                      \
+                const Type x = all[i % chains];              \
+                all[i % chains] = step;                      \
+            }                                                \
+        }                                                    \
+        UNROLLED (c, chains - 1)                             \
+            all[0] += all[c + 1];                            \
+        ((__global Type *)to)[get_global_id(0)] = all[0];    \
     } while (0)
 
 /* Enough to cover the latency of two pipelines, and few enough for a CPU's 16 registers. */

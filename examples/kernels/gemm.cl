@@ -31,28 +31,30 @@ typedef struct {
 } Fetched;
 
 INLINE void fetch(Fetched *to, __global const float *a, __global const float *b, uint n, uint k) {
-    UNROLLED(turn, TURNS(TILE_Y))
-    to->a[turn].all =
-        LOAD(__global, a + PLACE(turn, TILE_Y) / DEPTH * k + PLACE(turn, TILE_Y) % DEPTH);
-    UNROLLED(turn, TURNS(TILE_X))
-    to->b[turn].all =
-        LOAD(__global, b + PLACE(turn, TILE_X) / TILE_X * n + PLACE(turn, TILE_X) % TILE_X);
+    UNROLLED (turn, TURNS(TILE_Y))
+        to->a[turn].all =
+            LOAD(__global, a + PLACE(turn, TILE_Y) / DEPTH * k + PLACE(turn, TILE_Y) % DEPTH);
+    UNROLLED (turn, TURNS(TILE_X))
+        to->b[turn].all =
+            LOAD(__global, b + PLACE(turn, TILE_X) / TILE_X * n + PLACE(turn, TILE_X) % TILE_X);
 }
 
 INLINE void share(__local Slabs *to, const Fetched *from) {
     const uint item = get_local_id(1) * GROUP_X + get_local_id(0);
     if (item * VECTOR < DEPTH * TILE_Y)
-        UNROLLED(turn, TURNS(TILE_Y))
-        UNROLLED(i, VECTOR) to->a[PLACE(turn, TILE_Y) % DEPTH + i][PLACE(turn, TILE_Y) / DEPTH] =
-            from->a[turn].of[i];
+        UNROLLED (turn, TURNS(TILE_Y))
+            UNROLLED (i, VECTOR)
+                to->a[PLACE(turn, TILE_Y) % DEPTH + i][PLACE(turn, TILE_Y) / DEPTH] =
+                    from->a[turn].of[i];
     if (item * VECTOR < DEPTH * TILE_X)
-        UNROLLED(turn, TURNS(TILE_X))
-    STORE(__local, &to->b[0][0] + PLACE(turn, TILE_X), from->b[turn].all);
+        UNROLLED (turn, TURNS(TILE_X))
+            STORE(__local, &to->b[0][0] + PLACE(turn, TILE_X), from->b[turn].all);
 }
 
 INLINE void accumulate(Vector sums[WORK_Y][RUNS_X], const Vector *column, const Vector *row) {
-    UNROLLED(y, WORK_Y)
-    UNROLLED(run, RUNS_X) sums[y][run].all += column[y / VECTOR].of[y % VECTOR] * row[run].all;
+    UNROLLED (y, WORK_Y)
+        UNROLLED (run, RUNS_X)
+            sums[y][run].all += column[y / VECTOR].of[y % VECTOR] * row[run].all;
 }
 
 __kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1))) void
@@ -62,7 +64,9 @@ gemm(__global float *restrict c, __global const float *restrict a, __global cons
     b += get_group_id(0) * TILE_X;
     c += get_group_id(1) * TILE_Y * n + get_group_id(0) * TILE_X;
     Vector sums[WORK_Y][RUNS_X], column[RUNS_Y], row[RUNS_X];
-    UNROLLED(y, WORK_Y) UNROLLED(run, RUNS_X) sums[y][run].all = 0;
+    UNROLLED (y, WORK_Y)
+        UNROLLED (run, RUNS_X)
+            sums[y][run].all = 0;
 
 #if STAGE
     __local Slabs slabs[STAGE];
@@ -81,21 +85,25 @@ gemm(__global float *restrict c, __global const float *restrict a, __global cons
         const uint ahead = min(done + DEPTH, k - DEPTH);
         if (STAGE == 2)
             fetch(&next, a + ahead, b + ahead * n, n, k);
-        UNROLLED(step, DEPTH) {
-            UNROLLED(run, RUNS_Y) column[run].all = LOAD(__local, &now->a[step][RUN_Y(run)]);
-            UNROLLED(run, RUNS_X) row[run].all = LOAD(__local, &now->b[step][RUN_X(run)]);
+        UNROLLED (step, DEPTH) {
+            UNROLLED (run, RUNS_Y)
+                column[run].all = LOAD(__local, &now->a[step][RUN_Y(run)]);
+            UNROLLED (run, RUNS_X)
+                row[run].all = LOAD(__local, &now->b[step][RUN_X(run)]);
             accumulate(sums, column, row);
         }
     }
 #else
     for (uint step = 0; step < k; step++) {
-        UNROLLED(y, WORK_Y)
-        column[y / VECTOR].of[y % VECTOR] = a[(RUN_Y(y / VECTOR) + y % VECTOR) * k + step];
-        UNROLLED(run, RUNS_X) row[run].all = LOAD(__global, b + step * n + RUN_X(run));
+        UNROLLED (y, WORK_Y)
+            column[y / VECTOR].of[y % VECTOR] = a[(RUN_Y(y / VECTOR) + y % VECTOR) * k + step];
+        UNROLLED (run, RUNS_X)
+            row[run].all = LOAD(__global, b + step * n + RUN_X(run));
         accumulate(sums, column, row);
     }
 #endif
-    UNROLLED(y, WORK_Y)
-    UNROLLED(run, RUNS_X)
-        STORE(__global, c + (RUN_Y(y / VECTOR) + y % VECTOR) * n + RUN_X(run), sums[y][run].all);
+    UNROLLED (y, WORK_Y)
+        UNROLLED (run, RUNS_X)
+            STORE(__global, c + (RUN_Y(y / VECTOR) + y % VECTOR) * n + RUN_X(run),
+                  sums[y][run].all);
 }

@@ -164,8 +164,8 @@ void print_tuning(const tune_arguments *arguments, const rafter_device *device,
 static void print_row(const char *name, const rafter_tune_report *report) {
     clear_progress();
     printf("%-30s %9.3f %9.3f", name, report->seconds_before * 1e3, report->seconds_after * 1e3);
-    printf(" %5.2fx %7d\n", report->seconds_before / report->seconds_after,
-           report->trials + report->earlier_trials);
+    printf(" %5.2fx %7d %8d\n", report->seconds_before / report->seconds_after, report->trials,
+           report->earlier_trials);
     fflush(stdout);
 }
 
@@ -181,8 +181,8 @@ static int tune_all(tune_arguments *arguments, rafter_device *device) {
     shared->budget_seconds /= (double)count;
     shared->cumulative = true;
     if (!arguments->common.json)
-        printf("%s\n%-30s %9s %9s %6s %7s\n", rafter_device_describe(device)->name, "problem",
-               "before/ms", "after/ms", "gain", "trials");
+        printf("%s\n%-30s %9s %9s %6s %7s %8s\n", rafter_device_describe(device)->name, "problem",
+               "before/ms", "after/ms", "gain", "trials", "earlier");
     fflush(stdout);
     int result = EXIT_SUCCESS;
     for (size_t i = 0; i < count && !interrupted; i++) {

@@ -141,7 +141,7 @@ rafter_status rf_write_entry_point(const rafter_kernel *kernel, const rf_entry_p
                                    const int *values, rf_source *source) {
     rf_draft text;
     RF_TRY(rf_draft_open(&text));
-    fprintf(text.out, "/* includes %llx */\n", (unsigned long long)kernel->included_hash);
+    fprintf(text.out, "/* %llx */\n", (unsigned long long)kernel->source_hash);
     for (size_t i = 0; i < kernel->algorithm.parameter_count; i++)
         fprintf(text.out, "#define %s %s\n", kernel->parameters[i].name,
                 kernel->macros[i][rf_value_position(&kernel->parameters[i], values[i])]);

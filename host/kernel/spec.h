@@ -103,7 +103,7 @@ struct rafter_kernel {
 
     rf_entry_point tuned, reference; /* the latter's name is NULL if there is none */
     const char *options;
-    uint64_t included_hash; /* of the files that the sources include */
+    uint64_t source_hash; /* with all that they include */
     rf_argument arguments[RF_MAX_ARGUMENTS];
     size_t argument_count;
 

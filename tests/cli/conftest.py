@@ -46,6 +46,21 @@ def rafter(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def roofline_export(tmp_path_factory):
+    environment = {**os.environ, "XDG_DATA_HOME": str(tmp_path_factory.mktemp("roofline"))}
+    environment.pop("RAFTER_HOME", None)
+    Rafter()("explain", env=environment)
+    return Rafter()("db", "export", env=environment).stdout
+
+
+@pytest.fixture
+def tuner(rafter, roofline_export):
+    """The command, on a device whose roofline is known."""
+    rafter("db", "import", "-", input=roofline_export)
+    return rafter
+
+
+@pytest.fixture(scope="session")
 def classifier():
     return cv2.CascadeClassifier(str(CASCADES / "haarcascade_frontalface_default.xml"))
 

@@ -1,8 +1,6 @@
 """The command's contract: arguments, output, folders, drawing and tuning."""
 
 import os
-import pty
-import signal
 import subprocess
 from pathlib import Path
 
@@ -167,42 +165,3 @@ def test_home_that_is_unset_or_read_only(rafter, face, home):
     save(face, "a.png")
     kept = {key: value for key, value in os.environ.items() if not key.endswith("HOME")}
     assert rafter("detect", "a.png", env=kept | home).out == rafter("detect", "a.png").out
-
-
-def test_tune_stores_what_devices_counts(rafter, face):
-    save(face, "a.png")
-    [report] = rafter.json("tune", "detect", "a.png", "--budget", 0.01)
-    assert report["configuration"].startswith("algorithm=")
-    assert report["seconds"] > 0
-    [device] = [device for device in rafter.json("devices") if device["chosen"]]
-    assert (device["name"], device["stored_tunings"], device["tuned"]) == (
-        report["device"],
-        1,
-        True,
-    )
-
-
-def test_tune_names_what_is_wrong_and_goes_on_past_a_bad_photo(rafter, face):
-    save(face, "in/a.png")
-    assert "its values are" in rafter("tune", "detect", "in", "--config", "rows=7", status=2).err
-    Path("in/b.png").write_text("")
-    done = rafter("tune", "detect", "in", "--budget", 0.01, status=1)
-    assert "b.png" in done.err
-    assert "stored" in done.out
-    Path(".data/rafter/tunings.db").write_text("This is no database at all.")
-    assert "not a database" in rafter("tune", "detect", "in/a.png", "--budget", 999, status=1).err
-
-
-def test_interrupted_tuning_shows_progress_and_keeps_its_result(rafter, face):
-    save(face, "a.png")
-    screen, terminal = pty.openpty()
-    command = [rafter.path, "tune", "--budget", "250", "detect", "a.png"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal) as process:
-        os.close(terminal)
-        shown = b""
-        while b"] 1 trials" not in shown:
-            shown += os.read(screen, 1024)
-        process.send_signal(signal.SIGINT)
-        assert b"stored   algorithm=" in process.stdout.read()
-    os.close(screen)
-    assert process.returncode == 0

@@ -34,6 +34,7 @@ def test_find_package(prefix, face):
     run("cmake", "-S", ROOT / "examples", "-B", "b", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", "b")
     expect_a_face_in_each_frame("b/detect_stream", face)
+    assert "99 squared is 9801" in run("b/tune_kernel")
 
 
 @pytest.mark.usefixtures("rafter")
@@ -50,6 +51,9 @@ def test_pkg_config(prefix, face, static):
         environment["LD_LIBRARY_PATH"] = str(package.parents[1])
     run("gcc", "-std=c11", EXAMPLE, "-o", "example", *flags.split())
     expect_a_face_in_each_frame("./example", face, env=environment)
+    if static:
+        run("gcc", "-std=c11", ROOT / "examples/tune_kernel.c", "-o", "tuner", *flags.split())
+        assert "after 4 trials" in run("./tuner")
 
 
 @pytest.mark.parametrize(("library", "table"), [("librafter.so", "-D"), ("librafter.a", "-g")])

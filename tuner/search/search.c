@@ -71,6 +71,8 @@ static rafter_status choose_openings(search *s, const rf_configuration *start) {
     RF_TRY(open_with(s, &s->planned, rf_journal_seconds(&s->journal, &s->planned) != 0));
     if (s->earlier_best.algorithm)
         RF_TRY(open_with(s, &s->earlier_best, true));
+    if (s->earlier_best.algorithm && s->budget_seconds <= 0)
+        return RAFTER_OK;
     RF_TRY(open_with(s, start, false));
     for (int elsewhere = 0; elsewhere <= 1; elsewhere++) {
         rf_configuration nearest;

@@ -65,7 +65,7 @@ static void load(rf_journal *journal) {
             read_line(journal, strsep(&rest, "\n"), open);
     const char *settings;
     json_t *beginnings;
-    json_object_foreach(open, settings, beginnings) {
+    json_object_foreach (open, settings, beginnings) {
         if (json_integer_value(beginnings) >= 2 && !json_object_get(journal->trials, settings))
             blame(journal, settings);
     }
@@ -89,7 +89,7 @@ void rf_journal_close(rf_journal *journal) {
 rafter_status rf_journal_visit(const rf_journal *journal, rf_trial_visitor *visit, void *context) {
     const char *settings;
     json_t *result;
-    json_object_foreach(journal->trials, settings, result) {
+    json_object_foreach (journal->trials, settings, result) {
         rf_configuration configuration = {0};
         if (rf_apply_settings(journal->problem, settings, &configuration) == RAFTER_OK)
             RF_TRY(visit(&configuration, rf_result_seconds(result), context));
@@ -108,7 +108,7 @@ const char *rf_journal_first_rejection(const rf_journal *journal) {
     const char *settings;
     json_t *result;
     rf_set_error("none");
-    json_object_foreach(journal->trials, settings, result) {
+    json_object_foreach (journal->trials, settings, result) {
         const char *outcome;
         const char *cause = "";
         if (rf_result_seconds(result) == 0 &&
@@ -124,7 +124,7 @@ void rf_journal_forget_timeouts(rf_journal *journal, double timeout_seconds) {
     const char *settings;
     json_t *result;
     void *next;
-    json_object_foreach_safe(journal->trials, next, settings, result) {
+    json_object_foreach_safe (journal->trials, next, settings, result) {
         const char *invalidity;
         double milliseconds;
         if (json_unpack(result, "{s:s, s:{s:F}}", "invalidity", &invalidity, "times", "validation",

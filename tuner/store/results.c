@@ -68,7 +68,7 @@ rafter_status rf_results_write(const char *path, const rf_problem *problem, json
     json_t *list = json_array();
     const char *settings;
     json_t *result;
-    json_object_foreach(results, settings, result) {
+    json_object_foreach (results, settings, result) {
         json_array_append(list, result);
     }
     char traits[RAFTER_CONFIGURATION_SIZE];

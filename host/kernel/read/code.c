@@ -30,25 +30,29 @@ static rafter_status folder_of(rafter_kernel *kernel, const char *path, const ch
     return rf_spec_print(kernel, folder, "%.*s", slash ? (int)(slash + 1 - path) : 0, path);
 }
 
-static rafter_status follow_includes(code_reader *reader, const char *text, const char *folder);
-
-static rafter_status follow(code_reader *reader, const char *name, const char *own_folder) {
-    rafter_kernel *kernel = reader->kernel;
-    char real[PATH_MAX];
-    bool found = false;
-    for (size_t i = 0; !found && i <= reader->folders.count; i++) {
+static bool find_included(const code_reader *reader, const char *name, int length,
+                          const char *own_folder, char real[PATH_MAX]) {
+    for (size_t i = 0; i <= reader->folders.count; i++) {
         char path[2 * PATH_MAX];
-        snprintf(path, sizeof path, "%s%s",
+        snprintf(path, sizeof path, "%s%.*s",
                  name[0] == '/' ? ""
                  : i            ? reader->folders.items[i - 1]
                                 : own_folder,
-                 name);
-        found = realpath(path, real);
+                 length, name);
+        if (length > 0 && realpath(path, real))
+            return true;
     }
-    for (size_t i = 0; found && i < kernel->files.count; i++)
-        found = strcmp(kernel->files.items[i], real) != 0;
-    if (!found)
-        return RAFTER_OK;
+    return false;
+}
+
+static rafter_status follow_includes(code_reader *reader, const char *text, const char *folder,
+                                     FILE *out);
+
+static rafter_status follow(code_reader *reader, const char *real) {
+    rafter_kernel *kernel = reader->kernel;
+    for (size_t i = 0; i < kernel->files.count; i++)
+        if (strcmp(kernel->files.items[i], real) == 0)
+            return RAFTER_OK;
     if (kernel->files.count >= MAX_FILES)
         return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "it includes more than the limit of %d files",
                        MAX_FILES);
@@ -57,27 +61,35 @@ static rafter_status follow(code_reader *reader, const char *name, const char *o
     RF_TRY(rf_spec_print(kernel, &path, "%s", real));
     RF_TRY(RF_APPEND(kernel->files, path));
     RF_TRY(read_source(kernel, path, &text));
-    kernel->included_hash = rf_hash(kernel->included_hash, text, strlen(text));
     RF_TRY(folder_of(kernel, path, &path));
-    return follow_includes(reader, text, path);
+    return follow_includes(reader, text, path, NULL);
 }
 
-/* The compiler does the including. This only hashes what it may read, so that a change there is a
- * change of the source to every cache, the drivers' own too. */
-static rafter_status follow_includes(code_reader *reader, const char *text, const char *folder) {
+/* The compiler does the including. This hashes all that it may read, so that a change there is a
+ * change of the source to every cache, the drivers' own too. `out`, if not NULL, gets the text with
+ * whole paths to include, as not every driver takes a folder with a space among its options. */
+static rafter_status follow_includes(code_reader *reader, const char *text, const char *folder,
+                                     FILE *out) {
+    reader->kernel->source_hash = rf_hash(reader->kernel->source_hash, text, strlen(text));
     for (const char *mark = text; (mark = strchr(mark, '#'));) {
         mark += 1 + strspn(mark + 1, " \t");
         if (strncmp(mark, "include", 7) != 0)
             continue;
         reader->includes_any = true;
         mark += 7 + strspn(mark + 7, " \t");
-        if (*mark != '"' && *mark != '<')
+        const char *name = mark + (*mark == '"' || *mark == '<');
+        const int length = (int)strcspn(name, "\">\n");
+        char real[PATH_MAX];
+        if (name == mark || !find_included(reader, name, length, folder, real))
             continue;
-        const char *name;
-        RF_TRY(rf_spec_print(reader->kernel, &name, "%.*s", (int)strcspn(mark + 1, "\">\n"),
-                             mark + 1));
-        RF_TRY(follow(reader, name, folder));
+        RF_TRY(follow(reader, real));
+        if (out && !strpbrk(real, "\"<>*\r\n")) {
+            fprintf(out, "%.*s%s", (int)(name - text), text, real);
+            text = mark = name + length;
+        }
     }
+    if (out)
+        fputs(text, out);
     return RAFTER_OK;
 }
 
@@ -96,10 +108,15 @@ static rafter_status read_text(code_reader *reader, rf_field owner, const char *
     const char *folder;
     RF_TRY(folder_of(kernel, path, &folder));
     RF_TRY(RF_APPEND(reader->folders, folder));
-    RF_TRY(follow_includes(reader, source, folder));
     const char *name = file.json ? path + strlen(folder) : "KernelSource";
-    return rf_spec_print(kernel, text, "#line 1 \"%.*s\"\n%s\n", (int)strcspn(name, "\"\\\r\n"),
-                         name, source);
+    rf_draft draft;
+    RF_TRY(rf_draft_open(&draft));
+    fprintf(draft.out, "#line 1 \"%.*s\"\n", (int)strcspn(name, "\"\\\r\n"), name);
+    const rafter_status status = follow_includes(reader, source, folder, draft.out);
+    RF_TRY(rf_draft_close(&draft));
+    RF_TRY(rf_spec_keep(kernel, draft.text));
+    *text = draft.text;
+    return status;
 }
 
 static rafter_status read_axes(rafter_kernel *kernel, rf_field field, rf_rule rules[3]) {

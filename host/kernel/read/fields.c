@@ -14,7 +14,7 @@ rf_field rf_member(rf_field object, const char *name) {
              *object.place ? "." : "", name);
     const char *key;
     json_t *value;
-    json_object_foreach(object.json, key, value) {
+    json_object_foreach (object.json, key, value) {
         if (!member.json && strcasecmp(key, name) == 0)
             member.json = value;
     }
@@ -58,7 +58,7 @@ rafter_status rf_expect_object(rf_field field, const char *known, bool is_open) 
         return RF_BAD(field, "must be an object");
     const char *key;
     json_t *value;
-    json_object_foreach(field.json, key, value) {
+    json_object_foreach (field.json, key, value) {
         const char *word;
         if (find_word(known, key, 0, &word) >= 0)
             continue;

@@ -31,7 +31,7 @@ rafter_status rf_read_sizes(rafter_kernel *kernel, rf_field described) {
     RF_TRY(rf_declare(kernel, listed, (rf_symbol){"ProblemSize", .kind = RF_IS_PROBLEM_SIZE}));
     const char *name;
     json_t *size;
-    json_object_foreach(named.json, name, size) {
+    json_object_foreach (named.json, name, size) {
         const rf_field field = rf_member(named, name);
         RF_TRY(rf_declare(kernel, field,
                           (rf_symbol){name, .kind = RF_IS_SIZE, .index = kernel->size_count}));
@@ -208,7 +208,7 @@ static rafter_status read_definitions(rafter_kernel *kernel, rf_field all) {
         return RF_BAD(all, "must be an object, of names and their formulas");
     const char *name;
     json_t *text;
-    json_object_foreach(all.json, name, text) {
+    json_object_foreach (all.json, name, text) {
         const rf_field field = rf_member(all, name);
         rf_rule rule = {0};
         RF_TRY(rf_expect_present(field));

@@ -75,13 +75,11 @@ static uint64_t hash_json(uint64_t hash, const json_t *json) {
 
 /* Of all that decides whether a configuration is right, but for the sizes: they are the problem. */
 static int version_of(const rafter_kernel *kernel, rf_field space, rf_field described) {
-    uint64_t hash = hash_json(kernel->included_hash, space.json);
-    hash = rf_hash(hash, kernel->tuned.text, strlen(kernel->tuned.text));
-    hash = rf_hash(hash, kernel->reference.text, strlen(kernel->reference.text));
+    const uint64_t hash = hash_json(kernel->source_hash, space.json);
     const char *key;
     json_t *value;
     uint64_t members = 0; /* in any order */
-    json_object_foreach(described.json, key, value) {
+    json_object_foreach (described.json, key, value) {
         if (value != rf_member(described, "Sizes").json &&
             value != rf_member(described, "Cost").json)
             members += hash_json(hash, value);
