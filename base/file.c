@@ -52,6 +52,11 @@ rafter_status rf_read_text(const char *path, size_t limit, rf_bytes *content) {
     return RAFTER_OK;
 }
 
+int rf_folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
 rafter_status rf_make_parents(const char *path) {
     char folder[PATH_MAX];
     for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -62,7 +67,7 @@ rafter_status rf_make_parents(const char *path) {
     return RAFTER_OK;
 }
 
-rafter_status rf_check_output(const char *path) {
+rafter_status rf_check_writable(const char *path) {
     if (!*path)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "an output file needs a name");
     RF_TRY(rf_make_parents(path));
@@ -74,14 +79,31 @@ rafter_status rf_check_output(const char *path) {
     return access(dirname(folder), W_OK) == 0 ? RAFTER_OK : system_error(path);
 }
 
+rafter_status rf_protect_input(const char *output, const char *input) {
+    struct stat a;
+    struct stat b;
+    if (output && input &&
+        (strcmp(output, input) == 0 || (stat(output, &a) == 0 && stat(input, &b) == 0 &&
+                                        a.st_dev == b.st_dev && a.st_ino == b.st_ino)))
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "writing %s would replace %s, which is read", output,
+                       input);
+    return RAFTER_OK;
+}
+
+rafter_status rf_check_output(const char *path) {
+    char database[PATH_MAX];
+    RF_TRY(rf_protect_input(path, rf_home_path(RF_HOME_DATA, RF_DATABASE_NAME, database) ? database
+                                                                                         : NULL));
+    return rf_check_writable(path);
+}
+
 rafter_status rf_replace_file(const char *path, const void *data, size_t bytes) {
     RF_TRY(rf_make_parents(path));
     uint64_t unique;
     if (getentropy(&unique, sizeof unique) != 0)
         return system_error(path);
-    const char *slash = strrchr(path, '/');
     char draft[PATH_MAX + 32];
-    snprintf(draft, sizeof draft, "%.*s.rafter-%016llx", slash ? (int)(slash + 1 - path) : 0, path,
+    snprintf(draft, sizeof draft, "%.*s.rafter-%016llx", rf_folder_length(path), path,
              (unsigned long long)unique);
 
     FILE *file = fopen(draft, "wbxe");

@@ -48,7 +48,7 @@ static void open_detector(subject *s, rafter_device *device) {
         check(RF_FAIL(RAFTER_ERROR_ARGUMENT, "give --spec, or --cascade and --photo"));
     check(rafter_cascade_load(s->cascade_name, &s->cascade));
     const rafter_image image = load_picture(s->photo, RAFTER_GREY);
-    check(rf_detect_sample_make(&s->sample, device, s->cascade, &image, 1, NULL));
+    check(rf_detect_sample_make(&s->sample, device, s->cascade, &image, 1, NULL, NULL));
     free((void *)image.pixels);
     s->problem = s->sample.problem;
     s->task = s->sample.task;

@@ -50,12 +50,18 @@ typedef struct rf_source {
     const char *options; /* for the compiler, with a user's kernel; NULL with Rafter's own */
 } rf_source;
 
+enum { RF_MAX_ARGUMENTS = 32, RF_MAX_ARGUMENT_BYTES = 64 };
+
+typedef enum rf_placement { RF_SCALAR, RF_VECTOR, RF_LOCAL_ARRAY } rf_placement;
+
 typedef struct rf_kernel_facts {
     size_t max_group_size;
     size_t argument_count;
+    struct {
+        char type[32]; /* without its star; "" where the driver does not say, or the placement */
+        rf_placement placement;
+    } arguments[RF_MAX_ARGUMENTS];
 } rf_kernel_facts;
-
-enum { RF_MAX_ARGUMENTS = 32, RF_MAX_ARGUMENT_BYTES = 64 };
 
 typedef struct rf_launch {
     rf_kernel *kernel;

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double NEAR_THE_ROOF = 0.85, WORTH_TRYING = 0.97;
+static const double LITTLE_LEFT_TO_GAIN = 0.85, CLEAR_MARGIN = 0.95, WORTH_TRYING = 0.97;
 
 static const char *const resource_names[RF_RESOURCE_COUNT] = {
     [RF_MEMORY] = "global memory",
@@ -46,27 +46,35 @@ static rafter_status recall(const rf_configuration *configuration, double second
 
 /* Whether the declared cost leaves it open that this optimisation is missing. */
 static bool may_lack(const rf_cost *cost, rf_figure ceiling) {
-    return !(ceiling == RF_UNCOALESCED_BANDWIDTH && cost->coalescing >= 1) &&
-           !(ceiling == RF_CONFLICTED_BANDWIDTH && cost->bank_conflicts == 1) &&
-           !(ceiling == RF_DIVERGENT_RATE && cost->lane_use >= 1);
+    switch (ceiling) {
+    case RF_UNCOALESCED_BANDWIDTH:
+        return cost->coalescing < 1;
+    case RF_CONFLICTED_BANDWIDTH:
+        return cost->bank_conflicts > 0 ? cost->bank_conflicts > 1 : cost->group_local_bytes > 0;
+    case RF_DIVERGENT_RATE:
+        return cost->lane_use < 1;
+    case RF_UNFUSED_RATE:
+        return cost->arithmetic != RAFTER_INTEGER &&
+               (cost->instructions == 0 || cost->instructions >= cost->operations);
+    default:
+        return true;
+    }
 }
 
 /* The lowest ceiling that the kernel has not clearly broken through. One that stands at the roof
  * costs this device nothing. */
-static void find_nearest_ceiling(const study *s) {
+static void find_nearest_ceiling(const study *s, const rf_figure *figures) {
     rafter_explanation *result = s->result;
-    rf_figure figures[RAFTER_CEILING_COUNT];
-    rf_roofline_publish(&s->roofline, &result->roofline, figures);
     const double roof =
-        s->roofline.of[result->bound == RAFTER_MEMORY_BOUND ? RF_GLOBAL_BANDWIDTH : RF_F32_RATE];
-    double lowest = 0.95;
-    result->nearest_ceiling = -1;
+        result->bound == RAFTER_MEMORY_BOUND ? result->roof_bandwidth : result->roof_rate;
+    double lowest = CLEAR_MARGIN * roof;
     for (int i = 0; i < RAFTER_CEILING_COUNT; i++) {
         const rafter_ceiling *ceiling = &result->roofline.ceilings[i];
-        const double share = ceiling->height / roof;
-        if (ceiling->roof == result->bound && share < lowest &&
-            share > 0.9 * result->share_of_roof && may_lack(&s->cost, figures[i])) {
-            lowest = share;
+        if (ceiling->roof == result->bound && ceiling->share_of_roof < CLEAR_MARGIN &&
+            ceiling->height < lowest &&
+            ceiling->height > CLEAR_MARGIN * result->share_of_roof * roof &&
+            may_lack(&s->cost, figures[i])) {
+            lowest = ceiling->height;
             result->nearest_ceiling = i;
         }
     }
@@ -101,7 +109,12 @@ static rf_figure remedy(const study *s, rf_resource busiest) {
 
 static const char *next_step(const study *s, rf_resource busiest) {
     const rafter_explanation *result = s->result;
-    if (result->share_of_roof >= NEAR_THE_ROOF)
+    if (result->cost == RAFTER_COST_MISSING)
+        return "declare Cost.Bytes and Cost.Operations in the spec, to place it under the roofline";
+    if (result->cost == RAFTER_COST_OVERSTATED)
+        return "it beat the roof: lower Cost.Bytes or Cost.Operations, or measure the roofline "
+               "again";
+    if (result->share_of_roof >= LITTLE_LEFT_TO_GAIN)
         return result->bound == RAFTER_MEMORY_BOUND
                    ? "it is near the roof: to gain much, move fewer bytes"
                    : "it is near the roof: to gain much, do fewer operations";
@@ -161,9 +174,10 @@ static void apply_model(const study *s) {
 
     const rf_calibration seen = rf_calibrate(runs, count + 1);
     const rf_resource busiest = rf_busiest(&seen, &runs[count].demand);
-    result->busiest = resource_names[busiest];
+    result->busiest = result->cost < RAFTER_COST_MISSING ? resource_names[busiest] : "unknown";
     result->next_step = next_step(s, busiest);
-    find_next_setting(s, &seen);
+    if (result->cost < RAFTER_COST_MISSING)
+        find_next_setting(s, &seen);
 }
 
 static void place_under_roofs(const study *s) {
@@ -171,14 +185,21 @@ static void place_under_roofs(const study *s) {
     const rf_roofs roofs = rf_roofs_over(&s->roofline, &s->cost);
     result->bytes = s->cost.bytes;
     result->operations = s->cost.operations;
-    result->cost_is_assumed = s->cost.is_assumed;
+    if (s->cost.is_assumed)
+        result->cost = s->cost.operations > 0 ? RAFTER_COST_BYTES_ASSUMED : RAFTER_COST_MISSING;
+    else if (rf_beats_floor(&s->roofline, &s->cost, result->seconds))
+        result->cost = RAFTER_COST_OVERSTATED;
     result->arithmetic = s->cost.arithmetic;
     result->roof_bandwidth = roofs.bandwidth;
     result->roof_rate = roofs.rate;
     result->fits_in_cache = roofs.fits_in_cache;
     result->bound = roofs.bound;
     result->share_of_roof = roofs.seconds / result->seconds;
-    find_nearest_ceiling(s);
+    rf_figure figures[RAFTER_CEILING_COUNT];
+    rf_roofline_publish(&s->roofline, &result->roofline, figures);
+    result->nearest_ceiling = -1;
+    if (result->cost < RAFTER_COST_MISSING)
+        find_nearest_ceiling(s, figures);
 }
 
 rafter_status rf_explain(const rf_problem *problem, const rf_task *task,

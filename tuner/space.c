@@ -1,7 +1,6 @@
 #include "tuner/space.h"
 
-#include "base/random.h"
-
+#include <jansson.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,11 +70,23 @@ static const char *value_text(const rf_parameter *parameter, int value, char dig
     return parameter->labels ? parameter->labels[value] : digits;
 }
 
+/* In any spelling, and in every locale. NaN if the text is no number. */
+static double number_in(const char *text) {
+    json_t *json = json_loads(text, JSON_DECODE_ANY, NULL);
+    const double number = json_is_number(json) ? json_number_value(json) : NAN;
+    json_decref(json);
+    return number;
+}
+
+static bool is_labelled(const char *label, const char *text) {
+    return strcmp(label, text) == 0 || number_in(label) == number_in(text);
+}
+
 static rafter_status set_value(const rf_parameter *parameter, const char *text, int *value) {
     char *end;
     const long number = strtol(text, &end, 10);
     for (size_t i = 0; i < parameter->count; i++) {
-        if (parameter->labels ? strcmp(parameter->labels[i], text) == 0
+        if (parameter->labels ? is_labelled(parameter->labels[i], text)
                               : *end == '\0' && parameter->values[i] == number) {
             *value = parameter->values[i];
             return RAFTER_OK;
@@ -103,12 +114,20 @@ static rafter_status set_parameter(const setting *change, rf_configuration *conf
     return RAFTER_ERROR_ARGUMENT;
 }
 
+static bool sets_all(const char *settings, const rf_algorithm *algorithm) {
+    size_t set = 0;
+    while (set < algorithm->parameter_count && rf_is_set(settings, algorithm->parameters[set].name))
+        set++;
+    return set == algorithm->parameter_count;
+}
+
 rafter_status rf_apply_settings(const rf_problem *problem, const char *settings,
                                 rf_configuration *configuration) {
     setting change;
     const rf_algorithm *first = problem->operation->algorithms[0];
     if (!first->name && !configuration->algorithm)
-        *configuration = rf_estimate(problem, first);
+        *configuration = sets_all(settings, first) ? (rf_configuration){.algorithm = first}
+                                                   : rf_estimate(problem, first);
     if (first->name && find_setting(settings, "algorithm", &change))
         RF_TRY(set_algorithm(problem, change.value, configuration));
     if (!configuration->algorithm)
@@ -123,12 +142,6 @@ rafter_status rf_apply_settings(const rf_problem *problem, const char *settings,
 
 bool rf_same_configuration(const rf_configuration *a, const rf_configuration *b) {
     return a->algorithm == b->algorithm && memcmp(a->values, b->values, sizeof a->values) == 0;
-}
-
-void rf_mutate(rf_configuration *configuration, uint64_t *random) {
-    const size_t index = rf_random_below(random, configuration->algorithm->parameter_count);
-    const rf_parameter *parameter = &configuration->algorithm->parameters[index];
-    configuration->values[index] = parameter->values[rf_random_below(random, parameter->count)];
 }
 
 static void append_setting(char text[RAFTER_CONFIGURATION_SIZE], const char *name,

@@ -23,9 +23,6 @@ bool rf_is_set(const char *settings, const char *name);
 
 bool rf_same_configuration(const rf_configuration *a, const rf_configuration *b);
 
-/* Gives one random parameter a random value, with no regard to constraints. */
-void rf_mutate(rf_configuration *configuration, uint64_t *random);
-
 /* Adds " name=value" to the text. */
 void rf_format_setting(const rf_parameter *parameter, int value,
                        char text[RAFTER_CONFIGURATION_SIZE]);

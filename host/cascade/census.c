@@ -32,9 +32,9 @@ rafter_status rf_census_add(rf_census *census, const rafter_cascade *cascade,
                             rf_box_list *boxes) {
     if (!census->tilings && !(census->tilings = calloc(RF_MAX_TILINGS, sizeof *census->tilings)))
         return RF_OUT_OF_MEMORY();
-    size_t first = census->depths.count;
+    size_t first = census->survey.depths.count;
     RF_TRY(rf_reference_detect(cascade, cascade->stages.count, image, options, boxes,
-                               &census->depths));
+                               &census->survey));
     census->images++;
     census->pixels += (double)image->width * image->height;
     rf_pyramid pyramid = {0};
@@ -42,7 +42,7 @@ rafter_status rf_census_add(rf_census *census, const rafter_cascade *cascade,
                                            (rafter_size){image->width, image->height}, options);
     for (size_t i = 0; !status && i < pyramid.levels.count; i++) {
         const rf_level *level = &pyramid.levels.items[i];
-        count_runs(census, level, census->depths.items + first);
+        count_runs(census, level, census->survey.depths.items + first);
         first += (size_t)level->columns * level->rows;
         status = RF_APPEND(census->levels, *level);
     }
@@ -52,7 +52,7 @@ rafter_status rf_census_add(rf_census *census, const rafter_cascade *cascade,
 
 void rf_census_release(rf_census *census) {
     free(census->levels.items);
-    free(census->depths.items);
+    free(census->survey.depths.items);
     free(census->tilings);
 }
 
@@ -78,7 +78,7 @@ const rf_tiling *rf_census_tiling(const rf_census *census, int span, int rows) {
         if (tiling->span == span && tiling->rows == rows)
             return tiling;
     *tiling = (rf_tiling){.span = span, .rows = rows};
-    const uint8_t *depths = census->depths.items;
+    const uint8_t *depths = census->survey.depths.items;
     for (const rf_level *level = census->levels.items;
          level < census->levels.items + census->levels.count; level++) {
         const uint32_t across = (uint32_t)span / level->step;

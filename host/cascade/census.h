@@ -19,13 +19,13 @@ typedef struct rf_tiling {
     rf_crowd crowds[RF_CENSUS_STAGES][RF_CROWD_CLASSES];
 } rf_tiling;
 
-/* Starts zeroed, with the window set. */
+/* Starts zeroed, with the window and the survey's flag set. */
 typedef struct rf_census {
     rafter_size window;
     size_t images;
     double pixels;
     RF_ARRAY(rf_level) levels; /* of all images */
-    rf_depth_list depths;
+    rf_survey survey;
     /* For each stage, the runs of 2^k neighbouring windows in which any enters it. */
     double runs[RF_CENSUS_STAGES][RF_RUN_WIDTHS];
     rf_tiling *tilings; /* worked out when first asked for */

@@ -111,7 +111,7 @@ static void count_groups(tally *t, const rafter_device_info *device) {
     const rf_layout *layout = t->layout;
     const rf_tiling *tiling = t->tiling;
     const double columns = layout->span + t->cascade->window.width;
-    const double windows = (double)t->census->depths.count;
+    const double windows = (double)t->census->survey.depths.count;
     charge(t, PIXEL, tiling->table_rows * ceil(columns / WARP) * WARP);
     charge(t, WINDOW, windows);
     t->waits = tiling->table_rows * ceil(columns / layout->group) * PIXEL.wait +
@@ -149,7 +149,7 @@ static void count_vectors(tally *t, const rafter_device_info *device) {
     const double lanes = RF_MAX(layout->lanes, device->vector_lanes);
     const double table_pixels = t->tiling->table_rows * (layout->span + t->cascade->window.width);
     charge(t, PIXEL, table_pixels * (lanes / layout->lanes + 1) / 2);
-    charge(t, WINDOW, (double)t->census->depths.count * lanes / layout->lanes);
+    charge(t, WINDOW, (double)t->census->survey.depths.count * lanes / layout->lanes);
     for (int stage = 0; stage < stage_count(t); stage++) {
         const double runs = runs_entering(t, stage, layout->lanes);
         const double block = stage == 0 ? 1 : layout->block;

@@ -130,9 +130,11 @@ static ptrdiff_t classify(const rafter_cascade *cascade, size_t stage_count, int
 
 static rafter_status scan_level(const rafter_cascade *cascade, size_t stage_count,
                                 const rf_pyramid *pyramid, size_t index, integrals whole,
-                                rf_box_list *boxes, rf_depth_list *depths) {
+                                rf_box_list *boxes, rf_survey *survey) {
     const rf_level *level = &pyramid->levels.items[index];
     for (uint32_t row = 0; row < level->rows; row++) {
+        if (survey && survey->stop && *survey->stop)
+            return RF_FAIL(RAFTER_ERROR_DEVICE, "stopped while the reference was computed");
         for (uint32_t column = 0; column < level->columns; column++) {
             const ptrdiff_t at = (row * whole.pitch + column) * level->step;
             const integrals window = {whole.sums + at, whole.squares + at, whole.tilted + at,
@@ -142,10 +144,10 @@ static rafter_status scan_level(const rafter_cascade *cascade, size_t stage_coun
             if (passed == (ptrdiff_t)stage_count)
                 RF_TRY(RF_APPEND(*boxes, rf_window_box(pyramid, index, column, row, weight)));
             const bool skips = passed == 0 && column + 1 < level->columns;
-            if (depths)
-                RF_TRY(RF_APPEND(*depths, (uint8_t)RF_MIN(passed + 1, UINT8_MAX)));
-            if (depths && skips)
-                RF_TRY(RF_APPEND(*depths, 1));
+            if (survey)
+                RF_TRY(RF_APPEND(survey->depths, (uint8_t)RF_MIN(passed + 1, UINT8_MAX)));
+            if (survey && skips)
+                RF_TRY(RF_APPEND(survey->depths, 1));
             column += skips;
         }
     }
@@ -154,7 +156,7 @@ static rafter_status scan_level(const rafter_cascade *cascade, size_t stage_coun
 
 rafter_status rf_reference_detect(const rafter_cascade *cascade, size_t stage_count,
                                   const rafter_image *image, const rafter_detect_options *options,
-                                  rf_box_list *boxes, rf_depth_list *depths) {
+                                  rf_box_list *boxes, rf_survey *survey) {
     rf_pyramid pyramid = {0};
     rafter_status status = rf_pyramid_make(&pyramid, cascade->window,
                                            (rafter_size){image->width, image->height}, options);
@@ -169,7 +171,7 @@ rafter_status rf_reference_detect(const rafter_cascade *cascade, size_t stage_co
         }
         const integrals whole = {memory, memory + entries, memory + 2 * entries, level->width + 1};
         integrate(image, level, pyramid.taps.items + level->first_tap, whole, memory + 3 * entries);
-        status = scan_level(cascade, stage_count, &pyramid, i, whole, boxes, depths);
+        status = scan_level(cascade, stage_count, &pyramid, i, whole, boxes, survey);
         free(memory);
     }
     rf_pyramid_release(&pyramid);

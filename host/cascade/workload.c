@@ -27,9 +27,10 @@ static rafter_status pack_image(rf_detect_sample *sample, FILE *out, const rafte
 
 rafter_status rf_detect_sample_make(rf_detect_sample *sample, rafter_device *device,
                                     const rafter_cascade *cascade, const rafter_image *images,
-                                    size_t image_count, const rafter_detect_options *options) {
+                                    size_t image_count, const rafter_detect_options *options,
+                                    const volatile sig_atomic_t *stop) {
     *sample = (rf_detect_sample){rf_detect_problem(device, cascade),
-                                 {.window = cascade->window},
+                                 {.window = cascade->window, .survey.stop = stop},
                                  {.workload = rf_detect_workload.name}};
     sample->problem.sample = &sample->census;
     const rafter_detect_options chosen = options ? *options : rafter_detect_defaults();
@@ -47,7 +48,8 @@ rafter_status rf_detect_sample_make(rf_detect_sample *sample, rafter_device *dev
     RF_TRY(rf_draft_close(&draft));
     sample->task.data = draft.text;
     sample->task.bytes = draft.length;
-    sample->task.identity = rf_hash(0, sample->census.depths.items, sample->census.depths.count);
+    sample->task.identity =
+        rf_hash(0, sample->census.survey.depths.items, sample->census.survey.depths.count);
     return status;
 }
 

@@ -16,7 +16,8 @@ typedef struct rf_detect_sample {
 /* Runs the reference. The caller releases the sample, on failure too. */
 rafter_status rf_detect_sample_make(rf_detect_sample *sample, rafter_device *device,
                                     const rafter_cascade *cascade, const rafter_image *images,
-                                    size_t image_count, const rafter_detect_options *options);
+                                    size_t image_count, const rafter_detect_options *options,
+                                    const volatile sig_atomic_t *stop);
 void rf_detect_sample_release(rf_detect_sample *sample);
 
 extern const rf_workload rf_detect_workload;

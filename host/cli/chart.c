@@ -144,7 +144,7 @@ static void draw_slopes(chart *c, double label_y) {
     }
     for (size_t i = 0; i < c->slopes.count; i++) {
         const line *l = &c->slopes.items[i];
-        const double along = c->left * pow(c->right / c->left, 0.03 + 0.028 * (double)i);
+        const double along = c->left * pow(c->right / c->left, 0.03 + 0.036 * (double)i);
         const double intensity = fmax(along, 1.5 * c->bottom / l->height);
         const double places[2][2] = {{x_of(c, intensity), y_of(c, intensity * l->height)},
                                      {RIGHT + 18, label_y + (double)i * LINE}};
@@ -207,7 +207,6 @@ static void add(line_list *list, line l) {
         list->items[list->count++] = l;
 }
 
-/* Ceilings were measured in f32 and on global memory, so they keep their share of another roof. */
 static void collect_lines(chart *c, const rafter_roofline *roofline,
                           const rafter_explanation *kernel) {
     const rafter_arithmetic arithmetic = kernel ? kernel->arithmetic : RAFTER_F32;
@@ -228,14 +227,10 @@ static void collect_lines(chart *c, const rafter_roofline *roofline,
     for (int i = 0; i < RAFTER_CEILING_COUNT; i++) {
         const rafter_ceiling *ceiling = &roofline->ceilings[i];
         const bool slopes = ceiling->roof == RAFTER_MEMORY_BOUND;
-        const double scale = slopes ? c->bandwidth / roofline->global_bandwidth
-                                    : c->rate / roofline->rates[RAFTER_F32];
-        if (ceiling->height * scale > 0.97 * (slopes ? c->bandwidth : c->rate))
-            continue; /* it would lie on the roof */
-        add(slopes ? &c->slopes : &c->flats,
-            (line){&CHAINS[ceiling->chain], ceiling->lack, ceiling->height * scale,
-                   slopes ? "B/s" : rate_units[arithmetic],
-                   kernel && kernel->nearest_ceiling == i});
+        if (ceiling->share_of_roof < 0.97) /* the others would lie on the roof */
+            add(slopes ? &c->slopes : &c->flats,
+                (line){&CHAINS[ceiling->chain], ceiling->lack, ceiling->height,
+                       slopes ? "B/s" : "FLOP/s", kernel && kernel->nearest_ceiling == i});
     }
 }
 

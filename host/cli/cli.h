@@ -3,7 +3,7 @@
 #ifndef RF_CLI_H
 #define RF_CLI_H
 
-#include "base/error.h"
+#include "base/file.h"
 
 #include <argp.h>
 #include <jansson.h>
@@ -60,9 +60,6 @@ double parse_number(const struct argp_state *state, const char *option, const ch
 /* The same for a whole number from `least` to `most`. */
 long parse_count(const struct argp_state *state, const char *option, const char *text, long least,
                  long most);
-
-/* Fails if writing `output` would replace `input`, by any name or link. Either may be NULL. */
-rafter_status protect_input(const char *output, const char *input);
 
 /* Three digits and a unit with its prefix, as in "2.98 TB/s". */
 typedef struct amount {

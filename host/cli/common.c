@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { OPTION_DEVICE = 0x100, OPTION_JSON };
 
@@ -71,16 +70,6 @@ long parse_count(const struct argp_state *state, const char *option, const char 
     if (number > (double)most)
         argp_error(state, "%s needs a whole number of at most %ld, not \"%s\"", option, most, text);
     return (long)number;
-}
-
-rafter_status protect_input(const char *output, const char *input) {
-    struct stat a;
-    struct stat b;
-    if (output && input && stat(output, &a) == 0 && stat(input, &b) == 0 && a.st_dev == b.st_dev &&
-        a.st_ino == b.st_ino)
-        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "writing %s would replace the input %s", output,
-                       input);
-    return RAFTER_OK;
 }
 
 amount in_units(double value, const char *unit) {

@@ -38,21 +38,23 @@ static bool names_a_file(const db_arguments *arguments) {
     return arguments->file && strcmp(arguments->file, "-") != 0;
 }
 
-static rafter_status export(const db_arguments *arguments) {
-    if (!names_a_file(arguments))
-        return from_library(rafter_database_export(arguments->device, stdout));
-    RF_TRY(protect_input(arguments->file, rafter_database_path()));
-    rf_draft file;
-    RF_TRY(rf_draft_open(&file));
-    const rafter_status status = from_library(rafter_database_export(arguments->device, file.out));
+static rafter_status export_all(const db_arguments *arguments) {
+    rf_draft all;
+    RF_TRY(rf_draft_open(&all));
+    rafter_status status = from_library(rafter_database_export(arguments->device, all.out));
+    if (!status && arguments->device && ftell(all.out) == 0)
+        status = RF_FAIL(RAFTER_ERROR_NO_DEVICE, "the database has nothing for \"%s\"",
+                         arguments->device);
+    if (!status && names_a_file(arguments))
+        return rf_draft_publish(&all, arguments->file);
+    RF_TRY(rf_draft_close(&all));
     if (!status)
-        return rf_draft_publish(&file, arguments->file);
-    if (rf_draft_close(&file) == RAFTER_OK)
-        free(file.text);
+        fputs(all.text, stdout);
+    free(all.text);
     return status;
 }
 
-static rafter_status import(const db_arguments *arguments) {
+static rafter_status import_file(const db_arguments *arguments) {
     size_t read;
     size_t taken;
     RF_TRY(from_library(
@@ -80,7 +82,7 @@ static rafter_status clear(const db_arguments *arguments) {
 static const struct action {
     const char *name;
     rafter_status (*run)(const db_arguments *arguments);
-} actions[] = {{"list", list}, {"export", export}, {"import", import}, {"clear", clear}};
+} actions[] = {{"list", list}, {"export", export_all}, {"import", import_file}, {"clear", clear}};
 
 static error_t parse(int key, char *value, struct argp_state *state) {
     db_arguments *arguments = state->input;
@@ -96,8 +98,8 @@ static error_t parse(int key, char *value, struct argp_state *state) {
         arguments->file = value;
     } else if (key == ARGP_KEY_END && !arguments->action) {
         argp_error(state, "name one of list, export, import and clear");
-    } else if (key == ARGP_KEY_END && arguments->action->run != export &&
-               (arguments->action->run == import) != (arguments->file != NULL)) {
+    } else if (key == ARGP_KEY_END && arguments->action->run != export_all &&
+               (arguments->action->run == import_file) != (arguments->file != NULL)) {
         argp_error(state,
                    arguments->file ? "%s takes no file"
                                    : "%s needs a file, or - for standard input",

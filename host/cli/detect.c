@@ -94,11 +94,11 @@ static rafter_status open_samples(sample_set *samples, const detect_arguments *a
                                   const common_arguments *common, const char *output) {
     input_list *inputs = &samples->held.inputs;
     RF_TRY(open_resources(&samples->held, arguments, common));
-    RF_TRY(protect_input(output, arguments->cascade));
+    RF_TRY(rf_protect_input(output, arguments->cascade));
     for (size_t i = 0; i < inputs->files.count; i++)
-        RF_TRY(protect_input(output, is_video(&inputs->files.items[i])
-                                         ? "/dev/stdin"
-                                         : inputs->files.items[i].path));
+        RF_TRY(rf_protect_input(output, is_video(&inputs->files.items[i])
+                                            ? "/dev/stdin"
+                                            : inputs->files.items[i].path));
     const size_t wanted = RF_MIN(inputs->files.count, MAX_TUNING_PHOTOS);
     for (size_t i = 0; i < wanted; i++) {
         const input *source = &inputs->files.items[i * inputs->files.count / wanted];

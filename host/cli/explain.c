@@ -50,7 +50,6 @@ const char *describe_origin(rafter_origin origin, bool in_full) {
 
 static rafter_status get_roofline(const explain_arguments *arguments, rafter_device *device,
                                   rafter_roofline *roofline) {
-    RF_TRY(protect_input(arguments->svg_file, rafter_database_path()));
     if (arguments->svg_file)
         RF_TRY(rf_check_output(arguments->svg_file));
     show_progress(-1, "measuring the roofline (only the first time)");
@@ -63,34 +62,34 @@ rafter_status start_explaining(const explain_arguments *arguments, rafter_device
     return RAFTER_OK;
 }
 
+static bool is_diagnosed(const rafter_explanation *explanation) {
+    return explanation->cost < RAFTER_COST_MISSING;
+}
+
 static rafter_status draw(const explain_arguments *arguments, const rafter_device *device,
                           const rafter_roofline *roofline, const rafter_explanation *explanation) {
     if (!arguments->svg_file)
         return RAFTER_OK;
     rf_draft file;
     RF_TRY(rf_draft_open(&file));
-    draw_roofline(file.out, rafter_device_describe(device)->name, roofline, explanation);
+    draw_roofline(file.out, rafter_device_describe(device)->name, roofline,
+                  explanation && is_diagnosed(explanation) ? explanation : NULL);
     return rf_draft_publish(&file, arguments->svg_file);
 }
 
 /* The device alone */
 
-static double share_of(const rafter_roofline *roofline, const rafter_ceiling *ceiling) {
-    return ceiling->height / (ceiling->roof == RAFTER_MEMORY_BOUND ? roofline->global_bandwidth
-                                                                   : roofline->rates[RAFTER_F32]);
-}
-
-static json_t *ceiling_as_json(const rafter_roofline *roofline, const rafter_ceiling *ceiling) {
+static json_t *ceiling_as_json(const rafter_ceiling *ceiling) {
     return json_pack("{s:s, s:s, s:s, s:s, s:f, s:f}", "name", ceiling->lack, "without",
                      ceiling->optimisation, "roof", bounds[ceiling->roof], "chain",
                      chains[ceiling->chain], "height", ceiling->height, "share_of_roof",
-                     share_of(roofline, ceiling));
+                     ceiling->share_of_roof);
 }
 
 static json_t *roofline_as_json(const rafter_device_info *device, const rafter_roofline *roofline) {
     json_t *ceilings = json_array();
     for (size_t i = 0; i < RAFTER_CEILING_COUNT; i++)
-        json_array_append_new(ceilings, ceiling_as_json(roofline, &roofline->ceilings[i]));
+        json_array_append_new(ceilings, ceiling_as_json(&roofline->ceilings[i]));
     return json_pack("{s:o, s:o, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:o}", "device",
                      json_text(device->name), "driver", json_text(device->driver),
                      "global_bandwidth", roofline->global_bandwidth, "read_bandwidth",
@@ -119,7 +118,7 @@ static void print_roofline(const rafter_device_info *device, const rafter_roofli
          c < roofline->ceilings + RAFTER_CEILING_COUNT; c++) {
         if (c == roofline->ceilings || c[-1].chain != c->chain)
             printf("\nUnder the %s roof, the %s chain:\n", bounds[c->roof], chains[c->chain]);
-        printf("  %-25s %3.0f%%  %s\n", c->lack, 100 * share_of(roofline, c),
+        printf("  %-25s %3.0f%%  %s\n", c->lack, 100 * c->share_of_roof,
                in_units(c->height, c->roof == RAFTER_MEMORY_BOUND ? "B/s" : "FLOP/s").text);
     }
 }
@@ -137,26 +136,29 @@ static rafter_status explain_device(const explain_arguments *arguments, rafter_d
 
 /* A command */
 
+static const char *const standings[] = {[RAFTER_COST_DECLARED] = "declared",
+                                        [RAFTER_COST_BYTES_ASSUMED] = "bytes assumed",
+                                        [RAFTER_COST_MISSING] = "missing",
+                                        [RAFTER_COST_OVERSTATED] = "overstated"};
+
 static json_t *explanation_as_json(const rafter_device_info *device, const rafter_explanation *e) {
-    return json_pack("{s:o, s:s, s:s, s:s, s:s, s:o, s:f, s:f, s:i, s:f, s:f, s:b, s:s, s:f, s:f, "
-                     "s:s, s:f, s:s, s:o?, s:s, s:o?}",
-                     "device", json_text(device->name), "operation", e->operation, "problem",
-                     e->problem, "configuration", e->choice.configuration, "origin",
-                     describe_origin(e->choice.origin, false), "source",
-                     json_text(e->choice.source), "seconds", e->seconds, "predicted_seconds",
-                     e->predicted_seconds, "calibration_runs", e->calibration_runs, "bytes",
-                     e->bytes, "operations", e->operations, "cost_is_assumed", e->cost_is_assumed,
-                     "arithmetic", arithmetic_names[e->arithmetic], "intensity",
-                     e->operations / e->bytes, "ridge", e->roof_rate / e->roof_bandwidth, "bound",
-                     bounds[e->bound], "share_of_roof", e->share_of_roof, "busiest", e->busiest,
-                     "nearest_ceiling",
-                     e->nearest_ceiling < 0
-                         ? NULL
-                         : ceiling_as_json(&e->roofline, &e->roofline.ceilings[e->nearest_ceiling]),
-                     "next_step", e->next_step, "next_setting",
-                     *e->next_setting ? json_pack("{s:s, s:f}", "config", e->next_setting,
-                                                  "predicted_seconds", e->next_seconds)
-                                      : NULL);
+    return json_pack(
+        "{s:o, s:s, s:s, s:s, s:s, s:o, s:f, s:f, s:i, s:f, s:f, s:s, s:s, s:f, s:f, "
+        "s:s, s:f, s:s, s:o?, s:s, s:o?}",
+        "device", json_text(device->name), "operation", e->operation, "problem", e->problem,
+        "configuration", e->choice.configuration, "origin",
+        describe_origin(e->choice.origin, false), "source", json_text(e->choice.source), "seconds",
+        e->seconds, "predicted_seconds", e->predicted_seconds, "calibration_runs",
+        e->calibration_runs, "bytes", e->bytes, "operations", e->operations, "cost",
+        standings[e->cost], "arithmetic", arithmetic_names[e->arithmetic], "intensity",
+        e->operations / e->bytes, "ridge", e->roof_rate / e->roof_bandwidth, "bound",
+        is_diagnosed(e) ? bounds[e->bound] : "unknown", "share_of_roof", e->share_of_roof,
+        "busiest", e->busiest, "nearest_ceiling",
+        e->nearest_ceiling < 0 ? NULL : ceiling_as_json(&e->roofline.ceilings[e->nearest_ceiling]),
+        "next_step", e->next_step, "next_setting",
+        *e->next_setting ? json_pack("{s:s, s:f}", "config", e->next_setting, "predicted_seconds",
+                                     e->next_seconds)
+                         : NULL);
 }
 
 static void print_bound(const rafter_explanation *e) {
@@ -164,8 +166,15 @@ static void print_bound(const rafter_explanation *e) {
     if (e->operations > 0)
         printf(" and %s %s operations", in_units(e->operations, "").text,
                arithmetic_names[e->arithmetic]);
-    puts(e->cost_is_assumed ? ", if each argument moves once; the spec's Cost can say otherwise"
-                            : "");
+    puts(e->cost == RAFTER_COST_BYTES_ASSUMED || e->cost == RAFTER_COST_MISSING
+             ? ", if each argument moves once"
+             : "");
+    if (!is_diagnosed(e)) {
+        printf("bound    unknown, as the cost is %s\n", standings[e->cost]);
+        printf("roof     that would be %s of %s\n", in_units(e->bytes / e->seconds, "B/s").text,
+               in_units(e->roof_bandwidth, "B/s").text);
+        return;
+    }
     printf("bound    %s-bound: %.3g operations a byte, against the device's %.3g\n",
            bounds[e->bound], e->operations / e->bytes, e->roof_rate / e->roof_bandwidth);
     const bool by_memory = e->bound == RAFTER_MEMORY_BOUND;
@@ -179,8 +188,8 @@ static void print_bound(const rafter_explanation *e) {
         return;
     }
     const rafter_ceiling *ceiling = &e->roofline.ceilings[e->nearest_ceiling];
-    printf("ceiling  %s, at %.0f%% of the roof (%s chain)\n", ceiling->lack,
-           100 * share_of(&e->roofline, ceiling), chains[ceiling->chain]);
+    printf("ceiling  %s, at %s (%s chain)\n", ceiling->lack, in_units(ceiling->height, unit).text,
+           chains[ceiling->chain]);
 }
 
 rafter_status print_explanation(const explain_arguments *arguments, const rafter_device *device,
@@ -207,7 +216,9 @@ rafter_status print_explanation(const explain_arguments *arguments, const rafter
     else
         puts("from the roofline alone");
     print_bound(e);
-    printf("busiest  %s\nnext     %s\n", e->busiest, e->next_step);
+    if (is_diagnosed(e))
+        printf("busiest  %s\n", e->busiest);
+    printf("next     %s\n", e->next_step);
     if (*e->next_setting)
         printf("try      --config \"%s\", for a predicted %s\n", e->next_setting,
                in_units(e->next_seconds, "s").text);

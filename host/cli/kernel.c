@@ -75,14 +75,14 @@ static kernel_job parse_job(int argc, char **argv, const char *help, const struc
     return job;
 }
 
-/* `output` is a file that the command will write, or NULL. */
+/* `output` is a file that the command itself will write, or NULL. */
 static rafter_status open_job(kernel_job *job, const common_arguments *common, const char *output) {
     RF_TRY(from_library(rafter_kernel_load(job->path, &job->kernel)));
     for (size_t i = 0; i < job->size_count; i++)
         RF_TRY(from_library(
             rafter_kernel_set_size(job->kernel, job->sizes[i].name, job->sizes[i].value)));
     for (size_t i = 0; rafter_kernel_file(job->kernel, i); i++)
-        RF_TRY(protect_input(output, rafter_kernel_file(job->kernel, i)));
+        RF_TRY(rf_protect_input(output, rafter_kernel_file(job->kernel, i)));
     return open_device(common, &job->device);
 }
 
@@ -107,7 +107,9 @@ static json_t *setup_as_json(const kernel_job *job, const rafter_kernel_setup *s
     return json_pack("{s:o, s:o, s:o, s:s, s:b}", "flags", json_text(setup->flags), "global_size",
                      sizes_as_json(setup->global_size), "local_size",
                      sizes_as_json(setup->local_size), "checked_against",
-                     checks.against_default ? "default configuration" : "reference",
+                     !checks.against_default    ? "reference"
+                     : checks.against_reference ? "both"
+                                                : "default configuration",
                      "checked_at_other_sizes", checks.at_other_sizes);
 }
 
@@ -116,8 +118,10 @@ static void print_setup(const kernel_job *job, const rafter_kernel_setup *setup)
     const size_t *global = setup->global_size;
     const size_t *local = setup->local_size;
     printf("checked  against %s, %s\n",
-           checks.against_default ? "the default configuration only, as the spec gives no reference"
-                                  : "the spec's reference",
+           !checks.against_default ? "the spec's reference"
+           : checks.against_reference
+               ? "the spec's reference and, where it has none, the default configuration"
+               : "the default configuration only, as the spec gives no reference",
            checks.at_other_sizes ? "also at small and odd sizes" : "at this size");
     printf("flags    %s\nlaunch   global %zu x %zu x %zu, local %zu x %zu x %zu\n", setup->flags,
            global[0], global[1], global[2], local[0], local[1], local[2]);
@@ -161,7 +165,7 @@ int run_kernel(int argc, char **argv) {
 static rafter_status tune(kernel_job *job, tune_arguments *tuning) {
     rafter_tune_report report;
     rafter_kernel_setup setup;
-    RF_TRY(open_job(job, &tuning->common, tuning->options.results_file));
+    RF_TRY(open_job(job, &tuning->common, NULL));
     const rafter_tune_options search = start_tuning(tuning, job->settings);
     RF_TRY(from_library(rafter_kernel_tune(job->device, job->kernel, &search, &report)));
     RF_TRY(choose(job, report.configuration, &setup));

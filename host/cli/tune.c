@@ -88,12 +88,12 @@ static bool show_search(const rafter_tune_report *so_far, void *context) {
     return true;
 }
 
-/* The first Ctrl-C ends the search; a second, the program. */
+/* The first Ctrl-C or SIGTERM ends the search; a second, the program. */
 rafter_tune_options start_tuning(tune_arguments *arguments, const char *fixed) {
-    sigaction(SIGINT,
-              &(struct sigaction){.sa_handler = note_interrupt,
-                                  .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
-              NULL);
+    const struct sigaction action = {.sa_handler = note_interrupt,
+                                     .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
     show_progress(0, "preparing%s", arguments->label ? arguments->label : "");
     rafter_tune_options options = arguments->options;
     options.fixed = fixed;
@@ -110,7 +110,7 @@ static const char *const endings[][2] = {
     [RAFTER_ENDED_BY_BUDGET] = {"budget", "at the end of its budget; run it again to go on"},
     [RAFTER_ENDED_AT_ROOF] = {"roof", "as the roofline shows that no other configuration can win"},
     [RAFTER_ENDED_COMPLETE] = {"complete", "with every configuration tried"},
-    [RAFTER_ENDED_BY_CALLER] = {"interrupted", "by Ctrl-C; run it again to go on"},
+    [RAFTER_ENDED_BY_CALLER] = {"interrupted", "by a signal; run it again to go on"},
 };
 
 static void print_as_json(const rafter_device_info *device, const rafter_tune_report *report,
@@ -136,6 +136,10 @@ void print_tuning(const tune_arguments *arguments, const rafter_device *device,
                   const rafter_tune_report *report, json_t *more) {
     const rafter_device_info *info = rafter_device_describe(device);
     clear_progress();
+    if (report->cost_is_overstated)
+        fputs("rafter: a verified run beat the roof, so the roofline ruled nothing out: the "
+              "declared Cost is too high, or the roofline too low (rafter explain --measure)\n",
+              stderr);
     if (arguments->common.json) {
         print_as_json(info, report, more);
         return;

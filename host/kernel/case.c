@@ -30,12 +30,23 @@ static rafter_status enqueue(void *context) {
     return c->runner->device->backend->launch(c->runner->queue, &c->launch);
 }
 
+static rafter_status check_for_strays(const rf_case *c, size_t i, rafter_outcome *outcome) {
+    RF_TRY(rf_check_guard(c->buffers[i], outcome));
+    if (c->originals[i])
+        return RAFTER_OK;
+    RF_TRY(read_back(c, i, c->readback));
+    if (memcmp(c->readback, c->inputs[i].data, bytes_of(c, i)) == 0)
+        return RAFTER_OK;
+    *outcome = RAFTER_TRIAL_OUT_OF_BOUNDS;
+    return RF_FAIL(RAFTER_ERROR_DEVICE, "it is ReadOnly, and was changed");
+}
+
 /* Also verifies that the kernel wrote nowhere but to its outputs. */
 static rafter_status run(rf_case *c, const rf_entry_point *entry, const rf_built_kernel *built,
                          rafter_outcome *outcome) {
     const rafter_kernel *kernel = c->runner->kernel;
     RF_TRY(
-        rf_launch_make(&(rf_setting){.kernel = kernel, .sizes = &c->sizes, .values = built->values},
+        rf_launch_make(&(rf_binding){.kernel = kernel, .sizes = &c->sizes, .values = built->values},
                        entry, &c->launch));
     c->launch.kernel = built->launch.kernel;
     for (size_t i = 0; i < kernel->argument_count; i++) {
@@ -46,27 +57,18 @@ static rafter_status run(rf_case *c, const rf_entry_point *entry, const rf_built
     }
     RF_TRY(enqueue(c));
     RF_TRY(c->runner->device->backend->finish(c->runner->queue));
-    for (size_t i = 0; i < kernel->argument_count; i++) {
-        rafter_status status = c->buffers[i] ? rf_check_guard(c->buffers[i]) : RAFTER_OK;
-        if (!status && c->buffers[i] && !c->originals[i]) {
-            RF_TRY(read_back(c, i, c->readback));
-            if (memcmp(c->readback, c->inputs[i].data, bytes_of(c, i)) != 0)
-                status = RF_FAIL(RAFTER_ERROR_ARGUMENT, "it is ReadOnly, and was changed");
-        }
-        if (status == RAFTER_ERROR_ARGUMENT)
-            *outcome = RAFTER_TRIAL_OUT_OF_BOUNDS;
-        if (status)
+    for (size_t i = 0; i < kernel->argument_count; i++)
+        if (c->buffers[i] && check_for_strays(c, i, outcome))
             return RF_FAIL(RAFTER_ERROR_DEVICE, "%s: %s", argument_at(c, i)->name, rf_error());
-    }
     return RAFTER_OK;
 }
 
 /* New buffers are full of poison. */
-static rafter_status make_argument(rf_case *c, const rf_setting *setting, size_t i) {
+static rafter_status make_argument(rf_case *c, const rf_binding *binding, size_t i) {
     const rf_argument *argument = argument_at(c, i);
     rafter_device *device = c->runner->device;
     size_t bytes;
-    RF_TRY(rf_argument_bytes(setting, argument, &bytes));
+    RF_TRY(rf_argument_bytes(binding, argument, &bytes));
     c->expected[i].scalars = bytes / argument->type.scalar_bytes;
     RF_TRY(rf_memory_create(device, bytes, &c->buffers[i]));
     if (argument->access != RF_READ_ONLY)
@@ -74,17 +76,17 @@ static rafter_status make_argument(rf_case *c, const rf_setting *setting, size_t
     if (argument->access == RF_WRITE_ONLY)
         return RAFTER_OK;
     rf_array input = {.scalars = c->expected[i].scalars}; /* its own formula must not see it */
-    const rafter_status status = rf_fill_array(setting, argument, &argument->input, &input);
+    const rafter_status status = rf_fill_array(binding, argument, &argument->input, &input);
     c->inputs[i] = input;
     RF_TRY(status);
     return device->backend->write(
         c->runner->queue, c->originals[i] ? c->originals[i] : c->buffers[i], 0, input.data, bytes);
 }
 
-static rafter_status make_expected(rf_case *c, const rf_setting *setting, size_t i) {
+static rafter_status make_expected(rf_case *c, const rf_binding *binding, size_t i) {
     const rf_argument *argument = argument_at(c, i);
     if (argument->reference.kind != RF_FILL_NONE)
-        return rf_fill_array(setting, argument, &argument->reference, &c->expected[i]);
+        return rf_fill_array(binding, argument, &argument->reference, &c->expected[i]);
     c->expected[i].data = malloc(bytes_of(c, i));
     return c->expected[i].data ? read_back(c, i, c->expected[i].data) : RF_OUT_OF_MEMORY();
 }
@@ -92,11 +94,11 @@ static rafter_status make_expected(rf_case *c, const rf_setting *setting, size_t
 rafter_status rf_case_open(rf_case *c, const rf_runner *runner, const rf_sizes *sizes) {
     *c = (rf_case){.runner = runner, .sizes = *sizes};
     const rafter_kernel *kernel = runner->kernel;
-    const rf_setting setting = {.kernel = kernel, .sizes = sizes, .inputs = c->inputs};
+    const rf_binding binding = {.kernel = kernel, .sizes = sizes, .inputs = c->inputs};
     size_t largest = 1;
     for (size_t i = 0; i < kernel->argument_count; i++) {
         if (kernel->arguments[i].placement == RF_VECTOR)
-            RF_TRY(make_argument(c, &setting, i));
+            RF_TRY(make_argument(c, &binding, i));
         largest = RF_MAX(largest, bytes_of(c, i));
     }
     c->readback = malloc(largest);
@@ -108,7 +110,7 @@ rafter_status rf_case_open(rf_case *c, const rf_runner *runner, const rf_sizes *
     for (size_t i = 0; i < kernel->argument_count; i++) {
         const rf_argument *argument = &kernel->arguments[i];
         if (argument->is_compared)
-            RF_TRY(make_expected(c, &setting, i));
+            RF_TRY(make_expected(c, &binding, i));
         c->is_updated[i] = c->buffers[i] && argument->access == RF_READ_WRITE &&
                            (!argument->is_compared ||
                             memcmp(c->inputs[i].data, c->expected[i].data, bytes_of(c, i)) != 0);

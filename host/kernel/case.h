@@ -2,7 +2,7 @@
 #ifndef RF_CASE_H
 #define RF_CASE_H
 
-#include "host/kernel/operation.h"
+#include "host/kernel/build.h"
 
 /* A worker's means to run a kernel. */
 typedef struct rf_runner {

@@ -23,15 +23,15 @@ static rafter_status read_raw(const rf_fill *fill, void *data, size_t bytes) {
                           fill->path, bytes);
 }
 
-static rafter_status generate(const rf_setting *setting, const rf_type *type, const rf_fill *fill,
+static rafter_status generate(const rf_binding *binding, const rf_type *type, const rf_fill *fill,
                               rf_array *to) {
     double value = 0;
     if (fill->kind != RF_FILL_FORMULA && fill->rule.formula)
-        RF_TRY(rf_evaluate(setting, fill->rule, &value));
+        RF_TRY(rf_evaluate(binding, fill->rule, &value));
     const double end = value != 0 ? value : type->kind == RF_FLOATING ? 1 : USUAL_INTEGER_END;
     uint64_t random = fill->seed;
     size_t i = 0;
-    rf_setting at_index = *setting;
+    rf_binding at_index = *binding;
     at_index.index = &i;
     for (; i < to->scalars; i++) {
         if (fill->kind == RF_FILL_FORMULA)
@@ -42,7 +42,7 @@ static rafter_status generate(const rf_setting *setting, const rf_type *type, co
     return RAFTER_OK;
 }
 
-rafter_status rf_fill_array(const rf_setting *setting, const rf_argument *argument,
+rafter_status rf_fill_array(const rf_binding *binding, const rf_argument *argument,
                             const rf_fill *fill, rf_array *to) {
     const size_t bytes = to->scalars * argument->type.scalar_bytes;
     if (fill->kind == RF_FILL_GIVEN && fill->bytes != bytes)
@@ -54,7 +54,7 @@ rafter_status rf_fill_array(const rf_setting *setting, const rf_argument *argume
     if (fill->kind == RF_FILL_FILE)
         return read_raw(fill, to->data, bytes);
     if (fill->kind != RF_FILL_GIVEN)
-        return generate(setting, &argument->type, fill, to);
+        return generate(binding, &argument->type, fill, to);
     memcpy(to->data, fill->data, bytes);
     return RAFTER_OK;
 }
@@ -92,9 +92,7 @@ static rafter_status mismatch(const rf_argument *argument, const void *found, co
     const rf_type *type = &argument->type;
     const int digits = type->kind == RF_FLOATING && type->scalar_bytes < 8 ? 9 : 17;
     if (is_poison(type, found, i))
-        return RF_FAIL(RAFTER_ERROR_DEVICE,
-                       "%s[%zu] was never written, or comes from memory that was not",
-                       argument->name, i);
+        return RF_FAIL(RAFTER_ERROR_DEVICE, "%s[%zu] was never written", argument->name, i);
     if (is_poison(type, expected, i))
         return RF_FAIL(RAFTER_ERROR_DEVICE, "%s[%zu] was written, which the reference leaves alone",
                        argument->name, i);

@@ -5,7 +5,7 @@
 #include "host/kernel/scope.h"
 
 /* `to` has its length set, and gets memory that the caller frees, on failure too. */
-rafter_status rf_fill_array(const rf_setting *setting, const rf_argument *argument,
+rafter_status rf_fill_array(const rf_binding *binding, const rf_argument *argument,
                             const rf_fill *fill, rf_array *to);
 
 /* Fails with the first element that is off by more than the argument's tolerance. */

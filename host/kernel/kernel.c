@@ -1,4 +1,5 @@
 /* The public API of users' kernels: loading, choosing and running. */
+#include "host/kernel/build.h"
 #include "host/kernel/operation.h"
 #include "tuner/planner.h"
 
@@ -8,14 +9,14 @@ rafter_status rafter_kernel_load(const char *spec_path, rafter_kernel **kernel) 
     RF_REQUIRE(kernel);
     *kernel = NULL;
     RF_REQUIRE(spec_path);
-    return rf_spec_read(spec_path, NULL, kernel);
+    return rf_spec_read(&(rf_spec_origin){.path = spec_path}, kernel);
 }
 
 rafter_status rafter_kernel_parse(const char *spec, rafter_kernel **kernel) {
     RF_REQUIRE(kernel);
     *kernel = NULL;
     RF_REQUIRE(spec);
-    return rf_spec_read("", spec, kernel);
+    return rf_spec_read(&(rf_spec_origin){.path = "", .text = spec}, kernel);
 }
 
 void rafter_kernel_destroy(rafter_kernel *kernel) {
@@ -90,7 +91,7 @@ static void write_flags(const rafter_kernel *kernel, const int *values, char *fl
         length += (size_t)snprintf(flags + length, room - length, "%s-D%s=%s%s%s", i ? " " : "",
                                    kernel->parameters[i].name, quote, macro, quote);
     }
-    snprintf(flags + length, room - length, "%s", kernel->options);
+    snprintf(flags + length, room - length, "%s%s", kernel->options, kernel->folder_options);
 }
 
 rafter_status rafter_kernel_choose(rafter_device *device, const rafter_kernel *kernel,
@@ -105,7 +106,7 @@ rafter_status rafter_kernel_choose(rafter_device *device, const rafter_kernel *k
     RF_TRY(rf_choose(&problem, options ? options->configuration : NULL, &chosen));
     const int *values = chosen.configuration.values;
     RF_TRY(
-        rf_launch_shape(&(rf_setting){.kernel = kernel, .sizes = &kernel->sizes, .values = values},
+        rf_launch_shape(&(rf_binding){.kernel = kernel, .sizes = &kernel->sizes, .values = values},
                         &kernel->tuned, &launch));
     setup->choice = chosen.choice;
     write_flags(kernel, values, setup->flags, sizeof setup->flags);
@@ -133,7 +134,7 @@ static rafter_status make_plan(rafter_device *device, const rafter_kernel *kerne
         if (kernel->arguments[i].placement != RF_VECTOR)
             continue;
         plan->vectors[plan->vector_count].argument = i;
-        RF_TRY(rf_argument_bytes(&(rf_setting){.kernel = kernel, .sizes = &kernel->sizes},
+        RF_TRY(rf_argument_bytes(&(rf_binding){.kernel = kernel, .sizes = &kernel->sizes},
                                  &kernel->arguments[i],
                                  &plan->vectors[plan->vector_count++].bytes));
     }

@@ -1,11 +1,13 @@
 #include "host/kernel/odd_sizes.h"
 
+#include "host/kernel/operation.h"
+
 enum { USUAL_TILE = 32, MAX_RAISE = 8192 };
 
 /* 0 where the sizes give no launch. */
 static double group_count(const rafter_kernel *kernel, const int *values, const rf_sizes *sizes) {
     rf_launch launch;
-    if (rf_launch_shape(&(rf_setting){.kernel = kernel, .sizes = sizes, .values = values},
+    if (rf_launch_shape(&(rf_binding){.kernel = kernel, .sizes = sizes, .values = values},
                         &kernel->tuned, &launch))
         return 0;
     return (double)launch.groups[0] * (double)launch.groups[1] * (double)launch.groups[2];
@@ -27,20 +29,20 @@ static long tile_along(const rafter_kernel *kernel, const int *values, size_t ax
 
 static bool is_admitted(const rf_runner *runner, const int *values, const rf_sizes *sizes) {
     const rafter_kernel *kernel = runner->kernel;
-    rf_setting setting = {.kernel = kernel, .sizes = sizes, .values = values};
-    if (rf_kernel_objection(runner->device, &setting))
+    rf_binding binding = {.kernel = kernel, .sizes = sizes, .values = values};
+    if (rf_kernel_objection(runner->device, &binding))
         return false;
     size_t bytes;
     for (size_t i = 0; i < kernel->argument_count; i++)
         if (kernel->arguments[i].placement == RF_VECTOR &&
-            rf_argument_bytes(&setting, &kernel->arguments[i], &bytes))
+            rf_argument_bytes(&binding, &kernel->arguments[i], &bytes))
             return false;
     if (!runner->reference)
         return true;
-    setting.values = runner->reference->values;
+    binding.values = runner->reference->values;
     return runner->reference_entry == &kernel->tuned
-               ? !rf_kernel_objection(runner->device, &setting)
-               : !rf_launch_make(&setting, runner->reference_entry, &(rf_launch){0});
+               ? !rf_kernel_objection(runner->device, &binding)
+               : !rf_launch_make(&binding, runner->reference_entry, &(rf_launch){0});
 }
 
 /* The sizes are admitted before, and after. */

@@ -12,18 +12,18 @@ size_t rf_value_position(const rf_parameter *parameter, int value) {
 }
 
 static bool value_of(const void *context, const rf_symbol *symbol, rf_value *value) {
-    const rf_setting *setting = context;
-    const rafter_kernel *kernel = setting->kernel;
+    const rf_binding *binding = context;
+    const rafter_kernel *kernel = binding->kernel;
     const size_t i = symbol->index;
     if (symbol->kind == RF_IS_PARAMETER && kernel->parameters[i].count == 1)
         *value = kernel->values[i][0];
-    else if (symbol->kind == RF_IS_PARAMETER && setting->values)
-        *value = kernel->parameters[i].labels ? kernel->values[i][setting->values[i]]
-                                              : (rf_value){setting->values[i], NULL};
-    else if (symbol->kind == RF_IS_SIZE && setting->sizes)
-        *value = (rf_value){(double)setting->sizes->of[i], NULL};
-    else if (symbol->kind == RF_IS_INDEX && setting->index)
-        *value = (rf_value){(double)*setting->index, NULL};
+    else if (symbol->kind == RF_IS_PARAMETER && binding->values)
+        *value = kernel->parameters[i].labels ? kernel->values[i][binding->values[i]]
+                                              : (rf_value){binding->values[i], NULL};
+    else if (symbol->kind == RF_IS_SIZE && binding->sizes)
+        *value = (rf_value){(double)binding->sizes->of[i], NULL};
+    else if (symbol->kind == RF_IS_INDEX && binding->index)
+        *value = (rf_value){(double)*binding->index, NULL};
     else
         return false;
     return true;
@@ -31,47 +31,47 @@ static bool value_of(const void *context, const rf_symbol *symbol, rf_value *val
 
 /* As a list, a parameter is all its values. */
 static size_t length_of(const void *context, const rf_symbol *symbol) {
-    const rf_setting *setting = context;
+    const rf_binding *binding = context;
     switch (symbol->kind) {
     case RF_IS_PARAMETER:
-        return setting->kernel->parameters[symbol->index].count;
+        return binding->kernel->parameters[symbol->index].count;
     case RF_IS_PROBLEM_SIZE:
-        return setting->sizes ? setting->kernel->size_count : 0;
+        return binding->sizes ? binding->kernel->size_count : 0;
     case RF_IS_ARGUMENT:
-        return setting->inputs ? setting->inputs[symbol->index].scalars : 0;
+        return binding->inputs ? binding->inputs[symbol->index].scalars : 0;
     default:
         return 0;
     }
 }
 
 static rf_value element_of(const void *context, const rf_symbol *symbol, size_t index) {
-    const rf_setting *setting = context;
-    const rafter_kernel *kernel = setting->kernel;
+    const rf_binding *binding = context;
+    const rafter_kernel *kernel = binding->kernel;
     if (symbol->kind == RF_IS_PARAMETER)
         return kernel->values[symbol->index][index];
     if (symbol->kind == RF_IS_PROBLEM_SIZE)
-        return (rf_value){(double)setting->sizes->of[index], NULL};
+        return (rf_value){(double)binding->sizes->of[index], NULL};
     return (rf_value){rf_scalar_get(&kernel->arguments[symbol->index].type,
-                                    setting->inputs[symbol->index].data, index),
+                                    binding->inputs[symbol->index].data, index),
                       NULL};
 }
 
-rf_scope rf_scope_of(const rf_setting *setting) {
-    return (rf_scope){&setting->kernel->formulas, setting, value_of, length_of, element_of};
+rf_scope rf_scope_of(const rf_binding *binding) {
+    return (rf_scope){&binding->kernel->formulas, binding, value_of, length_of, element_of};
 }
 
-rafter_status rf_evaluate(const rf_setting *setting, rf_rule rule, double *number) {
-    const rf_scope scope = rf_scope_of(setting);
+rafter_status rf_evaluate(const rf_binding *binding, rf_rule rule, double *number) {
+    const rf_scope scope = rf_scope_of(binding);
     const rafter_status status = rf_formula_number(&scope, rule.formula, number);
-    if (status && setting->index)
-        rf_set_error("%s, where i is %zu", rf_error(), *setting->index);
+    if (status && binding->index)
+        rf_set_error("%s, where i is %zu", rf_error(), *binding->index);
     return status ? RF_FAIL(status, "%s: %s", rule.field, rf_error()) : RAFTER_OK;
 }
 
-rafter_status rf_evaluate_count(const rf_setting *setting, rf_rule rule, size_t *count) {
+rafter_status rf_evaluate_count(const rf_binding *binding, rf_rule rule, size_t *count) {
     double number = 1;
     if (rule.formula)
-        RF_TRY(rf_evaluate(setting, rule, &number));
+        RF_TRY(rf_evaluate(binding, rule, &number));
     if (!(number > 0 && number <= MAX_COUNT))
         return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: it is %.0f, and must be from 1 to 2^48",
                        rule.field, number);
@@ -79,31 +79,31 @@ rafter_status rf_evaluate_count(const rf_setting *setting, rf_rule rule, size_t 
     return RAFTER_OK;
 }
 
-rafter_status rf_argument_bytes(const rf_setting *setting, const rf_argument *argument,
+rafter_status rf_argument_bytes(const rf_binding *binding, const rf_argument *argument,
                                 size_t *bytes) {
-    const rf_setting fixed = {.kernel = setting->kernel, .sizes = setting->sizes};
-    RF_TRY(rf_evaluate_count(argument->placement == RF_VECTOR ? &fixed : setting, argument->count,
+    const rf_binding fixed = {.kernel = binding->kernel, .sizes = binding->sizes};
+    RF_TRY(rf_evaluate_count(argument->placement == RF_VECTOR ? &fixed : binding, argument->count,
                              bytes));
     *bytes *= argument->type.scalars * argument->type.scalar_bytes;
     return RAFTER_OK;
 }
 
-rafter_status rf_launch_shape(const rf_setting *setting, const rf_entry_point *entry,
+rafter_status rf_launch_shape(const rf_binding *binding, const rf_entry_point *entry,
                               rf_launch *launch) {
     for (int axis = 0; axis < 3; axis++) {
-        RF_TRY(rf_evaluate_count(setting, entry->local[axis], &launch->group_size[axis]));
-        RF_TRY(rf_evaluate_count(setting, entry->global[axis], &launch->groups[axis]));
+        RF_TRY(rf_evaluate_count(binding, entry->local[axis], &launch->group_size[axis]));
+        RF_TRY(rf_evaluate_count(binding, entry->global[axis], &launch->groups[axis]));
         if (!entry->counts_groups)
             launch->groups[axis] = rf_divide_up(launch->groups[axis], launch->group_size[axis]);
     }
     return RAFTER_OK;
 }
 
-static rafter_status pass_scalar(const rf_setting *setting, const rf_argument *argument,
+static rafter_status pass_scalar(const rf_binding *binding, const rf_argument *argument,
                                  rf_launch *launch) {
     const rf_type *type = &argument->type;
     double value;
-    RF_TRY(rf_evaluate(setting, argument->input.rule, &value));
+    RF_TRY(rf_evaluate(binding, argument->input.rule, &value));
     double scalars[RF_MAX_ARGUMENT_BYTES / sizeof(double)];
     for (size_t i = 0; i < type->scalars; i++)
         rf_scalar_set(type, scalars, i, value);
@@ -114,22 +114,22 @@ static rafter_status pass_scalar(const rf_setting *setting, const rf_argument *a
     return RAFTER_OK;
 }
 
-rafter_status rf_launch_make(const rf_setting *setting, const rf_entry_point *entry,
+rafter_status rf_launch_make(const rf_binding *binding, const rf_entry_point *entry,
                              rf_launch *launch) {
     *launch = (rf_launch){0};
-    const rafter_kernel *kernel = setting->kernel;
+    const rafter_kernel *kernel = binding->kernel;
     for (const rf_argument *argument = kernel->arguments;
          argument < kernel->arguments + kernel->argument_count; argument++) {
         const rf_memory *none = NULL;
         size_t bytes;
         if (argument->placement == RF_SCALAR) {
-            RF_TRY(pass_scalar(setting, argument, launch));
+            RF_TRY(pass_scalar(binding, argument, launch));
         } else if (argument->placement == RF_LOCAL_ARRAY) {
-            RF_TRY(rf_argument_bytes(setting, argument, &bytes));
+            RF_TRY(rf_argument_bytes(binding, argument, &bytes));
             rf_pass_local(launch, bytes);
         } else {
             RF_PASS(launch, none);
         }
     }
-    return rf_launch_shape(setting, entry, launch);
+    return rf_launch_shape(binding, entry, launch);
 }

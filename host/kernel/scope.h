@@ -10,32 +10,32 @@ typedef struct rf_array {
 } rf_array;
 
 /* What a formula is evaluated for. What is NULL here, it cannot use. */
-typedef struct rf_setting {
+typedef struct rf_binding {
     const rafter_kernel *kernel;
     const rf_sizes *sizes;
     const int *values;
     const rf_array *inputs; /* by argument */
     const size_t *index;
-} rf_setting;
+} rf_binding;
 
-rf_scope rf_scope_of(const rf_setting *setting);
+rf_scope rf_scope_of(const rf_binding *binding);
 
 /* These name the rule's field when they fail. */
-rafter_status rf_evaluate(const rf_setting *setting, rf_rule rule, double *number);
+rafter_status rf_evaluate(const rf_binding *binding, rf_rule rule, double *number);
 
 /* Rounded up, from 1 to 2^48. */
-rafter_status rf_evaluate_count(const rf_setting *setting, rf_rule rule, size_t *count);
+rafter_status rf_evaluate_count(const rf_binding *binding, rf_rule rule, size_t *count);
 
 /* Of a vector or a local array. A vector's cannot depend on the configuration. */
-rafter_status rf_argument_bytes(const rf_setting *setting, const rf_argument *argument,
+rafter_status rf_argument_bytes(const rf_binding *binding, const rf_argument *argument,
                                 size_t *bytes);
 
 /* Fills in the launch's groups and their size. */
-rafter_status rf_launch_shape(const rf_setting *setting, const rf_entry_point *entry,
+rafter_status rf_launch_shape(const rf_binding *binding, const rf_entry_point *entry,
                               rf_launch *launch);
 
 /* The same, with all arguments; the buffers are NULL. */
-rafter_status rf_launch_make(const rf_setting *setting, const rf_entry_point *entry,
+rafter_status rf_launch_make(const rf_binding *binding, const rf_entry_point *entry,
                              rf_launch *launch);
 
 /* The position of a value among its parameter's. */

@@ -54,7 +54,6 @@ typedef struct rf_tolerance {
     bool is_total; /* `absolute` is for all errors together */
 } rf_tolerance;
 
-typedef enum rf_placement { RF_SCALAR, RF_VECTOR, RF_LOCAL_ARRAY } rf_placement;
 typedef enum rf_access { RF_READ_WRITE, RF_READ_ONLY, RF_WRITE_ONLY } rf_access;
 
 typedef struct rf_argument {
@@ -71,7 +70,7 @@ typedef struct rf_argument {
 /* A kernel function, and how it is launched. */
 typedef struct rf_entry_point {
     const char *name;
-    const char *text;
+    const char *text; /* with all that it includes */
     rf_rule global[3], local[3];
     bool counts_groups; /* `global` does, and not work-items */
 } rf_entry_point;
@@ -85,7 +84,8 @@ enum { RF_COST_FIELDS = 11 };
 
 struct rafter_kernel {
     json_t *document;
-    const char *path; /* of the spec; "" if it was given as text */
+    const char *path;   /* of the spec; "" if it was given as text */
+    const char *folder; /* where its files are: absolute, with a slash at its end */
     RF_ARRAY(void *) owned;
     RF_ARRAY(const char *) files;
     rf_formulas formulas;
@@ -103,7 +103,7 @@ struct rafter_kernel {
 
     rf_entry_point tuned, reference; /* the latter's name is NULL if there is none */
     const char *options;
-    uint64_t source_hash; /* with all that they include */
+    const char *folder_options; /* "-I", for those who build it themselves */
     rf_argument arguments[RF_MAX_ARGUMENTS];
     size_t argument_count;
 
@@ -116,8 +116,14 @@ struct rafter_kernel {
     rf_operation operation;
 };
 
-/* Reads the spec's text, or without one the file. The kernel is NULL after a failure. */
-rafter_status rf_spec_read(const char *path, const char *text, rafter_kernel **kernel);
+/* All but the path may be NULL. A worker is given all, and so sees no later change of the files. */
+typedef struct rf_spec_origin {
+    const char *path, *folder, *text;
+    const char *tuned_source, *reference_source;
+} rf_spec_origin;
+
+/* The kernel is NULL after a failure. */
+rafter_status rf_spec_read(const rf_spec_origin *origin, rafter_kernel **kernel);
 void rf_spec_destroy(rafter_kernel *kernel);
 
 /* Hands `memory`, which may be NULL for want of it, to the kernel to free. */

@@ -42,6 +42,8 @@ static rafter_status apply_budget(const rf_problem *problem, rafter_tune_options
 rafter_status rafter_kernel_tune(rafter_device *device, const rafter_kernel *kernel,
                                  const rafter_tune_options *options, rafter_tune_report *report) {
     RF_REQUIRE(report);
+    for (size_t i = 0; options && kernel && i < kernel->files.count; i++)
+        RF_TRY(rf_protect_input(options->results_file, kernel->files.items[i]));
     rf_problem problem;
     rf_task task;
     RF_TRY(pose(device, kernel, &problem, &task));

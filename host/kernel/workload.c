@@ -4,6 +4,7 @@
 #include "base/pack.h"
 #include "host/kernel/data.h"
 #include "host/kernel/odd_sizes.h"
+#include "host/kernel/operation.h"
 #include "platforms/program.h"
 #include "tuner/space.h"
 
@@ -17,13 +18,15 @@ rafter_kernel_checks rafter_kernel_describe_checks(const rafter_kernel *kernel) 
         checks.against_default |= argument->is_compared &&
                                   argument->reference.kind == RF_FILL_NONE &&
                                   !kernel->reference.name;
+        checks.against_reference |=
+            argument->reference.kind != RF_FILL_NONE || kernel->reference.name;
         checks.at_other_sizes &=
             argument->input.kind < RF_FILL_FILE && argument->reference.kind < RF_FILL_FILE;
     }
     return checks;
 }
 
-/* The task: the spec, from which a worker makes all data but the caller's */
+/* The task: the spec and its sources, from which a worker makes all data but the caller's */
 
 static rafter_status count_bytes(const rf_problem *problem, size_t *total) {
     const rafter_kernel *kernel = problem->subject;
@@ -32,7 +35,7 @@ static rafter_status count_bytes(const rf_problem *problem, size_t *total) {
          argument < kernel->arguments + kernel->argument_count; argument++) {
         size_t bytes = 0;
         if (argument->placement == RF_VECTOR)
-            RF_TRY(rf_argument_bytes(&(rf_setting){.kernel = kernel, .sizes = &kernel->sizes},
+            RF_TRY(rf_argument_bytes(&(rf_binding){.kernel = kernel, .sizes = &kernel->sizes},
                                      argument, &bytes));
         *total += argument->access == RF_READ_ONLY ? bytes : 2 * bytes;
         if (bytes > device->max_buffer_bytes || *total > device->global_bytes)
@@ -55,18 +58,15 @@ rafter_status rf_kernel_task(const rf_problem *problem, rf_task *task) {
     *task = (rf_task){.workload = rf_kernel_workload.name};
     RF_TRY(rf_in_spec(kernel, count_bytes(problem, &task->worker_bytes)));
     task->worker_bytes *= problem->device->info.shares_host_memory ? 3 : 2;
-    /* A change of the declared cost can make a time possible that was not. */
-    const rf_configuration usual = rf_estimate(problem, &kernel->algorithm);
-    const rf_cost cost = kernel->algorithm.cost(problem, usual.values);
-    task->identity = rf_hash(0, (double[]){cost.bytes, cost.operations}, sizeof(double[2]));
 
     rf_draft draft;
     RF_TRY(rf_draft_open(&draft));
     char *spec = json_dumps(kernel->document, 0);
-    rf_pack(draft.out, kernel->path, strlen(kernel->path));
-    rf_pack(draft.out, spec, spec ? strlen(spec) : 0);
+    const char *const texts[] = {kernel->path, kernel->folder, spec ? spec : "", kernel->tuned.text,
+                                 kernel->reference.text};
+    for (size_t i = 0; i < RF_COUNT(texts); i++)
+        rf_pack(draft.out, texts[i], strlen(texts[i]));
     free(spec);
-    rf_pack(draft.out, &kernel->operation.kernel_version, sizeof(int));
     rf_pack(draft.out, &kernel->sizes, sizeof kernel->sizes);
     for (size_t i = 0; i < kernel->argument_count; i++) {
         pack_fill(draft.out, &kernel->arguments[i].input, &task->identity);
@@ -85,10 +85,12 @@ static void unpack_fill(const char **task, rf_fill *fill) {
 }
 
 static rafter_status unpack_kernel(const char *task, rafter_kernel **kernel) {
-    const char *path = rf_unpack(&task, NULL);
-    RF_TRY(rf_spec_read(path, rf_unpack(&task, NULL), kernel));
-    if (*(const int *)rf_unpack(&task, NULL) != (*kernel)->operation.kernel_version)
-        return RF_FAIL(RAFTER_ERROR_FILE, "%s: its source files changed after it was loaded", path);
+    rf_spec_origin origin = {.path = rf_unpack(&task, NULL)};
+    origin.folder = rf_unpack(&task, NULL);
+    origin.text = rf_unpack(&task, NULL);
+    origin.tuned_source = rf_unpack(&task, NULL);
+    origin.reference_source = rf_unpack(&task, NULL);
+    RF_TRY(rf_spec_read(&origin, kernel));
     (*kernel)->sizes = *(const rf_sizes *)rf_unpack(&task, NULL);
     for (size_t i = 0; i < (*kernel)->argument_count; i++) {
         unpack_fill(&task, &(*kernel)->arguments[i].input);

@@ -31,8 +31,9 @@ RAFTER_API rafter_status rafter_kernel_set_reference(rafter_kernel *kernel, cons
 
 /* What outputs are held to. */
 typedef struct rafter_kernel_checks {
-    bool against_default; /* some have no reference but the default configuration's result */
-    bool at_other_sizes;  /* also at 1, at primes and around the tile, where the conditions allow */
+    bool against_reference; /* of the spec or the caller */
+    bool against_default;   /* some have no reference but the default configuration's result */
+    bool at_other_sizes; /* also at 1, at primes and around the tile, where the conditions allow */
 } rafter_kernel_checks;
 
 RAFTER_API rafter_kernel_checks rafter_kernel_describe_checks(const rafter_kernel *kernel);

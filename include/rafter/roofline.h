@@ -24,6 +24,7 @@ typedef struct rafter_ceiling {
     rafter_bound roof;
     rafter_chain chain;
     double height; /* a bandwidth under the memory roof; an f32 rate under the compute roof */
+    double share_of_roof;
 } rafter_ceiling;
 
 enum { RAFTER_CEILING_COUNT = 12 };
@@ -43,6 +44,14 @@ typedef struct rafter_roofline {
 RAFTER_API rafter_status rafter_device_roofline(rafter_device *device, bool measure_again,
                                                 rafter_roofline *roofline);
 
+typedef enum rafter_cost_standing {
+    RAFTER_COST_DECLARED,
+    RAFTER_COST_BYTES_ASSUMED, /* each argument is taken to move once */
+    /* With these two there is no diagnosis, and `next_step` asks for a right cost: */
+    RAFTER_COST_MISSING,
+    RAFTER_COST_OVERSTATED /* the run beat the roof */
+} rafter_cost_standing;
+
 typedef struct rafter_explanation {
     char operation[RAFTER_NAME_SIZE];
     char problem[RAFTER_CONFIGURATION_SIZE];
@@ -52,7 +61,7 @@ typedef struct rafter_explanation {
     int calibration_runs;     /* earlier trials of other configurations that the model saw: 0-3 */
 
     double bytes, operations; /* that one run cannot do without */
-    bool cost_is_assumed;     /* none was declared, so each argument is taken to move once */
+    rafter_cost_standing cost;
     rafter_arithmetic arithmetic;
     double roof_bandwidth, roof_rate; /* the two roofs that apply */
     bool fits_in_cache;               /* then the cache's bandwidth is the memory roof */

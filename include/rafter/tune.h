@@ -82,6 +82,7 @@ typedef struct rafter_tune_report {
     double share_of_roof;   /* of `configuration`; 0 if no cost is declared */
     double share_of_budget; /* that is spent, from 0 to 1 */
     rafter_ending ending;
+    bool cost_is_overstated; /* a verified run beat the roof, so nothing more was ruled out */
 } rafter_tune_report;
 
 /* Zeroed, or NULL in its place, it gives the defaults. */
@@ -94,10 +95,10 @@ typedef struct rafter_tune_options {
     void *context;
     void (*on_trial)(const rafter_trial *trial, void *context); /* called before `progress` */
     const volatile sig_atomic_t *stop; /* once it is not 0, the search ends within moments */
-    int max_trials;                    /* 0 for no limit. With one, the default budget is endless */
-    int workers;              /* processes that build at once; 0 for one to a core, up to 8 */
-    double timeout_seconds;   /* to verify or time one candidate; 0 follows the good ones' times */
-    bool cumulative;          /* the time of earlier searches of this problem counts as spent */
+    int max_trials;         /* new ones; 0 for no limit. With one, the default budget is endless */
+    int workers;            /* processes that build at once; 0 for one to a core, up to 8 */
+    double timeout_seconds; /* to verify or time one candidate; 0 follows the good ones' times */
+    bool cumulative;        /* the time of earlier searches of this problem counts as spent */
     const char *results_file; /* gets every trial, in the T4 format */
 } rafter_tune_options;
 

@@ -175,7 +175,20 @@ static rafter_status describe_kernel(cl_kernel kernel, cl_device_id device,
                                      rf_kernel_facts *facts) {
     cl_uint arguments;
     RF_TRY(RF_CL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof arguments, &arguments, NULL));
-    facts->argument_count = arguments;
+    *facts = (rf_kernel_facts){.argument_count = arguments};
+    for (cl_uint i = 0; i < RF_MIN(arguments, RF_MAX_ARGUMENTS); i++) {
+        char *type = facts->arguments[i].type;
+        cl_kernel_arg_address_qualifier space;
+        if (clGetKernelArgInfo(kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
+                               NULL) ||
+            clGetKernelArgInfo(kernel, i, CL_KERNEL_ARG_TYPE_NAME, sizeof facts->arguments[i].type,
+                               type, NULL))
+            continue;
+        type[strcspn(type, "*")] = '\0';
+        facts->arguments[i].placement = space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? RF_SCALAR
+                                        : space == CL_KERNEL_ARG_ADDRESS_LOCAL ? RF_LOCAL_ARRAY
+                                                                               : RF_VECTOR;
+    }
     return RF_CL(clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_WORK_GROUP_SIZE,
                  sizeof facts->max_group_size, &facts->max_group_size, NULL);
 }

@@ -20,7 +20,8 @@ static rafter_status compile(cl_program program, cl_device_id device, const rf_s
                  source->max_registers);
     /* -w, because some drivers print their count of warnings on standard error. */
     char *options;
-    if (asprintf(&options, "-w %s%s", source->options ? source->options : "-cl-std=CL1.2", cap) < 0)
+    if (asprintf(&options, "-w %s%s%s", source->options ? "-cl-kernel-arg-info " : "-cl-std=CL1.2",
+                 source->options ? source->options : "", cap) < 0)
         return RF_OUT_OF_MEMORY();
     const rafter_status status = RF_CL(clBuildProgram, program, 1, &device, options, NULL, NULL);
     free(options);

@@ -1,4 +1,5 @@
 /* Every algorithm, in sampled configurations and on small devices, against OpenCV. */
+#include "base/random.h"
 #include "host/cascade/scanner.h"
 #include "tests/support/compare.h"
 #include "tuner/space.h"
@@ -45,7 +46,9 @@ START_TEST(sampled_configuration_matches) {
         &problem, operation->algorithms[(size_t)_i / RECIPES % operation->algorithm_count]);
     for (int change = 0; change < 50; change++) {
         rf_configuration changed = configuration;
-        rf_mutate(&changed, &seed);
+        const size_t index = rf_random_below(&seed, changed.algorithm->parameter_count);
+        const rf_parameter *parameter = &changed.algorithm->parameters[index];
+        changed.values[index] = parameter->values[rf_random_below(&seed, parameter->count)];
         if (rf_check_configuration(&problem, &changed) == RAFTER_OK)
             configuration = changed;
     }

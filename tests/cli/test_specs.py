@@ -29,13 +29,15 @@ KERNEL = "KernelSpecification"
     [
         (f"{PARAMETER}.Values", "[1, 2", "expected ]"),
         (f"{PARAMETER}.Values", "range(10**6)", "up to 1024 values"),
-        (f"{PARAMETER}.Values", [1.5], "Type"),
+        (f"{PARAMETER}.Values", [1.5], "1.5 is not of"),
         (f"{PARAMETER}.Name", "A\n#include <x>", "not an identifier"),
         (f"{PARAMETER}.Name", "N", "is taken"),
         ("ConfigurationSpace.TuningParameters[0].Values", ["a\nb"], "plain characters"),
         ("ConfigurationSpace.Conditons", [], "is it Conditions?"),
         ("ConfigurationSpace.Conditions", ["GRUOP > 1"], "nothing is named GRUOP"),
         ("ConfigurationSpace.Conditions", ["GROUP > 99"], "no configuration is valid"),
+        ("Conditions", [], "no such field here"),
+        (f"{KERNEL}.Arguments[1].FillType", None, "is missing"),
         (f"{KERNEL}.Language", "Vulkan", "supported: OpenCL"),
         (f"{KERNEL}.KernelFile", "gone.cl", "No such file"),
         (f"{KERNEL}.KernelName", None, "is missing"),
@@ -62,6 +64,8 @@ def test_other_slips_are_named(rafter):
     assert "bad.json:3:" in rafter("kernel", "bad.json", status=1).err
     spec = specs.make()
     assert "it has N" in rafter("kernel", specs.write(spec), "--size=M=1", status=2).err
+    spec[KERNEL]["Arguments"][1]["Type"] = "int32"
+    assert "[1]: scale takes a Vector of float" in rafter("kernel", specs.write(spec), status=1).err
     spec[KERNEL]["Arguments"].pop()
     assert "has 3 items, but scale takes 4" in rafter("kernel", specs.write(spec), status=1).err
 
@@ -95,6 +99,29 @@ def test_odd_sizes_follow_the_tile(rafter, size):
     assert f"at N={size}" in rafter("kernel", specs.write(specs.make(), source), status=1).err
 
 
+@pytest.mark.parametrize(
+    ("kind", "statement"),
+    [("float", "y[i] = factor * x[i]"), ("int", "y[i] = x[i]"), ("float", "y[i] *= factor")],
+)
+def test_missing_bounds_check_is_found(rafter, kind, statement):
+    arguments = f"__global {kind} *y, __global {kind} *x, float factor, uint n"
+    source = f"__kernel void scale({arguments}) {{ uint i = get_global_id(0); {statement}; }}"
+    spec = specs.make(ReferenceArguments=[], Sizes={"N": 1001})
+    for vector in spec[KERNEL]["Arguments"][:2]:
+        vector |= {"Type": kind, "AccessType": "ReadWrite", "FillType": "Random"}
+    assert "y: it wrote to byte 400" in rafter("kernel", specs.write(spec, source), status=1).err
+
+
+def test_headers_are_part_of_the_source(rafter):
+    Path("my headers").mkdir()
+    Path("my headers/a.h").write_text('#pragma once\n#include "b.h"\n' + specs.SOURCE)
+    Path("my headers/b.h").write_text('#ifndef B\n#define B\n#include "a.h"\n/* b */\n#endif')
+    source = '/*\n#include "b.h"\n*/\n  # include <a.h> /* one\nmore */\n#include "a.h"\n'
+    spec = specs.make(CompilerOptions=["-I", "my headers"])
+    assert "my headers" in rafter.json("kernel", specs.write(spec, source))[0]["flags"]
+    assert "scale.cl:7" in rafter("kernel", specs.write(spec, source + "slip"), status=1).err
+
+
 def test_updated_argument_is_restored_for_every_run(rafter):
     source = """__kernel void append(__global uint *count, __global int *list, __local int *own) {
         own[get_local_id(0)] = FACTOR * 4;
@@ -113,7 +140,7 @@ def test_updated_argument_is_restored_for_every_run(rafter):
             "LocalSize": {"X": 16},
             "BenchmarkName": "from another tool",
             "Arguments": [
-                {"Name": "count", "Type": "uint", "Size": 1},
+                {"Name": "count", "Type": "uint", "Size": 1, "FillValue": 0},
                 {
                     "Name": "list",
                     "Type": "int32",
@@ -128,7 +155,7 @@ def test_updated_argument_is_restored_for_every_run(rafter):
             ],
         },
     }
-    [run] = rafter.json("kernel", specs.write(spec))
+    [run] = rafter.json("kernel", specs.write(spec), "--config=FACTOR=-5e-1")
     assert (run["flags"], run["checked_against"]) == ("-DFACTOR=-0.5", "reference")
 
 

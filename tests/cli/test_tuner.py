@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import signal
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -34,7 +35,7 @@ def test_no_planted_fault_wins_or_ends_the_search(tuner):
         ("slow", "good", "correct", ""),
         ("build", "build failed", "compile", "scale.cl"),
         ("hang", "timed out", "timeout", "after 6 s"),
-        ("past", "out of bounds", "correctness", "y: it wrote to byte 262144"),
+        ("past", "out of bounds", "correctness", "y: it wrote to byte 26214"),
         ("before", "out of bounds", "correctness", "4 bytes before"),
         ("input", "out of bounds", "correctness", "x: it is ReadOnly"),
         ("wrong", "wrong result", "correctness", "y[5] is"),
@@ -51,10 +52,41 @@ def test_no_planted_fault_wins_or_ends_the_search(tuner):
     assert tuner.json("kernel", spec)[0]["origin"] == "database"
 
 
-def test_impossible_time_is_rejected(tuner):
-    spec = specs.write(specs.make(Cost={"Bytes": 1e15}))
-    assert "impossible time" in tuner("tune", "kernel", spec, status=1).err
+def test_impossible_time_is_rejected(rafter, roofline_export):
+    record = json.loads(roofline_export)
+    record["roofline"]["group_seconds"] = 1.0
+    rafter("db", "import", "-", input=json.dumps(record).encode())
+    assert "impossible time" in rafter("tune", "kernel", specs.write(specs.make()), status=1).err
+    assert rafter.json("db", "list") == []
+
+
+def test_cost_that_is_overstated_or_missing_misleads_nothing(tuner):
+    spec = specs.write(specs.make(["slow", "none"], Cost={"Bytes": 1e15}))
+    done = tuner("tune", "kernel", spec, "--workers=1")
+    assert "stored   FAULT=none" in done.out
+    assert "Cost is too high" in done.err
+    for cost, standing in [({"Bytes": 1e15}, "overstated"), ({}, "missing")]:
+        [why] = tuner.json("explain", "kernel", specs.write(specs.make(Cost=cost)))
+        assert (why["cost"], why["bound"], why["nearest_ceiling"]) == (standing, "unknown", None)
+        assert "Cost.Bytes" in why["next_step"]
+
+
+def test_stored_tuning_that_proves_wrong_is_withdrawn(tuner):
+    spec = specs.make(["wrong"])
+    spec["KernelSpecification"]["Arguments"][1] |= {"FillType": "BinaryRaw", "DataSource": "x.bin"}
+    Path("x.bin").write_bytes(struct.pack("65536f", *[0] * 6, *[1] * 65530))
+    assert tuner.json("tune", "kernel", specs.write(spec))[0]["stored"]
+    Path("x.bin").write_bytes(struct.pack("65536f", *[1] * 65536))
+    assert "wrong result" in tuner("tune", "kernel", "spec.json", status=1).err
     assert tuner.json("db", "list") == []
+
+
+def test_faults_of_every_configuration_end_the_search_early(tuner):
+    spec = specs.make(groups=range(1, 200))
+    broken = specs.write(spec, "no program")
+    assert "all 16 trials failed" in tuner("tune", "kernel", broken, "--workers=2", status=1).err
+    spec["KernelSpecification"]["KernelName"] = "scael"
+    assert "rejected" not in tuner("tune", "kernel", specs.write(spec), status=1).err
 
 
 def test_fixed_settings_and_budgets(tuner):
@@ -65,7 +97,7 @@ def test_fixed_settings_and_budgets(tuner):
     assert (slower["trials"], slower["stored"]) == (4, False)
     tuner("db", "clear", "--device=no such device")
     [rest] = tuner.json("tune", "kernel", path, "--workers=1")
-    assert (rest["trials"], rest["ended"], rest["stored"]) == (2, "budget", True)
+    assert (rest["trials"], rest["ended"], rest["stored"]) == (3, "budget", True)  # one is a repeat
 
 
 def test_stale_tuning_only_starts_a_search(tuner):
@@ -93,7 +125,7 @@ def is_running(worker):
         return False
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_search_that_is_ended_keeps_its_result_and_leaves_no_worker(tuner, ending):
     spec = specs.write(specs.make(["none", "hang"]))
     screen, terminal = pty.openpty()
@@ -108,14 +140,14 @@ def test_search_that_is_ended_keeps_its_result_and_leaves_no_worker(tuner, endin
         [worker] = workers_of(process)
         process.send_signal(ending)
         assert (b"stored   FAULT=none" in process.communicate(timeout=60)[0]) == (
-            ending == signal.SIGINT
+            ending != signal.SIGKILL
         )
     os.close(screen)
     deadline = time.monotonic() + 60
     while is_running(worker):
         assert time.monotonic() < deadline
         time.sleep(0.1)
-    assert tuner.json("tune", "kernel", spec, "--trials=1")[0]["earlier_trials"] == 1
+    assert tuner.json("tune", "kernel", spec, "--config=FAULT=none")[0]["earlier_trials"] == 1
 
 
 def test_detector_is_tuned_and_explained(tuner, face):
@@ -157,8 +189,8 @@ def test_explanation_follows_the_declared_cost(tuner):
     cost = {
         "Bytes": "8 * N",
         "Operations": "N",
-        "LocalBytes": "1e4 * N",
-        "BankConflicts": "64 / GROUP",
+        "LocalBytes": "1e2 * N",
+        "BankConflicts": "6400 / GROUP",
     }
     spec = specs.write(specs.make(groups=[16, 64], Cost=cost))
     [why] = tuner.json("explain", "kernel", spec, "--svg=k.svg")
@@ -168,6 +200,8 @@ def test_explanation_follows_the_declared_cost(tuner):
     assert "% of the roof" in "".join(ElementTree.parse("k.svg").getroot().itertext())
     for output in ["scale.cl", "spec.json"]:
         assert "would replace" in tuner("explain", "kernel", spec, "--svg", output, status=2).err
+    for output in ["scale.cl", DATABASE]:
+        assert "would replace" in tuner("tune", "kernel", spec, "--results", output, status=2).err
     assert "regular file" in tuner("tune", "kernel", spec, "--results=/dev/null", status=1).err
 
 

@@ -13,7 +13,7 @@ static rafter_status evaluate(const char *text, double *number) {
     rafter_status status = rf_formula_parse(&kernel->formulas, text, &rule.formula);
     if (!status)
         status =
-            rf_evaluate(&(rf_setting){.kernel = kernel, .sizes = &kernel->sizes}, rule, number);
+            rf_evaluate(&(rf_binding){.kernel = kernel, .sizes = &kernel->sizes}, rule, number);
     rf_spec_destroy(kernel);
     return status;
 }

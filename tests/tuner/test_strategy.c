@@ -99,6 +99,11 @@ START_TEST(what_cannot_win_is_never_tried) {
 }
 END_TEST
 
+START_TEST(floors_that_a_trial_beats_rule_nothing_out) {
+    ck_assert_uint_eq(search(ONE_DIGIT_FREE, true, 0.5, 100).trials, 30);
+}
+END_TEST
+
 START_TEST(model_climbs_to_its_best_in_a_vast_space) {
     const double best = search(ONE_DIGIT_FREE, true, 2, 1).best;
     ck_assert_double_eq_tol(search("", true, 2, 1).best, best, best / 100);
@@ -110,24 +115,27 @@ static double recalled_seconds(const rf_problem *problem, uint64_t sample, const
                                double timeout) {
     rf_journal journal;
     rf_journal_open(&journal, problem, &(rf_task){.identity = sample}, true);
-    rf_journal_forget_timeouts(&journal, timeout);
+    rf_journal_reconsider(&journal, timeout);
     const double seconds = rf_journal_seconds(&journal, &trial->configuration);
     rf_journal_close(&journal);
     return seconds;
 }
 
-START_TEST(journal_blames_what_twice_never_ended) {
+static void begin_in_boot(rf_journal *journal, const rf_trial *trial, const char *boot) {
+    snprintf(journal->boot, sizeof journal->boot, "%s", boot);
+    rf_journal_begin(journal, trial, 1);
+}
+
+START_TEST(journal_blames_what_twice_took_the_machine_down) {
     const rf_problem problem = toy_problem(1);
     rf_trial trial = {.configuration = rf_estimate(&problem, problem.operation->algorithms[0])};
     rf_journal journal;
     rf_journal_open(&journal, &problem, &(rf_task){0}, true);
-    for (int given_up = 0; given_up < 2; given_up++) {
+    for (int killed = 0; killed < 3; killed++)
         rf_journal_begin(&journal, &trial, 1);
-        rf_journal_end(&journal, &trial, 1);
-    }
-    rf_journal_begin(&journal, &trial, 1);
+    begin_in_boot(&journal, &trial, "first");
     ck_assert_double_eq(recalled_seconds(&problem, 0, &trial, 0), -1);
-    rf_journal_begin(&journal, &trial, 1);
+    begin_in_boot(&journal, &trial, "second");
     ck_assert_double_eq(recalled_seconds(&problem, 0, &trial, 0), 0);
     ck_assert_double_eq(recalled_seconds(&problem, 1, &trial, 0), -1);
 
@@ -136,6 +144,10 @@ START_TEST(journal_blames_what_twice_never_ended) {
     fclose(file);
     trial = (rf_trial){trial.configuration, true, RAFTER_TRIAL_TIMED_OUT, .check_seconds = 10};
     rf_journal_end(&journal, &trial, 1);
+    ck_assert_double_eq(recalled_seconds(&problem, 0, &trial, 5), -1); /* none was good */
+    rf_trial good = {trial.configuration, true, .timing.seconds = 1};
+    good.configuration.values[TOY_A] = 1;
+    rf_journal_end(&journal, &good, 2);
     ck_assert_double_eq(recalled_seconds(&problem, 0, &trial, 5), 0);
     ck_assert_double_eq(recalled_seconds(&problem, 0, &trial, 20), -1);
     rf_journal_close(&journal);
@@ -149,6 +161,7 @@ void add_tests(Suite *suite) {
     tcase_add_test(tests, three_runs_calibrate_resources_apart);
     tcase_add_test(tests, search_ends_at_the_roof);
     tcase_add_test(tests, what_cannot_win_is_never_tried);
+    tcase_add_test(tests, floors_that_a_trial_beats_rule_nothing_out);
     tcase_add_test(tests, model_climbs_to_its_best_in_a_vast_space);
-    tcase_add_test(tests, journal_blames_what_twice_never_ended);
+    tcase_add_test(tests, journal_blames_what_twice_took_the_machine_down);
 }

@@ -13,44 +13,45 @@ static const rafter_ceiling ceilings[FIRST + RAFTER_CEILING_COUNT] = {
     [RF_UNCOALESCED_BANDWIDTH] =
         {"coalescing", "uncoalesced",
          "let neighbouring work-items touch neighbouring words, through local memory if need be",
-         MEMORY, THRESHOLD, 0},
+         MEMORY, THRESHOLD, 0, 0},
     [RF_NARROW_BANDWIDTH] = {"vector width", "scalar accesses",
-                             "load and store vectors of 16 bytes or more", MEMORY, THRESHOLD, 0},
+                             "load and store vectors of 16 bytes or more", MEMORY, THRESHOLD, 0, 0},
     [RF_STARVED_BANDWIDTH] =
         {"loads in flight", "few loads in flight",
          "keep more loads in flight: more work-items, or several loads before the first is used",
-         MEMORY, THRESHOLD, 0},
+         MEMORY, THRESHOLD, 0, 0},
     [RF_CONFLICTED_BANDWIDTH] =
         {"conflict-free banks", "bank conflicts",
          "pad local arrays, so that neighbouring work-items use different banks", MEMORY, THRESHOLD,
-         0},
+         0, 0},
     [RF_ONE_WORD_BANDWIDTH] = {"work per item", "one word per item",
-                               "give each work-item several elements", MEMORY, TRADE_OFF, 0},
+                               "give each work-item several elements", MEMORY, TRADE_OFF, 0, 0},
     [RF_CROWDED_BANDWIDTH] = {"occupancy", "low occupancy",
                               "fit more work-items on a compute unit: fewer registers, less local "
                               "memory or other groups",
-                              MEMORY, TRADE_OFF, 0},
+                              MEMORY, TRADE_OFF, 0, 0},
     [RF_UNFUSED_RATE] = {"FMA", "no FMA",
                          "spend fewer instructions: fuse multiplications with additions, and share "
                          "index work among results",
-                         COMPUTE, THRESHOLD, 0},
+                         COMPUTE, THRESHOLD, 0, 0},
     [RF_DIVERGENT_RATE] =
         {"uniform branches", "divergent branches",
          "keep neighbouring work-items on the same path, or regroup those that still have work",
-         COMPUTE, THRESHOLD, 0},
+         COMPUTE, THRESHOLD, 0, 0},
     [RF_STARVED_RATE] =
         {"arithmetic in flight", "one chain, few items",
          "keep more independent arithmetic in flight: more work-items, or several accumulators",
-         COMPUTE, THRESHOLD, 0},
+         COMPUTE, THRESHOLD, 0, 0},
     [RF_SCALAR_RATE] = {"vector arithmetic", "scalar arithmetic",
-                        "compute on vectors of the device's native width", COMPUTE, THRESHOLD, 0},
+                        "compute on vectors of the device's native width", COMPUTE, THRESHOLD, 0,
+                        0},
     [RF_LOCAL_OPERAND_RATE] = {"reuse in registers", "no reuse in registers",
                                "use each loaded value for several results, held in registers",
-                               COMPUTE, TRADE_OFF, 0},
+                               COMPUTE, TRADE_OFF, 0, 0},
     [RF_CACHED_OPERAND_RATE] =
         {"reuse in local memory", "no reuse in local memory",
          "let each group fetch a larger tile once, and share it through local memory", COMPUTE,
-         TRADE_OFF, 0},
+         TRADE_OFF, 0, 0},
 };
 
 /* Noise can lift a ceiling that costs this device nothing above its roof. */
@@ -58,6 +59,7 @@ rafter_ceiling rf_ceiling(const rf_roofline *roofline, rf_figure figure) {
     rafter_ceiling ceiling = ceilings[figure];
     const double roof = roofline->of[ceiling.roof == MEMORY ? RF_GLOBAL_BANDWIDTH : RF_F32_RATE];
     ceiling.height = RF_MIN(roofline->of[figure], roof);
+    ceiling.share_of_roof = ceiling.height / roof;
     return ceiling;
 }
 

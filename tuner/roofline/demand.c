@@ -35,6 +35,14 @@ double rf_floor(const rf_roofline *roofline, const rf_cost *cost) {
     return fmax(cost->bytes / bandwidth, cost->operations / roofs.rate);
 }
 
+bool rf_beats_floor(const rf_roofline *roofline, const rf_cost *cost, double seconds) {
+    return seconds * 1.1 < rf_floor(roofline, cost);
+}
+
+bool rf_is_impossible(const rf_roofline *roofline, const rf_cost *cost, double seconds) {
+    return !(seconds * 50 > cost->groups * roofline->of[RF_GROUP_SECONDS]) || isinf(seconds);
+}
+
 /* Of a CPU, which one group fills. */
 static bool is_core(const rf_roofline *roofline) {
     return roofline->of[RF_UNIT_LANES] == 1;

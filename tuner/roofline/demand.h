@@ -33,6 +33,12 @@ rf_roofs rf_roofs_over(const rf_roofline *roofline, const rf_cost *cost);
 /* A time that no run can beat by much; 0 if none is known. */
 double rf_floor(const rf_roofline *roofline, const rf_cost *cost);
 
+/* Whether a verified run shows that the declared cost, or the roofline, is wrong. */
+bool rf_beats_floor(const rf_roofline *roofline, const rf_cost *cost, double seconds);
+
+/* Whether a time is too short even to start the groups, by far. */
+bool rf_is_impossible(const rf_roofline *roofline, const rf_cost *cost, double seconds);
+
 /* The share of a compute unit's work-items that are resident. */
 double rf_occupancy(const rf_roofline *roofline, const rf_cost *cost);
 

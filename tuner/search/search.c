@@ -8,16 +8,16 @@
 #include "tuner/space.h"
 #include "tuner/store/database.h"
 #include "tuner/store/journal.h"
-#include "tuner/store/results.h"
+#include "tuner/store/t4.h"
 #include "tuner/trial/pool.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static const double LEAST_GAIN = 0.01;   /* less is noise */
-static const double IMPOSSIBLY_FAST = 4; /* times the roof */
+static const double LEAST_GAIN = 0.01; /* less is noise */
 
-enum { MAX_OPENINGS = 8 };
+/* After so many trials without a result, a search is no longer given the benefit of the doubt. */
+enum { HOPEFUL_TRIALS = 16, MAX_OPENINGS = 8 };
 _Static_assert((int)RF_MAX_WORKERS <= (int)RF_MAX_BATCH, "a round is one batch");
 
 typedef struct search {
@@ -29,7 +29,7 @@ typedef struct search {
     rf_journal journal;
     rf_pool *pool;
 
-    rf_configuration planned;                /* before this search, and with nothing fixed */
+    rf_chosen planned;                       /* before this search, and with nothing fixed */
     rf_configuration openings[MAX_OPENINGS]; /* tried before the strategy is asked */
     size_t opening_count, openings_taken;
     rf_configuration earlier_best;
@@ -39,6 +39,8 @@ typedef struct search {
     double budget_seconds;
     bool stopped, unsaved;
     rf_trial round[RF_MAX_WORKERS];
+    rf_trial first_rejection;
+    int rejections_like_it;
 } search;
 
 /* Setting out */
@@ -54,7 +56,7 @@ static rafter_status recall(const rf_configuration *configuration, double second
     return rf_strategy_tell(&s->strategy, configuration, seconds);
 }
 
-/* With `again`, also if an earlier search tried it. */
+/* With `again`, also if it was tried before or breaks the fixed settings; that is a trial extra. */
 static rafter_status open_with(search *s, const rf_configuration *configuration, bool again) {
     for (size_t i = 0; i < s->opening_count; i++)
         if (rf_same_configuration(&s->openings[i], configuration))
@@ -63,12 +65,17 @@ static rafter_status open_with(search *s, const rf_configuration *configuration,
     RF_TRY(rf_strategy_claim(&s->strategy, configuration, &is_new));
     if (is_new || again)
         s->openings[s->opening_count++] = *configuration;
+    if (!is_new && again && s->options.max_trials > 0 && s->options.max_trials < INT_MAX)
+        s->options.max_trials++;
     return RAFTER_OK;
 }
 
 /* Times of another day do not compare, so the present plan and the best so far are timed again. */
 static rafter_status choose_openings(search *s, const rf_configuration *start) {
-    RF_TRY(open_with(s, &s->planned, rf_journal_seconds(&s->journal, &s->planned) != 0));
+    const rf_configuration *planned = &s->planned.configuration;
+    RF_TRY(open_with(s, planned,
+                     s->planned.choice.origin == RAFTER_ORIGIN_DATABASE ||
+                         rf_journal_seconds(&s->journal, planned) != 0));
     if (s->earlier_best.algorithm)
         RF_TRY(open_with(s, &s->earlier_best, true));
     if (s->earlier_best.algorithm && s->budget_seconds <= 0)
@@ -85,11 +92,9 @@ static rafter_status choose_openings(search *s, const rf_configuration *start) {
 
 static rafter_status set_out(search *s, const rf_task *task) {
     const rf_problem *problem = s->problem;
-    rf_chosen planned;
     rf_chosen start;
-    RF_TRY(rf_choose(problem, NULL, &planned));
+    RF_TRY(rf_choose(problem, NULL, &s->planned));
     RF_TRY(rf_choose(problem, s->options.fixed, &start));
-    s->planned = planned.configuration;
     RF_TRY(rf_pool_create(problem, task, &s->options, &s->pool));
     RF_TRY(rf_roofline_obtain(problem->device, false, &s->roofline));
     s->start = rf_seconds();
@@ -97,6 +102,7 @@ static rafter_status set_out(search *s, const rf_task *task) {
         s->options.budget_seconds - (s->options.cumulative ? s->journal.seconds_spent : 0);
     RF_TRY(rf_strategy_make(&s->strategy, problem, &s->roofline, s->options.fixed,
                             &start.configuration, json_object_size(s->journal.trials)));
+    rf_journal_reconsider(&s->journal, s->options.timeout_seconds);
     RF_TRY(rf_journal_visit(&s->journal, recall, s));
     return choose_openings(s, &start.configuration);
 }
@@ -114,17 +120,15 @@ static double time_to_beat(const search *s) {
 static void judge(search *s, rf_trial *trial) {
     const rf_configuration *configuration = &trial->configuration;
     const rf_cost cost = configuration->algorithm->cost(s->problem, configuration->values);
-    const double floor = rf_floor(&s->roofline, &cost);
     const double seconds = trial->timing.seconds;
-    if (!(seconds > floor / IMPOSSIBLY_FAST) || isinf(seconds)) {
+    if (rf_is_impossible(&s->roofline, &cost, seconds)) {
         trial->outcome = RAFTER_TRIAL_IMPOSSIBLE_TIME;
         snprintf(trial->cause, sizeof trial->cause,
-                 "it took %.0f ns, but its declared bytes and operations need %.0f ns at the roof",
-                 seconds * 1e9, floor * 1e9);
+                 "%.0f ns are too short to start its %.0f groups", seconds * 1e9, cost.groups);
         return;
     }
     rafter_tune_report *report = s->report;
-    if (rf_same_configuration(configuration, &s->planned))
+    if (rf_same_configuration(configuration, &s->planned.configuration))
         report->seconds_before = seconds;
     if (seconds < time_to_beat(s) && rf_candidates_admit(&s->strategy.candidates, configuration)) {
         report->seconds_after = seconds;
@@ -145,11 +149,32 @@ static void announce(search *s, const rf_trial *trial, double seconds) {
         s->options.max_trials ? (double)report->trials / s->options.max_trials : 0;
     report->share_of_budget =
         fmin(1, fmax(by_trials, report->seconds_spent / fmax(s->budget_seconds, 1e-9)));
-    report->rejected += trial->outcome != RAFTER_TRIAL_GOOD;
+    if (trial->outcome != RAFTER_TRIAL_GOOD && report->rejected++ == 0)
+        s->first_rejection = *trial;
+    s->rejections_like_it += trial->outcome == RAFTER_TRIAL_BUILD_FAILED &&
+                             strcmp(trial->cause, s->first_rejection.cause) == 0;
     if (s->options.on_trial)
         s->options.on_trial(&(rafter_trial){settings, trial->outcome, trial->cause, seconds},
                             s->options.context);
     s->stopped |= s->options.progress && !s->options.progress(report, s->options.context);
+}
+
+static rafter_tuning as_tuning(const search *s, const char *configuration) {
+    const rafter_device_info *device = &s->problem->device->info;
+    const rafter_tune_report *report = s->report;
+    return (rafter_tuning){device->name,         device->driver,         report->operation,
+                           report->problem,      report->kernel_version, configuration,
+                           report->seconds_after};
+}
+
+/* Other data may show that a stored tuning is wrong. */
+static rafter_status withdraw_if_wrong(const search *s, const rf_trial *trial) {
+    if (s->options.discard || s->planned.choice.origin != RAFTER_ORIGIN_DATABASE ||
+        !rf_same_configuration(&trial->configuration, &s->planned.configuration) ||
+        (trial->outcome != RAFTER_TRIAL_WRONG && trial->outcome != RAFTER_TRIAL_OUT_OF_BOUNDS))
+        return RAFTER_OK;
+    const rafter_tuning wrong = as_tuning(s, s->planned.choice.configuration);
+    return rf_database_drop(&wrong);
 }
 
 static rafter_status conclude(search *s, rf_trial *trial) {
@@ -161,6 +186,7 @@ static rafter_status conclude(search *s, rf_trial *trial) {
         return RAFTER_OK;
     const double seconds = trial->outcome == RAFTER_TRIAL_GOOD ? trial->timing.seconds : 0;
     announce(s, trial, seconds);
+    RF_TRY(withdraw_if_wrong(s, trial));
     return rf_strategy_tell(&s->strategy, &trial->configuration, seconds);
 }
 
@@ -171,10 +197,8 @@ static rafter_status save(search *s) {
     if (!s->unsaved || s->options.discard ||
         (report->seconds_before > 0 && report->seconds_after > report->seconds_before))
         return RAFTER_OK;
-    const rafter_device_info *device = &s->problem->device->info;
-    const rafter_status status = rf_database_save(&(rf_record){
-        .tuning = {device->name, device->driver, report->operation, report->problem,
-                   report->kernel_version, report->configuration, report->seconds_after}});
+    const rafter_status status =
+        rf_database_save(&(rf_record){.tuning = as_tuning(s, report->configuration)});
     s->unsaved = status != RAFTER_OK;
     report->stored = !s->unsaved;
     return status ? RF_FAIL(status, "cannot save the tuning \"%s\": %s", report->configuration,
@@ -186,12 +210,15 @@ static bool is_stopped(const search *s) {
     return s->stopped || (s->options.stop && *s->options.stop);
 }
 
-/* Without a result, a search goes on past its budget, though not for long. */
-static bool is_out_of_budget(const search *s) {
+/* Without a result, a search goes on past its time for a while; but not while every build fails in
+ * the same words. */
+static bool is_over(const search *s) {
     const int trials = s->report->trials;
-    return (s->options.max_trials && trials >= s->options.max_trials) ||
-           (rf_seconds() - s->start >= s->budget_seconds &&
-            (has_result(s) || trials >= 2 * MAX_OPENINGS));
+    const bool is_late = rf_seconds() - s->start >= s->budget_seconds;
+    if (s->options.max_trials && trials >= s->options.max_trials)
+        return true;
+    return has_result(s) ? is_late
+                         : trials >= HOPEFUL_TRIALS && (is_late || s->rejections_like_it == trials);
 }
 
 static rafter_status fill_round(search *s, size_t *count) {
@@ -225,25 +252,38 @@ static rafter_status run_round(search *s, size_t count) {
     return status ? status : save(s);
 }
 
-static rafter_status explore(search *s) {
-    rafter_tune_report *report = s->report;
+static rafter_status run_rounds(search *s) {
     size_t count = 1;
-    while (count > 0 && !is_stopped(s) && !is_out_of_budget(s)) {
+    while (count > 0 && !is_stopped(s) && !is_over(s)) {
         RF_TRY(fill_round(s, &count));
         RF_TRY(run_round(s, count));
     }
+    rafter_tune_report *report = s->report;
     report->ending = is_stopped(s)       ? RAFTER_ENDED_BY_CALLER
                      : count > 0         ? RAFTER_ENDED_BY_BUDGET
                      : report->ruled_out ? RAFTER_ENDED_AT_ROOF
                                          : RAFTER_ENDED_COMPLETE;
-    if (s->options.results_file)
-        RF_TRY(rf_results_write(s->options.results_file, s->problem, s->journal.trials));
+    report->cost_is_overstated = s->strategy.floors_are_wrong;
+    if (report->cost_is_overstated)
+        report->share_of_roof = 0;
     if (has_result(s))
         return RAFTER_OK;
     if (is_stopped(s))
         return RF_FAIL(RAFTER_ERROR_DEVICE, "the search was stopped before it had a result");
-    return RF_FAIL(RAFTER_ERROR_DEVICE, "all %zu trials failed; the first, %s",
-                   json_object_size(s->journal.trials), rf_journal_first_rejection(&s->journal));
+    if (report->rejected == 0)
+        return RF_FAIL(RAFTER_ERROR_DEVICE,
+                       "earlier searches rejected every configuration that is open to this one");
+    (void)rf_trial_failure(&s->first_rejection);
+    return RF_FAIL(RAFTER_ERROR_DEVICE, "all %d trials failed; the first, %s", report->rejected,
+                   rf_error());
+}
+
+/* The results are written whatever ends the search. */
+static rafter_status explore(search *s) {
+    const rafter_status status = run_rounds(s);
+    if (s->options.results_file && (!status || s->report->trials > 0))
+        RF_TRY(rf_t4_write(s->options.results_file, s->problem, s->journal.trials));
+    return status;
 }
 
 rafter_status rf_search_check(const rf_problem *problem, const rafter_tune_options *options) {
@@ -280,7 +320,6 @@ rafter_status rf_search(const rf_problem *problem, const rf_task *task,
     rf_format_traits(problem, report->problem);
 
     rf_journal_open(&s->journal, problem, task, !s->options.discard);
-    rf_journal_forget_timeouts(&s->journal, s->options.timeout_seconds);
     rafter_status status = set_out(s, task);
     if (!status)
         status = explore(s);

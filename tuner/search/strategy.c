@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum { MAX_CALIBRATION_RUNS = 200, MAX_CLIMBS = 30 };
-static const double NEAR_THE_ROOF = 0.95;
+static const double GOOD_ENOUGH = 0.95; /* of the roof */
 
 rafter_status rf_strategy_make(rf_strategy *strategy, const rf_problem *problem,
                                const rf_roofline *roofline, const char *fixed,
@@ -40,6 +40,11 @@ rafter_status rf_strategy_claim(rf_strategy *strategy, const rf_configuration *c
     return RAFTER_OK;
 }
 
+/* Broadcasts and the nearest cache can serve local memory's traffic faster than its roof. */
+static double local_floor(const rf_roofline *roofline, const rf_cost *cost) {
+    return cost->local_bytes / roofline->of[RF_LOCAL_BANDWIDTH] / 2;
+}
+
 rafter_status rf_strategy_tell(rf_strategy *strategy, const rf_configuration *configuration,
                                double seconds) {
     rf_candidate *candidate;
@@ -47,6 +52,12 @@ rafter_status rf_strategy_tell(rf_strategy *strategy, const rf_configuration *co
     if (candidate) {
         candidate->standing = seconds > 0 ? RF_MEASURED : RF_FAILED;
         candidate->seconds = seconds;
+    }
+    if (strategy->roofline && seconds > 0) {
+        const rf_cost cost =
+            configuration->algorithm->cost(strategy->candidates.problem, configuration->values);
+        strategy->floors_are_wrong |= rf_beats_floor(strategy->roofline, &cost, seconds) ||
+                                      seconds < local_floor(strategy->roofline, &cost);
     }
     return RAFTER_OK;
 }
@@ -58,13 +69,10 @@ static rafter_status forecast_new_candidates(rf_strategy *strategy) {
         const rf_configuration *next =
             &candidates->all.items[strategy->forecasts.count].configuration;
         const rf_cost cost = next->algorithm->cost(candidates->problem, next->values);
-        /* Broadcasts and the nearest cache can serve local memory's traffic faster than its roof.
-         */
-        const double local_floor = cost.local_bytes / roofline->of[RF_LOCAL_BANDWIDTH] / 2;
-        RF_TRY(
-            RF_APPEND(strategy->forecasts,
-                      (rf_forecast){rf_demand_of(roofline, &cost),
-                                    fmax(rf_floor(roofline, &cost) / NEAR_THE_ROOF, local_floor)}));
+        RF_TRY(RF_APPEND(strategy->forecasts,
+                         (rf_forecast){rf_demand_of(roofline, &cost),
+                                       fmax(rf_floor(roofline, &cost) / GOOD_ENOUGH,
+                                            local_floor(roofline, &cost))}));
     }
     return RAFTER_OK;
 }
@@ -119,7 +127,8 @@ static void rule_out(rf_strategy *strategy, double best_seconds) {
         rf_candidate *candidate = &strategy->candidates.all.items[i];
         if (candidate->standing != RF_UNTRIED && candidate->standing != RF_RULED_OUT)
             continue;
-        const bool hopeless = best_seconds <= strategy->forecasts.items[i].hopeless_from;
+        const bool hopeless = !strategy->floors_are_wrong &&
+                              best_seconds <= strategy->forecasts.items[i].hopeless_from;
         candidate->standing = hopeless ? RF_RULED_OUT : RF_UNTRIED;
         strategy->ruled_out += hopeless;
     }

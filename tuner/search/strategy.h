@@ -19,6 +19,7 @@ typedef struct rf_strategy {
     RF_ARRAY(rf_forecast) forecasts; /* one for each candidate, if there is a roofline */
     uint64_t random;
     size_t ruled_out;
+    bool floors_are_wrong; /* a trial beat its own, so none rules anything out */
 } rf_strategy;
 
 /* `start` keeps the fixed settings. A NULL roofline switches the model off.

@@ -15,8 +15,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define FILE_NAME "tunings.db"
-
 enum { MAX_DATABASE_BYTES = 256 << 20 };
 
 /* It also brings a file of format 1, which had no rooflines, up to date. */
@@ -111,7 +109,7 @@ static rafter_status visit_rows(database *db, rf_record_visitor *visit, void *co
 
 const char *rafter_database_path(void) {
     static _Thread_local char path[PATH_MAX];
-    return rf_home_path(RF_HOME_DATA, FILE_NAME, path) ? path : NULL;
+    return rf_home_path(RF_HOME_DATA, RF_DATABASE_NAME, path) ? path : NULL;
 }
 
 rafter_status rf_database_visit(rf_record_visitor *visit, void *context) {
@@ -146,7 +144,7 @@ static rafter_status locate(database *db) {
     if (!db->path)
         return RF_FAIL(RAFTER_ERROR_FILE,
                        "there is no folder for the tuning database; set HOME or RAFTER_HOME");
-    return rf_check_output(db->path);
+    return rf_check_writable(db->path);
 }
 
 rafter_status rf_database_check(void) {
@@ -179,6 +177,16 @@ static rafter_status execute(database *db, size_t *changes) {
     return RAFTER_OK;
 }
 
+/* All but its time. */
+static void bind_tuning(database *db, const rafter_tuning *tuning) {
+    sqlite3_bind_text(db->statement, 1, tuning->device, -1, SQLITE_STATIC);
+    sqlite3_bind_text(db->statement, 2, tuning->driver, -1, SQLITE_STATIC);
+    sqlite3_bind_text(db->statement, 3, tuning->operation, -1, SQLITE_STATIC);
+    sqlite3_bind_text(db->statement, 4, tuning->problem, -1, SQLITE_STATIC);
+    sqlite3_bind_int(db->statement, 5, tuning->kernel_version);
+    sqlite3_bind_text(db->statement, 6, tuning->configuration, -1, SQLITE_STATIC);
+}
+
 typedef struct insertion {
     const rf_record *records;
     size_t count;
@@ -200,12 +208,7 @@ static rafter_status insert(database *db, void *context) {
     for (const rf_record *record = all->records; record < all->records + all->count; record++) {
         const rafter_tuning *tuning = &record->tuning;
         RF_TRY(prepare(db, statement_for(record, all->yields)));
-        sqlite3_bind_text(db->statement, 1, tuning->device, -1, SQLITE_STATIC);
-        sqlite3_bind_text(db->statement, 2, tuning->driver, -1, SQLITE_STATIC);
-        sqlite3_bind_text(db->statement, 3, tuning->operation, -1, SQLITE_STATIC);
-        sqlite3_bind_text(db->statement, 4, tuning->problem, -1, SQLITE_STATIC);
-        sqlite3_bind_int(db->statement, 5, tuning->kernel_version);
-        sqlite3_bind_text(db->statement, 6, tuning->configuration, -1, SQLITE_STATIC);
+        bind_tuning(db, tuning);
         sqlite3_bind_double(db->statement, 7, tuning->seconds);
         if (record->roofline)
             sqlite3_bind_text(db->statement, 8, record->roofline, -1, SQLITE_STATIC);
@@ -223,6 +226,17 @@ rafter_status rf_database_merge(const rf_record *records, size_t count, size_t *
     RF_TRY(change_in_turn(insert, &all));
     *taken = all.taken;
     return RAFTER_OK;
+}
+
+static rafter_status drop(database *db, void *tuning) {
+    RF_TRY(prepare(db, "DELETE FROM tunings WHERE (device, driver, operation, problem, "
+                       "kernel_version, configuration) = (?, ?, ?, ?, ?, ?)"));
+    bind_tuning(db, tuning);
+    return execute(db, &(size_t){0});
+}
+
+rafter_status rf_database_drop(const rafter_tuning *tuning) {
+    return change_in_turn(drop, (void *)tuning);
 }
 
 typedef struct removal {

@@ -16,6 +16,9 @@ rafter_status rf_database_save(const rf_record *record);
 /* Adds records, of which only a faster tuning replaces anything. */
 rafter_status rf_database_merge(const rf_record *records, size_t count, size_t *taken);
 
+/* Removes that very tuning, if it is there. */
+rafter_status rf_database_drop(const rafter_tuning *tuning);
+
 /* `device` is part of a name. */
 rafter_status rf_database_remove(const char *device, size_t *removed);
 

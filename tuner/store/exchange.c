@@ -32,15 +32,14 @@ rafter_status rafter_database_list(const char *device,
     return rf_database_visit(list_one, &(listing){device, visit, context});
 }
 
-typedef struct export {
+typedef struct exporter {
     const char *device;
     FILE *out;
     bool failed;
-}
-export;
+} exporter;
 
 static void export_one(const rf_record *record, void *context) {
-    export *to = context;
+    exporter *to = context;
     if (!is_of(record, to->device))
         return;
     json_t *line = rf_record_to_json(record);
@@ -51,7 +50,7 @@ static void export_one(const rf_record *record, void *context) {
 
 rafter_status rafter_database_export(const char *device, FILE *out) {
     RF_REQUIRE(out);
-    export to = {device, out, false};
+    exporter to = {device, out, false};
     RF_TRY(rf_database_visit(export_one, &to));
     return to.failed ? RF_FAIL(RAFTER_ERROR_FILE, "cannot write the whole export") : RAFTER_OK;
 }

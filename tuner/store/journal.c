@@ -3,7 +3,7 @@
 
 #include "base/hash.h"
 #include "tuner/space.h"
-#include "tuner/store/results.h"
+#include "tuner/store/t4.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define FOLDER "trials"
+#define BLAME "the machine twice went down while it ran"
 
 enum { MAX_JOURNAL_BYTES = 1 << 30 };
 
@@ -35,19 +36,22 @@ static void locate(rf_journal *journal, const rf_task *task) {
 
 static void blame(rf_journal *journal, const char *settings) {
     rf_trial trial = {.finished = true, .outcome = RAFTER_TRIAL_CRASHED};
-    snprintf(trial.cause, sizeof trial.cause, "two searches ended abruptly while it ran");
+    snprintf(trial.cause, sizeof trial.cause, BLAME);
     if (rf_apply_settings(journal->problem, settings, &trial.configuration) == RAFTER_OK)
-        json_object_set_new(journal->trials, settings, rf_result_make(&trial));
+        json_object_set_new(journal->trials, settings, rf_t4_result(&trial));
 }
 
-/* `open` counts the beginnings of each trial since it last ended. */
+/* `open` has, for each trial, the earlier boots in which it began since it last ended. */
 static void read_line(rf_journal *journal, const char *line, json_t *open) {
     json_t *entry = json_loads(line, 0, NULL);
     const char *settings;
     json_t *result = NULL;
-    if (json_unpack(entry, "{s:s}", "begin", &settings) == 0) {
-        json_object_set_new(open, settings,
-                            json_integer(json_integer_value(json_object_get(open, settings)) + 1));
+    const char *boot;
+    if (json_unpack(entry, "{s:s, s:s}", "begin", &settings, "boot", &boot) == 0) {
+        if (!json_object_get(open, settings))
+            json_object_set_new(open, settings, json_object());
+        if (strcmp(boot, journal->boot) != 0)
+            json_object_set_new(json_object_get(open, settings), boot, json_true());
     } else if (json_unpack(entry, "{s:s, s:F, s?o}", "end", &settings, "spent",
                            &journal->seconds_spent, "result", &result) == 0) {
         json_object_del(open, settings);
@@ -64,9 +68,9 @@ static void load(rf_journal *journal) {
         for (char *rest = file.items; rest;)
             read_line(journal, strsep(&rest, "\n"), open);
     const char *settings;
-    json_t *beginnings;
-    json_object_foreach (open, settings, beginnings) {
-        if (json_integer_value(beginnings) >= 2 && !json_object_get(journal->trials, settings))
+    json_t *boots;
+    json_object_foreach (open, settings, boots) {
+        if (json_object_size(boots) >= 2 && !json_object_get(journal->trials, settings))
             blame(journal, settings);
     }
     json_decref(open);
@@ -76,6 +80,10 @@ static void load(rf_journal *journal) {
 void rf_journal_open(rf_journal *journal, const rf_problem *problem, const rf_task *task,
                      bool on_disk) {
     *journal = (rf_journal){.problem = problem, .trials = json_object()};
+    rf_bytes boot = {0};
+    if (rf_read_file("/proc/sys/kernel/random/boot_id", sizeof journal->boot, &boot) == RAFTER_OK)
+        snprintf(journal->boot, sizeof journal->boot, "%.36s", boot.items);
+    free(boot.items);
     if (on_disk)
         locate(journal, task);
     if (journal->path[0])
@@ -92,7 +100,7 @@ rafter_status rf_journal_visit(const rf_journal *journal, rf_trial_visitor *visi
     json_object_foreach (journal->trials, settings, result) {
         rf_configuration configuration = {0};
         if (rf_apply_settings(journal->problem, settings, &configuration) == RAFTER_OK)
-            RF_TRY(visit(&configuration, rf_result_seconds(result), context));
+            RF_TRY(visit(&configuration, rf_t4_seconds(result), context));
     }
     return RAFTER_OK;
 }
@@ -101,35 +109,24 @@ double rf_journal_seconds(const rf_journal *journal, const rf_configuration *con
     char settings[RAFTER_CONFIGURATION_SIZE];
     rf_format_configuration(configuration, settings);
     const json_t *result = json_object_get(journal->trials, settings);
-    return result ? rf_result_seconds(result) : -1;
+    return result ? rf_t4_seconds(result) : -1;
 }
 
-const char *rf_journal_first_rejection(const rf_journal *journal) {
-    const char *settings;
-    json_t *result;
-    rf_set_error("none");
-    json_object_foreach (journal->trials, settings, result) {
-        const char *outcome;
-        const char *cause = "";
-        if (rf_result_seconds(result) == 0 &&
-            json_unpack(result, "{s:s, s?s}", "outcome", &outcome, "cause", &cause) == 0) {
-            rf_set_error("%s: %s: %s", settings, outcome, cause);
-            break;
-        }
-    }
-    return rf_error();
-}
-
-void rf_journal_forget_timeouts(rf_journal *journal, double timeout_seconds) {
+void rf_journal_reconsider(rf_journal *journal, double timeout_seconds) {
     const char *settings;
     json_t *result;
     void *next;
+    bool any_is_good = false;
+    json_object_foreach (journal->trials, settings, result)
+        any_is_good |= rf_t4_seconds(result) > 0;
     json_object_foreach_safe (journal->trials, next, settings, result) {
-        const char *invalidity;
-        double milliseconds;
-        if (json_unpack(result, "{s:s, s:{s:F}}", "invalidity", &invalidity, "times", "validation",
-                        &milliseconds) == 0 &&
-            strcmp(invalidity, "timeout") == 0 && milliseconds < timeout_seconds * 1e3)
+        const char *invalidity = "";
+        const char *cause = "";
+        double milliseconds = 0;
+        json_unpack(result, "{s:s, s:{s:F}, s?s}", "invalidity", &invalidity, "times", "validation",
+                    &milliseconds, "cause", &cause);
+        if (any_is_good ? strcmp(invalidity, "timeout") == 0 && milliseconds < timeout_seconds * 1e3
+                        : strcmp(cause, BLAME) != 0)
             json_object_del(journal->trials, settings);
     }
 }
@@ -155,19 +152,20 @@ void rf_journal_begin(rf_journal *journal, const rf_trial *trials, size_t count)
     for (size_t i = 0; i < count; i++) {
         char settings[RAFTER_CONFIGURATION_SIZE];
         rf_format_configuration(&trials[i].configuration, settings);
-        append(journal, json_pack("{s:s}", "begin", settings), i + 1 == count);
+        append(journal, json_pack("{s:s, s:s}", "begin", settings, "boot", journal->boot),
+               i + 1 == count);
     }
 }
 
 void rf_journal_end(rf_journal *journal, const rf_trial *trial, double spent) {
     char settings[RAFTER_CONFIGURATION_SIZE];
     rf_format_configuration(&trial->configuration, settings);
-    json_t *result = trial->finished ? rf_result_make(trial) : NULL;
+    json_t *result = trial->finished ? rf_t4_result(trial) : NULL;
     if (result)
-        json_object_set(journal->trials, settings, result);
+        json_object_set_new(journal->trials, settings, result);
     append(journal,
-           json_pack("{s:s, s:f, s:o*}", "end", settings, "spent", journal->seconds_spent + spent,
-                     "result", result),
+           json_pack("{s:s, s:f, s:O*}", "end", settings, "spent", journal->seconds_spent + spent,
+                     "result", trial->may_pass_later ? NULL : result),
            false);
 }
 

@@ -11,6 +11,7 @@ typedef struct rf_journal {
     const rf_problem *problem;
     char path[PATH_MAX];  /* "" if nothing is kept */
     json_t *trials;       /* T4 results, by their settings */
+    char boot[40];        /* tells this start of the machine from others */
     double seconds_spent; /* by earlier searches */
 } rf_journal;
 
@@ -27,13 +28,11 @@ rafter_status rf_journal_visit(const rf_journal *journal, rf_trial_visitor *visi
 /* The same for one configuration, or -1 if it was not tried. */
 double rf_journal_seconds(const rf_journal *journal, const rf_configuration *configuration);
 
-/* Its settings, outcome and cause, as the thread's message. */
-const char *rf_journal_first_rejection(const rf_journal *journal);
+/* Forgets the rejections that deserve another try: those given less time than this, and all if none
+ * was good, since then the fault may have lain elsewhere. */
+void rf_journal_reconsider(rf_journal *journal, double timeout_seconds);
 
-/* So that those which were given less time than this are tried again. */
-void rf_journal_forget_timeouts(rf_journal *journal, double timeout_seconds);
-
-/* A trial that begins twice and never ends took the whole program down, and counts as crashed. */
+/* A trial during which the machine twice went down counts as crashed. */
 void rf_journal_begin(rf_journal *journal, const rf_trial *trials, size_t count);
 
 /* Also for a trial that was given up. `spent` is this search's time so far. */

@@ -1,12 +1,12 @@
-/* Guard zones around every buffer that a worker makes, whichever operation it is for.
- *
- * The checks fail with RAFTER_ERROR_ARGUMENT where a zone was written to. */
+/* Guard zones around every buffer that a worker makes, whichever operation it is for. */
 #ifndef RF_GUARD_H
 #define RF_GUARD_H
 
 #include "platforms/device.h"
 
-/* Zones and new buffers are filled with it. It is a NaN in every width of float. */
+#include <rafter/tune.h>
+
+/* New buffers are filled with it. It is a NaN in every width of float. */
 enum { RF_POISON = 0x7ff57ff5 };
 
 static inline unsigned char rf_poison_at(size_t offset) {
@@ -16,10 +16,10 @@ static inline unsigned char rf_poison_at(size_t offset) {
 /* For one device in a process. */
 void rf_guard_buffers(rafter_device *device);
 
-/* The buffer's work is complete. */
-rafter_status rf_check_guard(const rf_memory *memory);
+/* Fails if a zone was written to, and then sets the outcome. The buffer's work is complete. */
+rafter_status rf_check_guard(const rf_memory *memory, rafter_outcome *outcome);
 
-/* Of all buffers, also those that are gone. */
-rafter_status rf_check_guards(void);
+/* The same for all buffers, also those that are gone. */
+rafter_status rf_check_guards(rafter_outcome *outcome);
 
 #endif

@@ -118,13 +118,11 @@ static void dismiss(worker *w) {
 static rafter_status reject(worker *w, rafter_status status, rafter_outcome outcome,
                             const char *cause) {
     if (w->phase == RF_OPENING)
-        return RF_FAIL(
-            status, "%s%s",
-            outcome == RAFTER_TRIAL_GOOD ? "" : "cannot prepare the inputs and the reference: ",
-            cause);
+        return RF_FAIL(status, "cannot prepare the inputs and the reference: %s", cause);
     note_time(w);
     w->trial->finished = true;
     w->trial->outcome = outcome;
+    w->trial->may_pass_later = status == RAFTER_ERROR_MEMORY;
     snprintf(w->trial->cause, sizeof w->trial->cause, "%s", cause);
     if (outcome == RAFTER_TRIAL_BUILD_FAILED || status == RAFTER_ERROR_UNSUPPORTED)
         w->trial = NULL;
@@ -136,9 +134,15 @@ static rafter_status reject(worker *w, rafter_status status, rafter_outcome outc
 static rafter_status hear(rf_pool *pool, worker *w) {
     rf_reply reply;
     if (recv(w->process.socket, &reply, sizeof reply, 0) != sizeof reply) {
-        rf_process_end(&w->process, reply.cause);
-        return reject(w, RAFTER_ERROR_DEVICE, RAFTER_TRIAL_CRASHED, reply.cause);
+        const bool was_killed =
+            rf_process_end(&w->process, reply.cause) == SIGKILL; /* for memory */
+        return reject(w, was_killed ? RAFTER_ERROR_MEMORY : RAFTER_ERROR_DEVICE,
+                      RAFTER_TRIAL_CRASHED, reply.cause);
     }
+    /* A fault of the problem itself would show in every trial. */
+    if (reply.status && (w->phase == RF_OPENING ||
+                         (reply.status == RAFTER_ERROR_FORMAT && pool->longest_good_check == 0)))
+        return RF_FAIL(reply.status, "%s", reply.cause);
     if (reply.status)
         return reject(w, reply.status, reply.outcome, reply.cause);
 
@@ -225,6 +229,13 @@ rafter_status rf_pool_time(rf_pool *pool, size_t index, double to_beat) {
     return wait_for_all(pool, INFINITY);
 }
 
+rafter_status rf_trial_failure(const rf_trial *trial) {
+    char settings[RAFTER_CONFIGURATION_SIZE];
+    rf_format_configuration(&trial->configuration, settings);
+    return RF_FAIL(RAFTER_ERROR_DEVICE, "%s: %s: %s", settings, rafter_outcome_name(trial->outcome),
+                   trial->cause);
+}
+
 rafter_status rf_measure(const rf_problem *problem, const rf_task *task,
                          const rf_configuration *configuration, double *seconds) {
     rf_pool *pool;
@@ -235,10 +246,5 @@ rafter_status rf_measure(const rf_problem *problem, const rf_task *task,
         status = rf_pool_time(pool, 0, INFINITY);
     rf_pool_destroy(pool);
     *seconds = trial.timing.seconds;
-    if (status || trial.outcome == RAFTER_TRIAL_GOOD)
-        return status;
-    char settings[RAFTER_CONFIGURATION_SIZE];
-    rf_format_configuration(configuration, settings);
-    return RF_FAIL(RAFTER_ERROR_DEVICE, "%s: %s: %s", settings, rafter_outcome_name(trial.outcome),
-                   trial.cause);
+    return status || trial.outcome == RAFTER_TRIAL_GOOD ? status : rf_trial_failure(&trial);
 }

@@ -26,6 +26,9 @@ rafter_status rf_pool_check(rf_pool *pool, rf_trial *trials, size_t count, doubl
  * `to_beat` is cut short, and one that beats it must do so twice. */
 rafter_status rf_pool_time(rf_pool *pool, size_t index, double to_beat);
 
+/* A rejection as an error. */
+rafter_status rf_trial_failure(const rf_trial *trial);
+
 /* One whole trial in a pool of its own, which fails unless the trial is good. */
 rafter_status rf_measure(const rf_problem *problem, const rf_task *task,
                          const rf_configuration *configuration, double *seconds);

@@ -110,9 +110,9 @@ static void describe_end(const rf_process *process, int status, char how[RF_MESS
                  separator, errors);
 }
 
-void rf_process_end(rf_process *process, char how[RF_MESSAGE_SIZE]) {
+int rf_process_end(rf_process *process, char how[RF_MESSAGE_SIZE]) {
     if (!process->pid)
-        return;
+        return 0;
     rf_process_kill(process);
     int status = 0;
     while (waitpid(process->pid, &status, 0) < 0 && errno == EINTR)
@@ -122,4 +122,5 @@ void rf_process_end(rf_process *process, char how[RF_MESSAGE_SIZE]) {
     close(process->socket);
     close(process->errors);
     process->pid = 0;
+    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }

@@ -25,6 +25,7 @@ typedef struct rf_trial {
     rf_configuration configuration;
     bool finished; /* timed or rejected; if not, it was given up */
     rafter_outcome outcome;
+    bool may_pass_later; /* it was rejected for want of memory */
     char cause[RF_MESSAGE_SIZE];
     double build_seconds, check_seconds;
     rf_timing timing;

@@ -52,6 +52,9 @@ static rafter_status build(worker *w, const rf_configuration *configuration) {
     w->problem.device->backend->module_destroy(w->module);
     w->plan = w->module = NULL;
 
+    /* What an earlier candidate printed is no part of this one's crash. */
+    if (ftruncate(STDERR_FILENO, 0) == 0)
+        lseek(STDERR_FILENO, 0, SEEK_SET);
     w->reply.outcome = RAFTER_TRIAL_BUILD_FAILED;
     rf_source source;
     RF_TRY(operation->write_source(&w->problem, configuration, &source));
@@ -60,18 +63,11 @@ static rafter_status build(worker *w, const rf_configuration *configuration) {
     return status;
 }
 
-static rafter_status check_guards(worker *w) {
-    const rafter_status status = rf_check_guards();
-    if (status == RAFTER_ERROR_ARGUMENT)
-        w->reply.outcome = RAFTER_TRIAL_OUT_OF_BOUNDS;
-    return status;
-}
-
 static rafter_status check(worker *w, const rf_configuration *configuration) {
     w->reply.outcome = RAFTER_TRIAL_RUN_FAILED;
     RF_TRY(w->problem.operation->instantiate(&w->problem, configuration, w->module, &w->plan));
     RF_TRY(w->workload->check(w->context, w->plan, &w->reply.outcome));
-    return check_guards(w);
+    return rf_check_guards(&w->reply.outcome);
 }
 
 static rafter_status take_samples(worker *w, size_t burst, double to_beat) {
@@ -105,7 +101,7 @@ static rafter_status time_runs(worker *w, double to_beat) {
     /* Of many near-equal trials one is lucky, so a winner is judged by a fresh measurement. */
     if (w->reply.timing.seconds < to_beat && isfinite(to_beat))
         RF_TRY(take_samples(w, burst, to_beat));
-    return check_guards(w);
+    return rf_check_guards(&w->reply.outcome);
 }
 
 int rf_serve(int argc, char **argv, const rf_workload *const *workloads, size_t count) {

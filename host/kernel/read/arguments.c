@@ -82,8 +82,11 @@ static rafter_status read_vector(rafter_kernel *kernel, rf_field field, rf_argum
         access != RF_READ_ONLY &&
         !(json_is_false(output) || (json_is_number(output) && json_number_value(output) == 0));
     /* Zeros would hide most mistakes, so they have to be asked for. */
-    if (access == RF_READ_ONLY && !rf_member(field, "FillValue").json)
-        RF_TRY(rf_expect_present(rf_member(field, "FillType")));
+    const rf_field fill = rf_member(field, "FillType");
+    if ((access == RF_READ_ONLY || (access == RF_READ_WRITE && argument->is_compared)) &&
+        !fill.json && !rf_member(field, "FillValue").json)
+        return RF_BAD(fill,
+                      "is missing; a vector needs one, such as Random, unless it is WriteOnly");
     return read_fill(kernel, field, &argument->input);
 }
 

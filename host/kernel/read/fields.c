@@ -53,6 +53,12 @@ static int find_word(const char *words, const char *wanted, size_t slips, const 
     return -1;
 }
 
+/* In the wrong place, or in another tool's word, these would silently do nothing. */
+static const char never_ignored[] =
+    "TuningParameters Definitions Conditions Constraints Restrictions Arguments "
+    "ReferenceArguments ReferenceKernel Reference References Tolerance Sizes CompilerOptions Cost "
+    "Bytes Operations Budget";
+
 rafter_status rf_expect_object(rf_field field, const char *known, bool is_open) {
     if (field.json && !json_is_object(field.json))
         return RF_BAD(field, "must be an object");
@@ -65,8 +71,8 @@ rafter_status rf_expect_object(rf_field field, const char *known, bool is_open) 
         if (find_word(known, key, 2, &word) >= 0)
             return RF_BAD(rf_member(field, key), "no such field; is it %.*s?",
                           (int)strcspn(word, " "), word);
-        if (!is_open)
-            return RF_BAD(rf_member(field, key), "no such field; there are %s", known);
+        if (!is_open || find_word(never_ignored, key, 0, &word) >= 0)
+            return RF_BAD(rf_member(field, key), "no such field here; there are %s", known);
     }
     return RAFTER_OK;
 }
@@ -129,9 +135,7 @@ rafter_status rf_get_path(rafter_kernel *kernel, rf_field field, const char **pa
     const char *name = "";
     RF_TRY(rf_expect_present(field));
     RF_TRY(rf_get_text(field, &name));
-    const char *slash = name[0] == '/' ? NULL : strrchr(kernel->path, '/');
-    RF_TRY(rf_spec_print(kernel, path, "%.*s%s", slash ? (int)(slash + 1 - kernel->path) : 0,
-                         kernel->path, name));
+    RF_TRY(rf_spec_print(kernel, path, "%s%s", name[0] == '/' ? "" : kernel->folder, name));
     return RF_APPEND(kernel->files, *path);
 }
 

@@ -8,7 +8,9 @@
 /* `described` is the KernelSpecification, and `space` the ConfigurationSpace. */
 rafter_status rf_read_sizes(rafter_kernel *kernel, rf_field described);
 rafter_status rf_read_space(rafter_kernel *kernel, rf_field space);
-rafter_status rf_read_code(rafter_kernel *kernel, rf_field described);
+rafter_status rf_read_launches(rafter_kernel *kernel, rf_field described);
+rafter_status rf_read_sources(rafter_kernel *kernel, rf_field described,
+                              const rf_spec_origin *origin);
 rafter_status rf_read_arguments(rafter_kernel *kernel, rf_field described);
 
 #endif

@@ -67,8 +67,8 @@ static rafter_status list_values(rafter_kernel *kernel, rf_field field, rf_value
     } else {
         rf_rule rule;
         RF_TRY(rf_get_rule(kernel, field, &rule));
-        const rf_setting setting = {.kernel = kernel};
-        const rf_scope scope = rf_scope_of(&setting);
+        const rf_binding binding = {.kernel = kernel};
+        const rf_scope scope = rf_scope_of(&binding);
         if (rf_formula_list(&scope, rule.formula, values, RF_MAX_VALUES, count))
             return RF_BAD(field, "must be a list of up to %d values: %s", RF_MAX_VALUES,
                           rf_error());
@@ -97,7 +97,8 @@ static rafter_status write_macro(rafter_kernel *kernel, rf_field field, paramete
     if (!isfinite(value.number) ||
         (type != FLOAT && (value.number != floor(value.number) || value.number < least ||
                            value.number > (type == BOOL ? 1 : 0x1p53))))
-        return RF_BAD(field, "a value is not of the parameter's Type");
+        return value.text ? RF_BAD(field, "\"%.64s\" needs the Type string", value.text)
+                          : RF_BAD(field, "%g is not of the parameter's Type", value.number);
     json_t *number =
         type == FLOAT ? json_real(value.number) : json_integer((json_int_t)value.number);
     char *text = json_dumps(number, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));

@@ -1,10 +1,12 @@
 #include "host/kernel/spec.h"
 
 #include "base/hash.h"
+#include "host/kernel/cost.h"
 #include "host/kernel/operation.h"
 #include "host/kernel/read/parts.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MAX_SPEC_BYTES = 16 << 20, MAX_BUDGETS = 8 };
 
@@ -75,19 +77,20 @@ static uint64_t hash_json(uint64_t hash, const json_t *json) {
 
 /* Of all that decides whether a configuration is right, but for the sizes: they are the problem. */
 static int version_of(const rafter_kernel *kernel, rf_field space, rf_field described) {
-    const uint64_t hash = hash_json(kernel->source_hash, space.json);
+    const uint64_t hash =
+        hash_json(rf_hash(0, kernel->tuned.text, strlen(kernel->tuned.text)), space.json);
     const char *key;
     json_t *value;
-    uint64_t members = 0; /* in any order */
+    uint64_t members = rf_hash(0, kernel->reference.text, strlen(kernel->reference.text));
     json_object_foreach (described.json, key, value) {
         if (value != rf_member(described, "Sizes").json &&
             value != rf_member(described, "Cost").json)
-            members += hash_json(hash, value);
+            members += hash_json(rf_hash(hash, key, strlen(key)), value); /* in any order */
     }
     return (int)(members >> 33);
 }
 
-static rafter_status read_document(rafter_kernel *kernel) {
+static rafter_status read_document(rafter_kernel *kernel, const rf_spec_origin *origin) {
     const rf_field root = {kernel->document, ""};
     const rf_field space = rf_member(root, "ConfigurationSpace");
     const rf_field described = rf_member(root, "KernelSpecification");
@@ -102,7 +105,8 @@ static rafter_status read_document(rafter_kernel *kernel) {
                             true));
     RF_TRY(rf_read_sizes(kernel, described));
     RF_TRY(rf_read_space(kernel, space));
-    RF_TRY(rf_read_code(kernel, described));
+    RF_TRY(rf_read_launches(kernel, described));
+    RF_TRY(rf_read_sources(kernel, described, origin));
     RF_TRY(rf_read_arguments(kernel, described));
     RF_TRY(read_cost(kernel, rf_member(described, "Cost")));
     RF_TRY(read_budget(kernel, rf_member(root, "Budget")));
@@ -112,8 +116,21 @@ static rafter_status read_document(rafter_kernel *kernel) {
     return RAFTER_OK;
 }
 
-static rafter_status read_spec(rafter_kernel *kernel, const char *path, const char *text) {
+static rafter_status locate(rafter_kernel *kernel, const rf_spec_origin *origin) {
+    const char *path = origin->path;
     RF_TRY(rf_spec_print(kernel, &kernel->path, "%s", path));
+    if (origin->folder)
+        return rf_spec_print(kernel, &kernel->folder, "%s", origin->folder);
+    char working[PATH_MAX];
+    const bool is_relative = path[0] != '/' && getcwd(working, sizeof working);
+    return rf_spec_print(kernel, &kernel->folder, "%s%s%.*s", is_relative ? working : "",
+                         is_relative ? "/" : "", rf_folder_length(path), path);
+}
+
+static rafter_status read_spec(rafter_kernel *kernel, const rf_spec_origin *origin) {
+    const char *path = origin->path;
+    const char *text = origin->text;
+    RF_TRY(locate(kernel, origin));
     rf_bytes file = {0};
     if (!text && rf_read_text(path, MAX_SPEC_BYTES, &file)) {
         free(file.items);
@@ -129,12 +146,12 @@ static rafter_status read_spec(rafter_kernel *kernel, const char *path, const ch
         RF_TRY(RF_APPEND(kernel->files, kernel->path));
     if (!json_is_object(kernel->document))
         return rf_in_spec(kernel, RF_FAIL(RAFTER_ERROR_FORMAT, "a spec is a JSON object"));
-    return rf_in_spec(kernel, read_document(kernel));
+    return rf_in_spec(kernel, read_document(kernel, origin));
 }
 
-rafter_status rf_spec_read(const char *path, const char *text, rafter_kernel **kernel) {
+rafter_status rf_spec_read(const rf_spec_origin *origin, rafter_kernel **kernel) {
     *kernel = calloc(1, sizeof **kernel);
-    const rafter_status status = *kernel ? read_spec(*kernel, path, text) : RF_OUT_OF_MEMORY();
+    const rafter_status status = *kernel ? read_spec(*kernel, origin) : RF_OUT_OF_MEMORY();
     if (status) {
         rf_spec_destroy(*kernel);
         *kernel = NULL;

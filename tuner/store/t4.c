@@ -1,4 +1,4 @@
-#include "tuner/store/results.h"
+#include "tuner/store/t4.h"
 
 #include "tuner/space.h"
 
@@ -37,7 +37,7 @@ static json_t *values_of(const rf_configuration *configuration) {
     return values;
 }
 
-json_t *rf_result_make(const rf_trial *trial) {
+json_t *rf_t4_result(const rf_trial *trial) {
     const bool good = trial->outcome == RAFTER_TRIAL_GOOD;
     char now[32];
     const time_t clock = time(NULL);
@@ -57,12 +57,12 @@ json_t *rf_result_make(const rf_trial *trial) {
                      good ? NULL : json_string(trial->cause));
 }
 
-double rf_result_seconds(const json_t *result) {
+double rf_t4_seconds(const json_t *result) {
     const json_t *time = json_array_get(json_object_get(result, "measurements"), 0);
     return json_number_value(json_object_get(time, "value")) / 1e3;
 }
 
-rafter_status rf_results_write(const char *path, const rf_problem *problem, json_t *results) {
+rafter_status rf_t4_write(const char *path, const rf_problem *problem, json_t *results) {
     rf_draft file;
     RF_TRY(rf_draft_open(&file));
     json_t *list = json_array();
