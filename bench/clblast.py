@@ -122,7 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--budget", type=float, default=90, help="seconds to tune CLBlast")
-    parser.add_argument("--sides", type=int, nargs="+", default=[2048, 4096, 1024])
+    parser.add_argument("--sides", type=int, nargs="+", default=[2048, 4096])
     given = parser.parse_args()
 
     ranked = tune_clblast(given.build, given.sides[0], given.budget)

@@ -43,7 +43,7 @@ static rf_roofline read_roofline(const char *path) {
     rf_bytes file = {0};
     json_t *records = json_array();
     rf_record record;
-    rf_roofline roofline;
+    rf_roofline roofline = {0};
     check(rf_read_text(path, INT_MAX, &file));
     check(rf_records_parse(path, file.items, records));
     if (rf_record_from_json(json_array_get(records, 0), &record) || !record.roofline ||

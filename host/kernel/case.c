@@ -87,7 +87,7 @@ static rafter_status make_expected(rf_case *c, const rf_binding *binding, size_t
     const rf_argument *argument = argument_at(c, i);
     if (argument->reference.kind != RF_FILL_NONE)
         return rf_fill_array(binding, argument, &argument->reference, &c->expected[i]);
-    c->expected[i].data = malloc(bytes_of(c, i));
+    c->expected[i].data = calloc(c->expected[i].scalars, argument->type.scalar_bytes);
     return c->expected[i].data ? read_back(c, i, c->expected[i].data) : RF_OUT_OF_MEMORY();
 }
 

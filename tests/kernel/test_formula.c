@@ -58,7 +58,8 @@ START_TEST(formulas_mean_what_they_do_in_python) {
                  {"len((7,))", 1},
                  {"pow(2, 10)\n", 1024}};
     if (_i) {
-        setenv("LOCPATH", getenv("RAFTER_SAMPLES"), 1);
+        const char *samples = getenv("RAFTER_SAMPLES");
+        setenv("LOCPATH", samples ? samples : "", 1);
         ck_assert_ptr_nonnull(setlocale(LC_ALL, "de_DE.UTF-8"));
     }
     for (size_t i = 0; i < RF_COUNT(cases); i++) {

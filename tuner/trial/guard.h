@@ -14,7 +14,7 @@ static inline unsigned char rf_poison_at(size_t offset) {
 }
 
 /* For one device in a process. */
-void rf_guard_buffers(rafter_device *device);
+void rf_guard_buffers(rafter_device *to_guard);
 
 /* Fails if a zone was written to, and then sets the outcome. The buffer's work is complete. */
 rafter_status rf_check_guard(const rf_memory *memory, rafter_outcome *outcome);

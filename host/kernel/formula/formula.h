@@ -32,7 +32,7 @@ typedef struct rf_formulas {
 const rf_symbol *rf_find_symbol(const rf_formulas *formulas, const char *name, size_t length);
 
 rafter_status rf_formula_parse(rf_formulas *formulas, const char *text, rf_formula *formula);
-rafter_status rf_formula_constant(rf_formulas *formulas, double number, rf_formula *formula);
+rafter_status rf_formula_constant(rf_formulas *formulas, double value, rf_formula *formula);
 void rf_formulas_release(rf_formulas *formulas);
 
 /* What symbols stand for. One may be both a value and a list. */
