@@ -96,7 +96,10 @@ static void open_product(product *p) {
         exit(EXIT_FAILURE);
     for (size_t i = 0; i < p->side * p->side; i++)
         input[i] = input_at(i / p->side, i % p->side);
-    const rf_backend *backend = p->device->backend;
+    rafter_device *device;
+    check(rafter_device_open(NULL, &device));
+    p->device = device;
+    const rf_backend *backend = device->backend;
     check(backend->queue_create(p->device->context, true, &p->queue));
     rf_memory **matrices[] = {&p->a, &p->b, &p->c};
     for (size_t i = 0; i < RF_COUNT(matrices); i++) {
@@ -115,7 +118,6 @@ int main(int argc, char **argv) {
         fputs("usage: clblast_peer SIDE [--build-only] < PARAMETERS\n", stderr);
         return 2;
     }
-    check(rafter_device_open(NULL, &p.device));
     open_product(&p);
     for (char line[1024]; fgets(line, sizeof line, stdin); fflush(stdout)) {
         if (!override(&p, line))

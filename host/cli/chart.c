@@ -227,7 +227,7 @@ static void collect_lines(chart *c, const rafter_roofline *roofline,
     for (int i = 0; i < RAFTER_CEILING_COUNT; i++) {
         const rafter_ceiling *ceiling = &roofline->ceilings[i];
         const bool slopes = ceiling->roof == RAFTER_MEMORY_BOUND;
-        if (ceiling->share_of_roof < 0.97) /* the others would lie on the roof */
+        if (ceiling->share_of_roof < 0.95) /* the others would lie on the roof */
             add(slopes ? &c->slopes : &c->flats,
                 (line){&CHAINS[ceiling->chain], ceiling->lack, ceiling->height,
                        slopes ? "B/s" : "FLOP/s", kernel && kernel->nearest_ceiling == i});

@@ -175,7 +175,7 @@ static void print_bound(const rafter_explanation *e) {
                in_units(e->roof_bandwidth, "B/s").text);
         return;
     }
-    printf("bound    %s-bound: %.3g operations a byte, against the device's %.3g\n",
+    printf("bound    %s-bound: %.4g operations a byte, against the device's %.3g\n",
            bounds[e->bound], e->operations / e->bytes, e->roof_rate / e->roof_bandwidth);
     const bool by_memory = e->bound == RAFTER_MEMORY_BOUND;
     const double roof = by_memory ? e->roof_bandwidth : e->roof_rate;

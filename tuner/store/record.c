@@ -1,6 +1,7 @@
 #include "tuner/store/record.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +23,12 @@ static rafter_status get_text(const json_t *object, const char *key, const char 
     return *text ? RAFTER_OK : RF_FAIL(RAFTER_ERROR_FORMAT, "\"%s\" must be a string", key);
 }
 
-static rafter_status get_roofline(json_t *object, const json_t *figures, const char **text) {
+static rafter_status get_roofline(json_t *object, json_t *figures, const char **text) {
+    const char *name;
+    json_t *figure;
+    json_object_foreach (figures, name, figure)
+        if (!json_is_number(figure))
+            return RF_FAIL(RAFTER_ERROR_FORMAT, "the roofline's \"%.64s\" must be a number", name);
     char *dumped = json_is_object(figures) ? json_dumps(figures, JSON_REAL_PRECISION(10)) : NULL;
     json_object_set_new(object, "roofline_text", json_string(dumped));
     free(dumped);
@@ -39,17 +45,16 @@ rafter_status rf_record_from_json(json_t *object, rf_record *record) {
                        format);
     RF_TRY(get_text(object, "device", &tuning->device));
     RF_TRY(get_text(object, "driver", &tuning->driver));
-    const json_t *figures = json_object_get(object, "roofline");
+    json_t *figures = json_object_get(object, "roofline");
     if (figures)
         return get_roofline(object, figures, &record->roofline);
     RF_TRY(get_text(object, "operation", &tuning->operation));
     RF_TRY(get_text(object, "problem", &tuning->problem));
     RF_TRY(get_text(object, "configuration", &tuning->configuration));
     const json_t *version = json_object_get(object, "kernel_version");
-    if (!json_is_integer(version) || json_integer_value(version) < 0 ||
-        json_integer_value(version) > INT_MAX)
+    tuning->kernel_version = (int)fmin(fabs(json_number_value(version)), INT_MAX);
+    if (!json_is_number(version) || tuning->kernel_version != json_number_value(version))
         return RF_FAIL(RAFTER_ERROR_FORMAT, "\"kernel_version\" must be a whole number");
-    tuning->kernel_version = (int)json_integer_value(version);
     tuning->seconds = json_number_value(json_object_get(object, "seconds"));
     return tuning->seconds > 0
                ? RAFTER_OK
