@@ -96,10 +96,8 @@ static void open_product(product *p) {
         exit(EXIT_FAILURE);
     for (size_t i = 0; i < p->side * p->side; i++)
         input[i] = input_at(i / p->side, i % p->side);
-    rafter_device *device;
-    check(rafter_device_open(NULL, &device));
-    p->device = device;
-    const rf_backend *backend = device->backend;
+    check(rafter_device_open(NULL, &p->device));
+    const rf_backend *backend = p->device->backend;
     check(backend->queue_create(p->device->context, true, &p->queue));
     rf_memory **matrices[] = {&p->a, &p->b, &p->c};
     for (size_t i = 0; i < RF_COUNT(matrices); i++) {
@@ -111,9 +109,9 @@ static void open_product(product *p) {
 }
 
 int main(int argc, char **argv) {
-    static product p = {.layout = CLBlastLayoutRowMajor,
-                        .turn_a = CLBlastTransposeNo,
-                        .turn_b = CLBlastTransposeNo};
+    product p = {.layout = CLBlastLayoutRowMajor,
+                 .turn_a = CLBlastTransposeNo,
+                 .turn_b = CLBlastTransposeNo};
     if (argc < 2 || (p.side = strtoul(argv[1], NULL, 10)) < 8) {
         fputs("usage: clblast_peer SIDE [--build-only] < PARAMETERS\n", stderr);
         return 2;

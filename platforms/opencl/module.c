@@ -1,15 +1,22 @@
 /* Building, exporting and loading OpenCL programs. */
+#include "platforms/build_log.h"
 #include "platforms/opencl/opencl.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static void append_build_log(cl_program program, cl_device_id device) {
+static void append_build_log(cl_program program, cl_device_id device, const char *source) {
     size_t bytes = 0;
     clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
     char *log = calloc(bytes + 1, 1);
-    if (log && !clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, bytes, log, NULL))
-        rf_set_error("%s:\n%s", rf_error(), log);
+    rf_draft placed;
+    if (log && !clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, bytes, log, NULL) &&
+        !rf_draft_open(&placed)) {
+        rf_write_build_log(placed.out, log, source);
+        if (rf_draft_close(&placed) == RAFTER_OK)
+            rf_set_error("%s:\n%s", rf_error(), placed.text);
+        free(placed.text);
+    }
     free(log);
 }
 
@@ -33,7 +40,7 @@ static rafter_status build(cl_program program, cl_device_id device, const rf_sou
                            rf_module **module) {
     const rafter_status status = compile(program, device, source);
     if (status) {
-        append_build_log(program, device);
+        append_build_log(program, device, source->text);
         clReleaseProgram(program);
         return status;
     }

@@ -1,4 +1,5 @@
 /* The program cache, and building in the background. */
+#include "platforms/build_log.h"
 #include "platforms/program.h"
 #include "tests/support/fixtures.h"
 
@@ -87,10 +88,22 @@ START_TEST(background_builds_give_modules_or_logs) {
 }
 END_TEST
 
+START_TEST(places_in_a_log_are_those_of_the_files) {
+    rf_draft log;
+    EXPECT_OK(rf_draft_open(&log));
+    rf_write_build_log(log.out, "<kernel>:1:2: a\n<kernel>:4:9: b\n<kernel>:6:1: c",
+                       "#define A\n#line 1 \"a.cl\"\none\ntwo\n#line 7 \"b.h\"\nseven");
+    EXPECT_OK(rf_draft_close(&log));
+    ck_assert_str_eq(log.text, "<kernel>:1:2: a\na.cl:2:9: b\nb.h:7:1: c");
+    free(log.text);
+}
+END_TEST
+
 void add_tests(Suite *suite) {
     TCase *tests = add_case(suite, "program");
     tcase_add_test(tests, cache_is_keyed_by_source_device_and_driver);
     tcase_add_loop_test(tests, damaged_entry_is_rebuilt, 0, 3);
     tcase_add_test(tests, works_without_a_home_to_write_to);
     tcase_add_test(tests, background_builds_give_modules_or_logs);
+    tcase_add_test(tests, places_in_a_log_are_those_of_the_files);
 }
