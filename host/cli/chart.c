@@ -120,14 +120,14 @@ static void write_label(const chart *c, const line *l, double y) {
 /* Returns where its labels end. */
 static double draw_flats(chart *c) {
     qsort(c->flats.items, c->flats.count, sizeof(line), from_highest);
+    const double last_y = BOTTOM + 2 * LINE - (double)(c->slopes.count + 1) * LINE;
     double label_y = TOP - LINE;
     for (const line *l = c->flats.items; l < c->flats.items + c->flats.count; l++) {
         const double y = y_of(c, l->height);
         stroke(c, l->style, l->stands_out && l->style != &ROOF ? 1.8 : 1,
                x_of(c, fmax(c->left, l->height / c->bandwidth)), y, RIGHT, y);
-        label_y =
-            fmax(label_y + LINE,
-                 fmin(y, TOP + 11 * LINE - (double)(c->flats.items + c->flats.count - l) * LINE));
+        label_y = fmax(label_y + LINE,
+                       fmin(y, last_y - (double)(c->flats.items + c->flats.count - 1 - l) * LINE));
         stroke(c, &(style){"", l->style->colour, "none", 0.6}, 1, RIGHT, y, RIGHT + 26, label_y);
         write_label(c, l, label_y);
     }
@@ -162,9 +162,9 @@ static void draw_slopes(chart *c, double label_y) {
 static void draw_legend(const chart *c) {
     const style *const styles[] = {&ROOF, &OTHER_ROOF, &CHAINS[0], &CHAINS[1]};
     for (int i = 0; i < (int)RF_COUNT(styles); i++) {
-        const int y = BOTTOM - (3 - i) * LINE - 4;
-        stroke(c, styles[i], 1, RIGHT + 12, y, RIGHT + 44, y);
-        fprintf(c->out, "<text x='%d' y='%d'>%s</text>\n", RIGHT + 52, y + 4, styles[i]->name);
+        const int y = TOP + (i + 1) * LINE;
+        stroke(c, styles[i], 1, LEFT + 10, y, LEFT + 42, y);
+        fprintf(c->out, "<text x='%d' y='%d'>%s</text>\n", LEFT + 50, y + 4, styles[i]->name);
     }
 }
 
@@ -248,7 +248,7 @@ static void fit_axes(chart *c, const rafter_explanation *kernel) {
     c->left = kernel && intensity_of(kernel) < 0.125 ? 1.0 / 64 : 1.0 / 16;
     c->right = c->left * pow(4, ceil(log2(2 * furthest / c->left) / 2));
     c->bottom = pow(10, floor(log10(kernel ? fmin(lowest, rate_of(kernel) / 4) : lowest)));
-    c->top = 2.5 * highest;
+    c->top = highest * pow(highest / c->bottom, 0.22); /* room for the legend */
 }
 
 void draw_roofline(FILE *out, const char *device, const rafter_roofline *roofline,
@@ -269,7 +269,7 @@ void draw_roofline(FILE *out, const char *device, const rafter_roofline *rooflin
                              "cost nothing here are not drawn");
     fputs("</text>\n", out);
     draw_axes(&c, rate_units[kernel ? kernel->arithmetic : RAFTER_F32]);
-    draw_slopes(&c, draw_flats(&c) + 2.5 * LINE);
+    draw_slopes(&c, draw_flats(&c) + 2 * LINE);
     draw_legend(&c);
     if (kernel)
         draw_kernel(&c, kernel);
