@@ -199,7 +199,8 @@ START_TEST(tuning_is_stored_and_used) {
     const rafter_image image = sample("camera.png@150x150", RAFTER_BGR);
     rafter_tune_report report;
     EXPECT_OK(rafter_detector_tune(test_device(), cascade, &image, 1, NULL,
-                                   &(rafter_tune_options){.budget_seconds = 0.001}, &report));
+                                   &(rafter_tune_options){.budget_seconds = 0.001, .workers = 1},
+                                   &report));
     ck_assert(report.trials == 1 && report.rejected == 0 && report.seconds_after > 0);
     pair both = open_pair(path, NULL);
     ck_assert_str_eq(rafter_detector_choice(both.detector)->configuration, report.configuration);
