@@ -120,8 +120,9 @@ static const char *next_step(const study *s, rf_resource busiest) {
                    : "it is near the roof: to gain much, do fewer operations";
     if (busiest == RF_SERIAL)
         return "give the device more to do at once: larger problems, or fewer launches";
-    if (remedy(s, busiest) != RF_FIGURE_COUNT)
-        return rf_ceiling(&s->roofline, remedy(s, busiest)).advice;
+    const rf_figure lacking = remedy(s, busiest);
+    if (lacking != RF_FIGURE_COUNT)
+        return rf_ceiling(&s->roofline, lacking).advice;
     return result->nearest_ceiling >= 0 ? result->roofline.ceilings[result->nearest_ceiling].advice
                                         : "it is above every ceiling: tune the trade-off between "
                                           "work per item and occupancy";
@@ -131,7 +132,7 @@ static const char *next_step(const study *s, rf_resource busiest) {
 static void find_next_setting(const study *s, const rf_calibration *calibration) {
     rafter_explanation *result = s->result;
     const rf_algorithm *algorithm = s->configuration.algorithm;
-    const rf_demand own = demand_of(s, &s->configuration);
+    const rf_demand own = rf_demand_of(&s->roofline, &s->cost);
     const double scale = result->seconds / rf_predict(calibration, &own);
     double least = WORTH_TRYING * result->seconds;
     for (size_t p = 0; p < algorithm->parameter_count; p++) {

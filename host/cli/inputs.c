@@ -1,5 +1,6 @@
 #include "host/cli/inputs.h"
 
+#include "base/file.h"
 #include "host/cli/photo/photo.h"
 
 #include <errno.h>
@@ -96,10 +97,9 @@ static rafter_status add_argument(input_list *inputs, char *path, const struct s
         return RAFTER_OK;
     }
     RF_TRY(narrow_root(inputs, folder));
-    const char *slash = strrchr(path, '/');
     return S_ISDIR(identity.st_mode)
                ? walk(inputs, path, folder, except)
-               : add(inputs, path, folder, slash ? slash + 1 : path, &identity);
+               : add(inputs, path, folder, path + rf_folder_length(path), &identity);
 }
 
 static int by_identity(const void *one, const void *other) {

@@ -8,7 +8,7 @@ rafter_status rf_write_entry_point(const rafter_kernel *kernel, const rf_entry_p
     RF_TRY(rf_draft_open(&text));
     for (size_t i = 0; i < kernel->algorithm.parameter_count; i++)
         fprintf(text.out, "#define %s %s\n", kernel->parameters[i].name,
-                kernel->macros[i][rf_value_position(&kernel->parameters[i], values[i])]);
+                rf_macro_of(kernel, values, i));
     fputs(entry->text, text.out);
     RF_TRY(rf_draft_close(&text));
     *source = (rf_source){.text = text.text, .options = kernel->options};
@@ -72,8 +72,7 @@ rafter_status rf_build_entry_point(const rf_problem *problem, const rf_entry_poi
         return RF_OUT_OF_MEMORY();
     made->device = problem->device;
     memcpy(made->values, values, sizeof made->values);
-    const rafter_kernel *kernel = problem->subject;
-    const rf_binding binding = {.kernel = kernel, .sizes = &kernel->sizes, .values = values};
+    const rf_binding binding = rf_binding_of(problem->subject, values);
     const rafter_status status = set_up(made, &binding, entry, module);
     if (status)
         rf_built_kernel_destroy(made);

@@ -86,7 +86,7 @@ rafter_status rafter_kernel_set_reference(rafter_kernel *kernel, const char *arg
 static void write_flags(const rafter_kernel *kernel, const int *values, char *flags, size_t room) {
     size_t length = 0;
     for (size_t i = 0; i < kernel->algorithm.parameter_count; i++) {
-        const char *macro = kernel->macros[i][rf_value_position(&kernel->parameters[i], values[i])];
+        const char *macro = rf_macro_of(kernel, values, i);
         const char *quote = strchr(macro, ' ') ? "\"" : "";
         length += (size_t)snprintf(flags + length, room - length, "%s-D%s=%s%s%s", i ? " " : "",
                                    kernel->parameters[i].name, quote, macro, quote);
@@ -105,9 +105,8 @@ rafter_status rafter_kernel_choose(rafter_device *device, const rafter_kernel *k
     RF_TRY(rf_kernel_problem(device, kernel, &problem));
     RF_TRY(rf_choose(&problem, options ? options->configuration : NULL, &chosen));
     const int *values = chosen.configuration.values;
-    RF_TRY(
-        rf_launch_shape(&(rf_binding){.kernel = kernel, .sizes = &kernel->sizes, .values = values},
-                        &kernel->tuned, &launch));
+    const rf_binding binding = rf_binding_of(kernel, values);
+    RF_TRY(rf_launch_shape(&binding, &kernel->tuned, &launch));
     setup->choice = chosen.choice;
     write_flags(kernel, values, setup->flags, sizeof setup->flags);
     for (int axis = 0; axis < 3; axis++) {
@@ -130,12 +129,12 @@ static rafter_status make_plan(rafter_device *device, const rafter_kernel *kerne
                                const rafter_plan_options *options, rafter_kernel_plan *plan) {
     rf_problem problem;
     RF_TRY(rf_kernel_problem(device, kernel, &problem));
+    const rf_binding binding = rf_binding_of(kernel, NULL);
     for (size_t i = 0; i < kernel->argument_count; i++) {
         if (kernel->arguments[i].placement != RF_VECTOR)
             continue;
         plan->vectors[plan->vector_count].argument = i;
-        RF_TRY(rf_argument_bytes(&(rf_binding){.kernel = kernel, .sizes = &kernel->sizes},
-                                 &kernel->arguments[i],
+        RF_TRY(rf_argument_bytes(&binding, &kernel->arguments[i],
                                  &plan->vectors[plan->vector_count++].bytes));
     }
     plan->operation = kernel->operation;

@@ -59,14 +59,16 @@ static void lower_toward(const rf_runner *runner, const int *values, rf_sizes *s
 size_t rf_odd_sizes(const rf_runner *runner, const int *values, rf_sizes odd[RF_ODD_SIZES]) {
     static const long primes[RF_MAX_SIZES] = {131, 67, 37, 13, 11, 7, 5, 3};
     const rafter_kernel *kernel = runner->kernel;
+    const size_t axes = kernel->size_count;
+    long tiles[RF_MAX_SIZES];
+    for (size_t axis = 0; axis < axes; axis++)
+        tiles[axis] = tile_along(kernel, values, axis);
     size_t count = 0;
     for (size_t kind = 0; kind < RF_ODD_SIZES; kind++) {
         odd[count] = kernel->sizes;
-        for (size_t axis = 0; axis < kernel->size_count; axis++) {
-            const long tile = tile_along(kernel, values, axis);
+        for (size_t axis = 0; axis < axes; axis++)
             lower_toward(runner, values, &odd[count], axis,
-                         (long[]){1, primes[axis], tile - 1, tile + 1}[kind]);
-        }
+                         (long[]){1, primes[axis], tiles[axis] - 1, tiles[axis] + 1}[kind]);
         bool is_new = memcmp(&odd[count], &kernel->sizes, sizeof *odd) != 0;
         for (size_t earlier = 0; earlier < count; earlier++)
             is_new &= memcmp(&odd[count], &odd[earlier], sizeof *odd) != 0;

@@ -6,11 +6,6 @@
 
 enum { MAX_TRIES = 1 << 20 };
 
-static rf_binding binding_of(const rf_problem *problem, const int *values) {
-    const rafter_kernel *kernel = problem->subject;
-    return (rf_binding){.kernel = kernel, .sizes = &kernel->sizes, .values = values};
-}
-
 /* A condition that cannot be evaluated, as one that divides by zero, does not hold. */
 const char *rf_kernel_objection(const rafter_device *device, const rf_binding *binding) {
     const rafter_kernel *kernel = binding->kernel;
@@ -38,7 +33,7 @@ const char *rf_kernel_objection(const rafter_device *device, const rf_binding *b
 }
 
 static const char *objection(const rf_problem *problem, const int *values) {
-    const rf_binding binding = binding_of(problem, values);
+    const rf_binding binding = rf_binding_of(problem->subject, values);
     return rf_kernel_objection(problem->device, &binding);
 }
 
@@ -67,7 +62,7 @@ static void estimate(const rf_problem *problem, int *values) {
 
 /* A formula that fails for some values leaves those without a model. */
 static rf_cost cost_of(const rf_problem *problem, const int *values) {
-    const rf_binding binding = binding_of(problem, values);
+    const rf_binding binding = rf_binding_of(problem->subject, values);
     rf_cost cost;
     return rf_kernel_cost(&binding, &cost) ? (rf_cost){.bytes = 1, .is_assumed = true} : cost;
 }
@@ -114,7 +109,7 @@ static rafter_status try_formulas(const rf_problem *problem) {
         return RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
                        "no configuration is valid on %s; as for the default one, %s",
                        problem->device->info.name, broken);
-    const rf_binding binding = binding_of(problem, values);
+    const rf_binding binding = rf_binding_of(problem->subject, values);
     return rf_kernel_cost(&binding, &(rf_cost){0});
 }
 

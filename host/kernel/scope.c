@@ -4,11 +4,15 @@
 
 static const double MAX_COUNT = 0x1p48;
 
-size_t rf_value_position(const rf_parameter *parameter, int value) {
+const char *rf_macro_of(const rafter_kernel *kernel, const int *values, size_t parameter) {
     size_t position = 0;
-    while (parameter->values[position] != value)
+    while (kernel->parameters[parameter].values[position] != values[parameter])
         position++;
-    return position;
+    return kernel->macros[parameter][position];
+}
+
+rf_binding rf_binding_of(const rafter_kernel *kernel, const int *values) {
+    return (rf_binding){.kernel = kernel, .sizes = &kernel->sizes, .values = values};
 }
 
 static bool value_of(const void *context, const rf_symbol *symbol, rf_value *value) {
@@ -68,7 +72,8 @@ rafter_status rf_evaluate(const rf_binding *binding, rf_rule rule, double *numbe
     return status ? RF_FAIL(status, "%s: %s", rule.field, rf_error()) : RAFTER_OK;
 }
 
-rafter_status rf_evaluate_count(const rf_binding *binding, rf_rule rule, size_t *count) {
+/* Rounded up, from 1 to 2^48. */
+static rafter_status evaluate_count(const rf_binding *binding, rf_rule rule, size_t *count) {
     double number = 1;
     if (rule.formula)
         RF_TRY(rf_evaluate(binding, rule, &number));
@@ -82,8 +87,8 @@ rafter_status rf_evaluate_count(const rf_binding *binding, rf_rule rule, size_t 
 rafter_status rf_argument_bytes(const rf_binding *binding, const rf_argument *argument,
                                 size_t *bytes) {
     const rf_binding fixed = {.kernel = binding->kernel, .sizes = binding->sizes};
-    RF_TRY(rf_evaluate_count(argument->placement == RF_VECTOR ? &fixed : binding, argument->count,
-                             bytes));
+    RF_TRY(evaluate_count(argument->placement == RF_VECTOR ? &fixed : binding, argument->count,
+                          bytes));
     *bytes *= argument->type.scalars * argument->type.scalar_bytes;
     return RAFTER_OK;
 }
@@ -91,8 +96,8 @@ rafter_status rf_argument_bytes(const rf_binding *binding, const rf_argument *ar
 rafter_status rf_launch_shape(const rf_binding *binding, const rf_entry_point *entry,
                               rf_launch *launch) {
     for (int axis = 0; axis < 3; axis++) {
-        RF_TRY(rf_evaluate_count(binding, entry->local[axis], &launch->group_size[axis]));
-        RF_TRY(rf_evaluate_count(binding, entry->global[axis], &launch->groups[axis]));
+        RF_TRY(evaluate_count(binding, entry->local[axis], &launch->group_size[axis]));
+        RF_TRY(evaluate_count(binding, entry->global[axis], &launch->groups[axis]));
         if (!entry->counts_groups)
             launch->groups[axis] = rf_divide_up(launch->groups[axis], launch->group_size[axis]);
     }

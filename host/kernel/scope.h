@@ -18,13 +18,13 @@ typedef struct rf_binding {
     const size_t *index;
 } rf_binding;
 
+/* For the kernel's own sizes. */
+rf_binding rf_binding_of(const rafter_kernel *kernel, const int *values);
+
 rf_scope rf_scope_of(const rf_binding *binding);
 
 /* These name the rule's field when they fail. */
 rafter_status rf_evaluate(const rf_binding *binding, rf_rule rule, double *number);
-
-/* Rounded up, from 1 to 2^48. */
-rafter_status rf_evaluate_count(const rf_binding *binding, rf_rule rule, size_t *count);
 
 /* Of a vector or a local array. A vector's cannot depend on the configuration. */
 rafter_status rf_argument_bytes(const rf_binding *binding, const rf_argument *argument,
@@ -38,7 +38,7 @@ rafter_status rf_launch_shape(const rf_binding *binding, const rf_entry_point *e
 rafter_status rf_launch_make(const rf_binding *binding, const rf_entry_point *entry,
                              rf_launch *launch);
 
-/* The position of a value among its parameter's. */
-size_t rf_value_position(const rf_parameter *parameter, int value);
+/* What a parameter's macro is defined as, in the configuration with these values. */
+const char *rf_macro_of(const rafter_kernel *kernel, const int *values, size_t parameter);
 
 #endif

@@ -31,12 +31,12 @@ rafter_kernel_checks rafter_kernel_describe_checks(const rafter_kernel *kernel) 
 static rafter_status count_bytes(const rf_problem *problem, size_t *total) {
     const rafter_kernel *kernel = problem->subject;
     const rafter_device_info *device = &problem->device->info;
+    const rf_binding binding = rf_binding_of(kernel, NULL);
     for (const rf_argument *argument = kernel->arguments;
          argument < kernel->arguments + kernel->argument_count; argument++) {
         size_t bytes = 0;
         if (argument->placement == RF_VECTOR)
-            RF_TRY(rf_argument_bytes(&(rf_binding){.kernel = kernel, .sizes = &kernel->sizes},
-                                     argument, &bytes));
+            RF_TRY(rf_argument_bytes(&binding, argument, &bytes));
         *total += argument->access == RF_READ_ONLY ? bytes : 2 * bytes;
         if (bytes > device->max_buffer_bytes || *total > device->global_bytes)
             return RF_FAIL(RAFTER_ERROR_MEMORY, "%s: %zu MB do not fit on %s",

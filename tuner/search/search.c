@@ -92,19 +92,19 @@ static rafter_status choose_openings(search *s, const rf_configuration *start) {
 
 static rafter_status set_out(search *s, const rf_task *task) {
     const rf_problem *problem = s->problem;
-    rf_chosen start;
     RF_TRY(rf_choose(problem, NULL, &s->planned));
-    RF_TRY(rf_choose(problem, s->options.fixed, &start));
+    rf_configuration start = s->planned.configuration;
+    RF_TRY(rf_apply_settings(problem, s->options.fixed, &start));
     RF_TRY(rf_pool_create(problem, task, &s->options, &s->pool));
     RF_TRY(rf_roofline_obtain(problem->device, false, &s->roofline));
     s->start = rf_seconds();
     s->budget_seconds =
         s->options.budget_seconds - (s->options.cumulative ? s->journal.seconds_spent : 0);
-    RF_TRY(rf_strategy_make(&s->strategy, problem, &s->roofline, s->options.fixed,
-                            &start.configuration, json_object_size(s->journal.trials)));
+    RF_TRY(rf_strategy_make(&s->strategy, problem, &s->roofline, s->options.fixed, &start,
+                            json_object_size(s->journal.trials)));
     rf_journal_reconsider(&s->journal, s->options.timeout_seconds);
     RF_TRY(rf_journal_visit(&s->journal, recall, s));
-    return choose_openings(s, &start.configuration);
+    return choose_openings(s, &start);
 }
 
 /* Judging a trial */

@@ -29,6 +29,9 @@ typedef struct rf_formulas {
     RF_ARRAY(struct rf_formula_node) nodes;
 } rf_formulas;
 
+/* Of the identifier that `text` starts with; 0 if there is none. */
+size_t rf_name_length(const char *text);
+
 const rf_symbol *rf_find_symbol(const rf_formulas *formulas, const char *name, size_t length);
 
 rafter_status rf_formula_parse(rf_formulas *formulas, const char *text, rf_formula *formula);

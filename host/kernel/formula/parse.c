@@ -153,8 +153,12 @@ static void expect(parser *p, const char *token) {
         fail(p, "expected ", (word){token, strlen(token)});
 }
 
+size_t rf_name_length(const char *text) {
+    return strspn(text, LETTERS) ? strspn(text, LETTERS DIGITS) : 0;
+}
+
 static word take_name(parser *p) {
-    const word name = {p->at, strspn(p->at, LETTERS) ? strspn(p->at, LETTERS DIGITS) : 0};
+    const word name = {p->at, rf_name_length(p->at)};
     p->at += name.length;
     return name;
 }

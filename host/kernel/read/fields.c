@@ -151,9 +151,8 @@ rafter_status rf_spec_print(rafter_kernel *kernel, const char **text, const char
 }
 
 rafter_status rf_check_identifier(rf_field field, const char *name) {
-    const size_t length =
-        strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
-    if (length == 0 || name[length] || strspn(name, "0123456789") || length >= RF_WORD_SIZE)
+    const size_t length = rf_name_length(name);
+    if (length == 0 || name[length] || length >= RF_WORD_SIZE)
         return RF_BAD(field, "\"%.80s\" is not an identifier of up to %d characters", name,
                       RF_WORD_SIZE - 1);
     return RAFTER_OK;
