@@ -76,6 +76,11 @@ foreach(library rafter rafter_static)
   add_library(Rafter::${library} ALIAS ${library})
 endforeach()
 
+# How the command and the Python package put results.
+file(GLOB report_sources CONFIGURE_DEPENDS host/report/*.c)
+add_library(rafter_reports STATIC EXCLUDE_FROM_ALL ${report_sources})
+target_link_libraries(rafter_reports PUBLIC rafter_static)
+
 if(RAFTER_COMMAND)
   pkg_check_modules(RafterImages REQUIRED IMPORTED_TARGET lept libexif GraphicsMagick)
   # Apart, because the tests and benchmarks read photos too.
@@ -85,7 +90,7 @@ if(RAFTER_COMMAND)
   file(GLOB command_sources CONFIGURE_DEPENDS host/cli/*.c)
   add_executable(rafter_command ${command_sources})
   set_target_properties(rafter_command PROPERTIES OUTPUT_NAME rafter)
-  target_link_libraries(rafter_command PRIVATE rafter_static rafter_base rafter_photos)
+  target_link_libraries(rafter_command PRIVATE rafter_reports rafter_base rafter_photos)
   install(TARGETS rafter_command)
   add_subdirectory(examples)
 endif()

@@ -179,7 +179,8 @@ int main(int argc, char **argv) {
     argp_parse(&parser, argc, argv, 0, NULL, &given);
     check(read_recording(given.recording, &space));
     const rf_roofline roofline = read_roofline(given.roofline);
-    rafter_device gpu = {.info = {.name = "the recorded GPU",
+    rafter_device gpu = {.backend = &rf_opencl_backend,
+                         .info = {.name = "the recorded GPU",
                                   .type = RAFTER_DEVICE_GPU,
                                   .compute_units = (int)roofline.of[RF_UNITS],
                                   .max_group_size = 1024,

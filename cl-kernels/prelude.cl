@@ -28,5 +28,14 @@ typedef uint uint32_t;
 #define group_barrier(flags) barrier(flags)
 #endif
 
+/* CUDA's translation reads `__local` before macros are expanded. So a macro qualifies a pointer
+ * with TO_LOCAL, and a local argument that is declared in one goes through sized_at_launch. */
+#ifdef __CUDACC__
+#define TO_LOCAL
+#else
+#define TO_LOCAL __local
+#define sized_at_launch(argument) (argument)
+#endif
+
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)

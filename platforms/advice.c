@@ -13,9 +13,10 @@ static const struct {
     const char *advice;
 } vendors[] = {
     {0x10de, "NVIDIA",
-     "An NVIDIA GPU is present, but OpenCL does not list it. If its driver is installed, as in "
-     "most containers, register it: mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > "
-     "/etc/OpenCL/vendors/nvidia.icd. Otherwise install nvidia-opencl-icd."},
+     "An NVIDIA GPU is present, but neither CUDA nor OpenCL lists it. Both need its driver. For "
+     "CUDA, install NVRTC 12 or later too, or name its toolkit's folder in RAFTER_CUDA_PATH. For "
+     "OpenCL, install nvidia-opencl-icd or, in a container, register the driver: mkdir -p "
+     "/etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd."},
     {0x1002, "AMD",
      "An AMD GPU is present, but OpenCL does not list it. Install ROCm's OpenCL runtime or "
      "mesa-opencl-icd, and join the group \"render\"; a container needs /dev/kfd and /dev/dri."},

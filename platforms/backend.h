@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 
-#include <rafter/device.h>
+#include <rafter/roofline.h>
 
 /* A back end casts its own handles to these; they are defined nowhere. */
 typedef struct rf_device_id rf_device_id;
@@ -18,7 +18,7 @@ typedef struct rf_memory rf_memory;
 typedef struct rf_event rf_event;
 typedef struct rf_module rf_module;
 typedef struct rf_kernel rf_kernel;
-typedef struct rf_recording rf_recording;
+typedef struct rf_graph rf_graph;
 
 typedef struct rf_backend rf_backend;
 
@@ -29,6 +29,8 @@ typedef struct rf_unit {
     int registers;
     int local_bytes;
 } rf_unit;
+
+enum { RF_MAX_DEVICES = 32 }; /* of one back end */
 
 typedef struct rf_device_entry {
     rafter_device_info info;
@@ -43,29 +45,42 @@ typedef struct rf_pinned {
     void *owner;
 } rf_pinned;
 
-/* What a module is built from. */
+typedef enum rf_language { RF_OPENCL_C, RF_CUDA_CPP } rf_language;
+
+/* In CUDA C++ the text may go on with headers: each is this, its name on a line, and its text. */
+#define RF_NEXT_HEADER "\x1c"
+
+/* What a module is built from. Every back end takes OpenCL C. */
 typedef struct rf_source {
     char *text;
-    int max_registers;   /* per work-item; 0 leaves it to the compiler */
-    const char *options; /* for the compiler, with a user's kernel; NULL with Rafter's own */
+    rf_language language;
+    int max_registers; /* per work-item; 0 leaves it to the compiler */
+    /* With a user's kernel, and NULL with Rafter's own: */
+    const char *options; /* for the compiler */
+    const char *entry;   /* the only kernel that will be asked for */
 } rf_source;
 
 enum { RF_MAX_ARGUMENTS = 32, RF_MAX_ARGUMENT_BYTES = 64 };
 
-typedef enum rf_placement { RF_SCALAR, RF_VECTOR, RF_LOCAL_ARRAY } rf_placement;
+typedef enum rf_placement { RF_SCALAR, RF_VECTOR, RF_LOCAL_ARRAY, RF_ANY_ARRAY } rf_placement;
 
+typedef struct rf_argument_facts {
+    char type[32]; /* without its star; "" where the driver says nothing of the argument */
+    rf_placement placement;
+    size_t bytes; /* of a scalar, where the driver does not check that itself; or 0 */
+} rf_argument_facts;
+
+/* Of arguments it speaks only for a source's `entry`. */
 typedef struct rf_kernel_facts {
     size_t max_group_size;
     size_t argument_count;
-    struct {
-        char type[32]; /* without its star; "" where the driver does not say, or the placement */
-        rf_placement placement;
-    } arguments[RF_MAX_ARGUMENTS];
+    rf_argument_facts arguments[RF_MAX_ARGUMENTS];
 } rf_kernel_facts;
 
 typedef struct rf_launch {
     rf_kernel *kernel;
     size_t groups[3], group_size[3]; /* a zero counts as 1 */
+    size_t shared_bytes;             /* for the `extern __shared__` of CUDA C++ */
     size_t argument_count;
     struct {
         size_t bytes;
@@ -82,22 +97,30 @@ typedef struct rf_gemm {
 } rf_gemm;
 
 struct rf_backend {
+    rf_language language; /* its own */
+
     /* Fills in up to `capacity` devices, and returns how many. */
     size_t (*enumerate)(rf_device_entry *entries, size_t capacity);
 
     rafter_status (*context_create)(const rf_device_entry *entry, rf_context **context);
     void (*context_destroy)(rf_context *context);
+    /* Whether each can use the other's memory, kernels and events. */
+    bool (*same_context)(const rf_context *one, const rf_context *other);
 
     /* Only a `timed` queue's events can be given to `event_elapsed`. */
     rafter_status (*queue_create)(rf_context *context, bool timed, rf_queue **queue);
     void (*queue_destroy)(rf_queue *queue); /* waits for its work */
     rafter_status (*flush)(rf_queue *queue);
     rafter_status (*finish)(rf_queue *queue);
+    /* Whether its work goes into the caller's CUDA graph, and so does not run yet. */
+    bool (*is_capturing)(rf_queue *queue);
 
     rafter_status (*memory_create)(rf_context *context, size_t bytes, rf_memory **memory);
+    void (*memory_destroy)(rf_context *context,
+                           rf_memory *memory); /* queued work may still use it */
     /* A part of `whole`, which must outlive it. The offset is a multiple of 4096. */
     rafter_status (*memory_slice)(rf_memory *whole, size_t offset, size_t bytes, rf_memory **part);
-    void (*memory_destroy)(rf_memory *memory); /* queued work may still use it */
+    void (*view_destroy)(rf_memory *view); /* a slice, or the caller's own memory */
     rafter_status (*pinned_create)(rf_context *context, size_t bytes, rf_pinned *pinned);
     void (*pinned_destroy)(rf_context *context, rf_pinned pinned);
 
@@ -121,22 +144,23 @@ struct rf_backend {
     rafter_status (*module_load)(rf_context *context, const rf_source *source, const void *binary,
                                  size_t bytes, rf_module **module);
     void (*module_destroy)(rf_module *module);
+    rafter_usage (*module_usage)(const rf_module *module);
 
     rafter_status (*kernel_create)(rf_context *context, rf_module *module, const char *name,
                                    rf_kernel **kernel, rf_kernel_facts *facts);
     void (*kernel_destroy)(rf_kernel *kernel);
     rafter_status (*launch)(rf_queue *queue, const rf_launch *launch);
 
-    /* A recording replays launches with the same arguments, as cheaply as the driver can. */
-    rafter_status (*recording_create)(const rf_launch *launches, size_t count,
-                                      rf_recording **recording);
-    rafter_status (*replay)(rf_queue *queue, const rf_recording *recording);
-    void (*recording_destroy)(rf_recording *recording);
+    /* For recording.h. All three are NULL where the driver has no graphs. */
+    rafter_status (*graph_create)(rf_context *context, const rf_launch *launches, size_t count,
+                                  rf_graph **graph);
+    rafter_status (*graph_launch)(rf_queue *queue, rf_graph *graph);
+    void (*graph_destroy)(rf_context *context, rf_graph *graph);
 
     /* RAFTER_ERROR_UNSUPPORTED where no BLAS library is installed. */
     rafter_status (*gemm)(rf_queue *queue, const rf_gemm *product);
 };
 
-extern const rf_backend rf_opencl_backend;
+extern const rf_backend rf_cuda_backend, rf_opencl_backend;
 
 #endif

@@ -11,6 +11,28 @@ rafter_status rf_memory_create(rafter_device *device, size_t bytes, rf_memory **
     return device->backend->memory_create(device->context, RF_MAX(bytes, 1), memory);
 }
 
+void rf_memory_destroy(const rafter_device *device, rf_memory *memory) {
+    device->backend->memory_destroy(device->context, memory);
+}
+
+static void release(const rafter_buffer *buffer) {
+    if (buffer->is_view)
+        buffer->device->backend->view_destroy(buffer->memory);
+    else
+        rf_memory_destroy(buffer->device, buffer->memory);
+}
+
+rafter_status rf_buffer_adopt(rafter_buffer contents, rafter_buffer **buffer) {
+    *buffer = malloc(sizeof **buffer);
+    if (!*buffer) {
+        release(&contents);
+        return RF_OUT_OF_MEMORY();
+    }
+    **buffer = contents;
+    rf_device_retain(contents.device);
+    return RAFTER_OK;
+}
+
 rafter_status rafter_buffer_create(rafter_device *device, size_t bytes, rafter_buffer **buffer) {
     RF_REQUIRE(buffer);
     *buffer = NULL;
@@ -18,19 +40,13 @@ rafter_status rafter_buffer_create(rafter_device *device, size_t bytes, rafter_b
     RF_TRY(rf_refuse_after_fork());
     rf_memory *memory;
     RF_TRY(rf_memory_create(device, bytes, &memory));
-    *buffer = malloc(sizeof **buffer);
-    if (!*buffer) {
-        device->backend->memory_destroy(memory);
-        return RF_OUT_OF_MEMORY();
-    }
-    **buffer = (rafter_buffer){rf_device_retain(device), memory, bytes};
-    return RAFTER_OK;
+    return rf_buffer_adopt((rafter_buffer){device, memory, bytes, .is_view = false}, buffer);
 }
 
 void rafter_buffer_destroy(rafter_buffer *buffer) {
     if (!buffer || rf_forked())
         return;
-    buffer->device->backend->memory_destroy(buffer->memory);
+    release(buffer);
     rafter_device_close(buffer->device);
     free(buffer);
 }

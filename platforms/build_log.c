@@ -1,5 +1,6 @@
 #include "platforms/build_log.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,4 +33,16 @@ void rf_write_build_log(FILE *out, const char *log, const char *source) {
         log = end;
     }
     fputs(log, out);
+}
+
+void rf_write_nvrtc_log(FILE *out, const char *log) {
+    for (; *log; log++) {
+        const size_t digits = *log == '(' ? strspn(log + 1, "0123456789") : 0;
+        const bool is_place = digits > 0 && strncmp(log + 1 + digits, "): ", 3) == 0;
+        if (is_place)
+            fprintf(out, ":%.*s", (int)digits, log + 1);
+        else
+            fputc(*log, out);
+        log += is_place ? digits + 1 : 0;
+    }
 }

@@ -7,4 +7,7 @@
  * This writes a log with each of those as the file and line that it stands for. */
 void rf_write_build_log(FILE *out, const char *log, const char *source);
 
+/* Writes NVRTC's log with its places, "FILE(LINE):", in the form of all others, "FILE:LINE:". */
+void rf_write_nvrtc_log(FILE *out, const char *log);
+
 #endif

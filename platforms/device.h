@@ -9,11 +9,10 @@
 
 struct rafter_device {
     rafter_device_info info;
-    size_t index; /* in this machine's list */
     rf_unit unit;
     const rf_backend *backend;
     rf_context *context;
-    rf_queue *queue; /* orders all work on the caller's buffers */
+    rf_queue *queue; /* orders all work on the buffers that were made with this handle */
     atomic_int references;
 };
 
@@ -21,9 +20,31 @@ struct rafter_buffer {
     rafter_device *device;
     rf_memory *memory;
     size_t bytes;
+    bool is_view; /* of the caller's own memory */
 };
 
+/* NULL past the end of this machine's list. */
+const rf_device_entry *rf_device_entry_at(size_t index);
+
+/* As the public calls. Of one GPU's two entries they take that whose own language is `preferred`.
+ */
+rafter_status rf_device_find(const char *spec, rf_language preferred, size_t *index);
+rafter_status rf_device_open(const char *spec, rf_language preferred, rafter_device **device);
+
+/* Opening in steps: a handle without its context and queue, which is closed again on failure. */
+rafter_status rf_device_start(const rf_device_entry *entry, rafter_device **device);
+rafter_status rf_device_keep_unless(rafter_status status, rafter_device **device);
+
 rafter_device *rf_device_retain(rafter_device *device);
+
+/* It also refuses after a fork. */
+rafter_status rf_expect_backend(const rafter_device *device, const char *name);
+
+/* Fails unless a plan on the one can run on the buffers, and the queue, of the other. */
+rafter_status rf_expect_same_context(const rafter_device *planned, const rafter_device *given);
+
+/* Makes a handle that owns `contents.memory`, or else releases that. */
+rafter_status rf_buffer_adopt(rafter_buffer contents, rafter_buffer **buffer);
 
 /* Drivers do not survive a fork: their threads are gone, and calls would hang. Every entry point
  * that reaches one checks first, and a child's `destroy` leaves the handle alone. */
@@ -32,6 +53,7 @@ rafter_status rf_refuse_after_fork(void);
 
 /* Checks the device's limit, which some drivers only report at first use. */
 rafter_status rf_memory_create(rafter_device *device, size_t bytes, rf_memory **memory);
+void rf_memory_destroy(const rafter_device *device, rf_memory *memory);
 
 /* Adds the launch's next argument, from a variable. */
 #define RF_PASS(launch, variable)                                                           \

@@ -25,11 +25,13 @@ static void copy(char *to, const char *from, size_t bytes) {
 #define finish_copies() (void)0
 #endif
 
-void rf_stage_rows(void *to, const void *from, size_t from_stride, size_t row_bytes, size_t rows) {
-    if (from_stride == row_bytes)
+void rf_stage_rows(void *to, const void *from, ptrdiff_t from_stride, size_t row_bytes,
+                   size_t rows) {
+    if (from_stride == (ptrdiff_t)row_bytes)
         copy(to, from, rows * row_bytes);
     else
         for (size_t row = 0; row < rows; row++)
-            copy((char *)to + row * row_bytes, (const char *)from + row * from_stride, row_bytes);
+            copy((char *)to + row * row_bytes, (const char *)from + (ptrdiff_t)row * from_stride,
+                 row_bytes);
     finish_copies();
 }

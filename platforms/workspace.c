@@ -20,7 +20,7 @@ rafter_status rf_workspace_fit(rafter_device *device, rf_workspace *workspace, s
 }
 
 void rf_workspace_release(rafter_device *device, rf_workspace *workspace) {
-    device->backend->memory_destroy(workspace->memory);
+    rf_memory_destroy(device, workspace->memory);
     *workspace = (rf_workspace){0};
 }
 

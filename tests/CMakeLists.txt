@@ -9,6 +9,7 @@ target_compile_options(test_support PUBLIC -Wno-pedantic)
 # Where scripts/samples puts the photos, and caches that all suites share and the user's never see.
 set(RAFTER_SAMPLES ${PROJECT_SOURCE_DIR}/build/samples CACHE PATH "The tests' photos")
 set(environment RAFTER_SAMPLES=${RAFTER_SAMPLES} XDG_CACHE_HOME=${PROJECT_SOURCE_DIR}/build/test-cache
+  RAFTER_EXAMPLES=${PROJECT_SOURCE_DIR}/examples
   LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
 # PoCL's compiler replaces a thread's signal stack, which AddressSanitizer would then try to unmap.
 list(APPEND environment ASAN_OPTIONS=use_sigaltstack=0)
@@ -19,7 +20,7 @@ foreach(source IN LISTS suites)
   add_executable(${name} ${source} support/main.c)
   target_link_libraries(${name} PRIVATE test_support rafter_internals)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endforeach()
 
 add_executable(dump_kernels tools/dump_kernels.c)

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 static const double LITTLE_LEFT_TO_GAIN = 0.85, CLEAR_MARGIN = 0.95, WORTH_TRYING = 0.97;
+enum { NOTABLE_SPILL_BYTES = 64 };
 
 static const char *const resource_names[RF_RESOURCE_COUNT] = {
     [RF_MEMORY] = "global memory",
@@ -118,6 +119,8 @@ static const char *next_step(const study *s, rf_resource busiest) {
         return result->bound == RAFTER_MEMORY_BOUND
                    ? "it is near the roof: to gain much, move fewer bytes"
                    : "it is near the roof: to gain much, do fewer operations";
+    if (result->usage.spill_store_bytes >= NOTABLE_SPILL_BYTES)
+        return "it spills registers: give each work-item less to hold, or allow it more of them";
     if (busiest == RF_SERIAL)
         return "give the device more to do at once: larger problems, or fewer launches";
     const rf_figure lacking = remedy(s, busiest);
@@ -214,7 +217,7 @@ rafter_status rf_explain(const rf_problem *problem, const rf_task *task,
                .configuration = chosen.configuration,
                .result = explanation,
                .cost = chosen.configuration.algorithm->cost(problem, chosen.configuration.values)};
-    RF_TRY(rf_measure(problem, task, &s.configuration, &explanation->seconds));
+    RF_TRY(rf_measure(problem, task, &s.configuration, &explanation->seconds, &explanation->usage));
     RF_TRY(rf_roofline_obtain(problem->device, false, &s.roofline));
     place_under_roofs(&s);
 

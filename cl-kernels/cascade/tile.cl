@@ -34,7 +34,7 @@ typedef struct {
 
 #if ARENA_IS_LOCAL
 #define ARENA_FENCE CLK_LOCAL_MEM_FENCE
-#define own_arena(arenas) ((ARENA uint *)(arenas))
+#define own_arena(arenas) ((ARENA uint *)sized_at_launch(arenas))
 #else
 #define ARENA_FENCE (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define own_arena(arenas) ((ARENA uint *)(arenas) + get_group_id(0) * ARENA_WORDS)

@@ -29,17 +29,23 @@ PROBE(multiply_then_add) {
     RUN_CHAINS(Native, CHAINS, x * seed + 1);
 }
 
+/* Fused where the device can. NVRTC contracts everywhere or nowhere. */
+#ifdef __CUDACC__
+#define FUSED(a, b, c) mad(a, b, c)
+#else
 #pragma OPENCL FP_CONTRACT ON
+#define FUSED(a, b, c) ((a) * (b) + (c))
+#endif
 
 PROBE(fuse_f32) {
-    RUN_CHAINS(Native, CHAINS, x * seed + 1);
+    RUN_CHAINS(Native, CHAINS, FUSED(x, seed, 1));
 }
 
 #if HAS_F64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 PROBE(fuse_f64) {
     const double factor = seed;
-    RUN_CHAINS(NativeDoubles, CHAINS, x * factor + 1);
+    RUN_CHAINS(NativeDoubles, CHAINS, FUSED(x, factor, 1));
 }
 #endif
 
@@ -48,26 +54,26 @@ PROBE(fuse_integers) {
 }
 
 PROBE(fuse_scalars) {
-    RUN_CHAINS(float, CHAINS, x *seed + 1);
+    RUN_CHAINS(float, CHAINS, FUSED(x, seed, 1));
 }
 
 PROBE(fuse_in_one_chain) {
-    RUN_CHAINS(Native, 1, x * seed + 1);
+    RUN_CHAINS(Native, 1, FUSED(x, seed, 1));
 }
 
 PROBE(fuse_on_two_paths) {
     if (get_local_id(0) % 2)
-        RUN_CHAINS(Native, CHAINS, x * seed + 1);
+        RUN_CHAINS(Native, CHAINS, FUSED(x, seed, 1));
     else
-        RUN_CHAINS(Native, CHAINS, 2 - x * seed);
+        RUN_CHAINS(Native, CHAINS, FUSED(-x, seed, 2));
 }
 
 /* Each step reads an operand from local memory. Work-items read overlapping parts of it. */
 PROBE(fuse_from_local) {
-    __local Native *operands = (__local Native *)scratch;
+    __local Native *operands = (__local Native *)sized_at_launch(scratch);
     for (uint i = get_local_id(0); i < get_local_size(0) + ROUND_STEPS; i += get_local_size(0))
         operands[i] = seed;
     group_barrier(CLK_LOCAL_MEM_FENCE);
     __local const volatile Native *own = operands + get_local_id(0);
-    RUN_CHAINS(Native, CHAINS, x * own[i] + 1);
+    RUN_CHAINS(Native, CHAINS, FUSED(x, own[i], 1));
 }

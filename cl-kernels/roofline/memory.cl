@@ -20,12 +20,20 @@ INLINE size_t first_of(uint count) {
     return get_group_id(0) * get_local_size(0) * count + get_local_id(0);
 }
 
+/* C++ does not load a volatile structure that nothing uses. */
+INLINE void read_and_drop(__global const volatile Wide *at) {
+#ifdef __CUDACC__
+    asm volatile("{ .reg .f32 a, b, c, d; ld.volatile.v4.f32 {a, b, c, d}, [%0]; }" ::"l"(at));
+#else
+    (void)*at;
+#endif
+}
+
 /* Reads the first `size` elements, a power of two, over and over. */
 PROBE(read_wide) {
-    __global const volatile Wide *all = from;
 #pragma unroll
     for (uint i = 0; i < 4; i++)
-        (void)all[(first_of(4) + i * get_local_size(0)) & (size - 1)];
+        read_and_drop(from + ((first_of(4) + i * get_local_size(0)) & (size - 1)));
 }
 
 /* Neighbouring work-items are 32 words apart. */
@@ -58,8 +66,8 @@ PROBE(copy_in_turn) {
 
 /* Through local memory, where the words of neighbouring work-items lie in one bank. */
 PROBE(copy_with_bank_conflicts) {
-    __local volatile float *own =
-        (__local float *)scratch + get_local_id(0) % 32 * 32 + get_local_id(0) / 32 * 4;
+    __local volatile float *own = (__local float *)sized_at_launch(scratch) +
+                                  get_local_id(0) % 32 * 32 + get_local_id(0) / 32 * 4;
 #pragma unroll
     for (uint i = 0; i < 4; i++)
         own[i] = WORDS(from)[first_of(4) + i * get_local_size(0)];

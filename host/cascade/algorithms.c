@@ -180,7 +180,8 @@ static void estimate_vectors(const rf_problem *problem, int *values) {
 
 /* A run numbers its first window in 16 bits. */
 static const char *object_to_vectors(const rf_problem *problem, const int *values) {
-    (void)problem;
+    if (values[LANES] > 1 && problem->device->backend->language != RF_OPENCL_C)
+        return "vectors of windows need OpenCL";
     return values[TILE_SPAN] * values[TILE_ROWS] > 1 << 15 ? "a tile has too many windows" : NULL;
 }
 

@@ -1,7 +1,26 @@
 #include "host/cascade/cascade.h"
 
+#include "host/io/xml.h"
+
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* Takes over `xml`. */
+static rafter_status make_cascade(const char *name, rf_bytes xml, rafter_cascade **cascade) {
+    rafter_cascade *made = calloc(1, sizeof *made);
+    if (!made) {
+        free(xml.items);
+        return RF_OUT_OF_MEMORY();
+    }
+    made->xml = xml;
+    const rafter_status status = rf_cascade_read(name, made);
+    if (status)
+        rafter_cascade_destroy(made);
+    else
+        *cascade = made;
+    return status;
+}
 
 rafter_status rafter_cascade_load(const char *file_or_name, rafter_cascade **cascade) {
     RF_REQUIRE(cascade);
@@ -9,15 +28,30 @@ rafter_status rafter_cascade_load(const char *file_or_name, rafter_cascade **cas
     RF_REQUIRE(file_or_name);
     char path[PATH_MAX];
     RF_TRY(rf_cascade_find(file_or_name, path));
-    rafter_cascade *loaded = calloc(1, sizeof *loaded);
-    if (!loaded)
-        return RF_OUT_OF_MEMORY();
-    const rafter_status status = rf_cascade_read(path, loaded);
+    rf_bytes xml = {0};
+    const rafter_status status = rf_read_file(path, RF_MAX_XML_BYTES, &xml);
     if (status)
-        rafter_cascade_destroy(loaded);
-    else
-        *cascade = loaded;
-    return status;
+        free(xml.items);
+    return status ? status : make_cascade(path, xml, cascade);
+}
+
+rafter_status rafter_cascade_parse(const char *xml, size_t bytes, rafter_cascade **cascade) {
+    RF_REQUIRE(cascade);
+    *cascade = NULL;
+    RF_REQUIRE(xml);
+    if (bytes > RF_MAX_XML_BYTES)
+        return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "the cascade is past the limit of %d MB",
+                       RF_MAX_XML_BYTES >> 20);
+    const rf_bytes copy = {calloc(bytes + 1, 1), bytes, bytes + 1};
+    if (!copy.items)
+        return RF_OUT_OF_MEMORY();
+    memcpy(copy.items, xml, bytes);
+    return make_cascade("the cascade", copy, cascade);
+}
+
+const char *rafter_cascade_xml(const rafter_cascade *cascade, size_t *bytes) {
+    *bytes = cascade->xml.count;
+    return cascade->xml.items;
 }
 
 void rafter_cascade_destroy(rafter_cascade *cascade) {
@@ -26,11 +60,16 @@ void rafter_cascade_destroy(rafter_cascade *cascade) {
     free(cascade->stages.items);
     free(cascade->trees.items);
     free(cascade->nodes.items);
+    free(cascade->xml.items);
     free(cascade);
 }
 
 rafter_size rafter_cascade_window(const rafter_cascade *cascade) {
     return cascade->window;
+}
+
+size_t rafter_cascade_stage_count(const rafter_cascade *cascade) {
+    return cascade->stages.count;
 }
 
 void rf_corners(const rf_rectangle *rectangle, bool tilted, rf_point corners[4]) {

@@ -2,7 +2,7 @@
 #ifndef RF_CASCADE_H
 #define RF_CASCADE_H
 
-#include "base/array.h"
+#include "base/file.h"
 
 #include <limits.h>
 #include <rafter/cascade.h>
@@ -58,12 +58,14 @@ struct rafter_cascade {
     RF_ARRAY(rf_stage) stages;
     RF_ARRAY(rf_tree) trees;
     RF_ARRAY(rf_node) nodes;
+    rf_bytes xml;
 };
 
 /* The path of a file, or of an installed cascade with that short name. */
 rafter_status rf_cascade_find(const char *file_or_name, char path[PATH_MAX]);
 
-/* Fills a zeroed cascade, which the caller destroys, on failure too. */
+/* Fills a cascade from its `xml`. It is otherwise zeroed, and the caller destroys it, on failure
+ * too. */
 rafter_status rf_cascade_read(const char *path, rafter_cascade *cascade);
 
 /* The rectangle's sum is the integral at corners 0 and 3, less that at corners 1 and 2. */

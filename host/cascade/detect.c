@@ -18,6 +18,8 @@ struct rafter_detection {
     rf_grouper grouper;
     rf_box_list boxes;
     bool in_flight;
+    rafter_device *captured_on; /* the handle whose stream it was captured on, or NULL */
+    rf_frame spare;             /* from then on */
 };
 
 rafter_detect_options rafter_detect_defaults(void) {
@@ -95,9 +97,28 @@ void rafter_detection_destroy(rafter_detection *detection) {
     if (!detection || rf_forked())
         return;
     rf_frame_release(&detection->frame);
+    rf_frame_release(&detection->spare);
+    rafter_device_close(detection->captured_on);
     release_boxes(detection);
     rafter_detector_destroy(detection->detector);
     free(detection);
+}
+
+static rafter_status capture(rafter_detection *detection, const rafter_image *image,
+                             const rafter_detect_options *options) {
+    RF_TRY(rf_frame_capture(&detection->frame, image, options));
+    detection->captured_on = rf_device_retain(image->buffer->device);
+    return RAFTER_OK;
+}
+
+static rafter_status wait_for_graph(rafter_detection *detection) {
+    const rafter_device *device = detection->captured_on;
+    if (device->backend->is_capturing(device->queue))
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT,
+                       "boxes can be waited for only once the capture has ended");
+
+    RF_TRY(device->backend->finish(device->queue));
+    return rf_frame_collect_captured(&detection->frame, &detection->spare, &detection->boxes);
 }
 
 rafter_status rafter_detect_start(rafter_detection *detection, const rafter_image *image,
@@ -109,14 +130,20 @@ rafter_status rafter_detect_start(rafter_detection *detection, const rafter_imag
         return RF_FAIL(
             RAFTER_ERROR_ARGUMENT,
             "this detection already has an image in flight; wait for it, or use another");
+    if (detection->captured_on)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT,
+                       "this detection belongs to a CUDA graph; use another");
     rf_frame *frame = &detection->frame;
     RF_TRY(rafter_detect_check(options));
     RF_TRY(rf_check_image(frame->scanner->device, image));
+    const rafter_detect_options chosen = options ? *options : rafter_detect_defaults();
+    const rafter_device *owner = image->buffer ? image->buffer->device : NULL;
+    if (owner && owner->backend->is_capturing(owner->queue))
+        return capture(detection, image, &chosen);
     const size_t box_bytes = sizeof(rafter_box);
     if (detection->boxes.capacity > frame->expected_hits &&
         !rf_still_fits(detection->boxes.capacity * box_bytes, frame->expected_hits * box_bytes))
         release_boxes(detection);
-    const rafter_detect_options chosen = options ? *options : rafter_detect_defaults();
     RF_TRY(rf_frame_start(frame, image, &chosen, frame->scanner->stage_count));
     detection->in_flight = true;
     return RAFTER_OK;
@@ -127,11 +154,12 @@ rafter_status rafter_detect_wait(rafter_detection *detection, rafter_boxes *boxe
     RF_REQUIRE(boxes);
     *boxes = (rafter_boxes){0};
     RF_TRY(rf_refuse_after_fork());
-    if (!detection->in_flight)
+    if (!detection->in_flight && !detection->captured_on)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "this detection has no image in flight");
     detection->in_flight = false;
     const rf_job *job = &detection->frame.job;
-    RF_TRY(rf_frame_wait(&detection->frame, &detection->boxes));
+    RF_TRY(detection->captured_on ? wait_for_graph(detection)
+                                  : rf_frame_wait(&detection->frame, &detection->boxes));
     RF_TRY(rf_group_boxes(&detection->grouper, &detection->boxes, job->options.min_neighbors));
     rf_clip_boxes(&detection->boxes, job->image);
     *boxes = (rafter_boxes){detection->boxes.items, detection->boxes.count};

@@ -23,11 +23,13 @@ rafter_status rf_frame_init(rf_frame *frame, const rf_scanner *scanner, bool tim
 }
 
 static void forget_launches(rf_frame *frame) {
-    frame->scanner->device->backend->recording_destroy(frame->launches);
+    rf_recording_destroy(frame->launches);
     frame->launches = NULL;
 }
 
 void rf_frame_release(rf_frame *frame) {
+    if (!frame->scanner)
+        return;
     rafter_device *device = frame->scanner->device;
     device->backend->queue_destroy(frame->queue);
     forget_launches(frame);
@@ -118,8 +120,7 @@ static rafter_status record(rf_frame *frame, size_t survivors, size_t hits) {
         if (step->ends_batch)
             launches[count++] = make_launch(frame, step->batch, true);
     }
-    const rafter_status status =
-        device->backend->recording_create(launches, count, &frame->launches);
+    const rafter_status status = rf_recording_create(device, launches, count, &frame->launches);
     free(launches);
     return status;
 }
@@ -152,27 +153,26 @@ static rafter_status prepare(rf_frame *frame) {
 
 /* Running it */
 
-static rafter_status read_results(rf_frame *frame, size_t hits) {
+static rafter_status read_results(const rf_frame *frame, rf_queue *queue, size_t hits) {
     return frame->scanner->device->backend->read(
-        frame->queue, frame->results.memory, 0, frame->readback.pinned.host,
+        queue, frame->results.memory, 0, frame->readback.pinned.host,
         counter_bytes(frame) + RF_MIN(hits, hit_capacity(frame)) * sizeof(rf_hit));
 }
 
-static rafter_status clear_counters(rf_frame *frame) {
-    return frame->scanner->device->backend->fill(frame->queue, frame->results.memory, 0,
+static rafter_status clear_counters(const rf_frame *frame, rf_queue *queue) {
+    return frame->scanner->device->backend->fill(queue, frame->results.memory, 0,
                                                  frame->schedule.counter_count);
 }
 
-static rafter_status launch_all(rf_frame *frame) {
-    const rf_backend *backend = frame->scanner->device->backend;
-    RF_TRY(backend->replay(frame->queue, frame->launches));
-    RF_TRY(read_results(frame, frame->expected_hits));
-    return backend->flush(frame->queue);
+static rafter_status launch_all(const rf_frame *frame, rf_queue *queue) {
+    RF_TRY(rf_replay(frame->launches, queue));
+    RF_TRY(read_results(frame, queue, frame->expected_hits));
+    return frame->scanner->device->backend->flush(queue);
 }
 
 rafter_status rf_frame_repeat(rf_frame *frame) {
-    RF_TRY(clear_counters(frame));
-    return frame->scanner->device->backend->replay(frame->queue, frame->launches);
+    RF_TRY(clear_counters(frame, frame->queue));
+    return rf_replay(frame->launches, frame->queue);
 }
 
 static bool same_size(rafter_size a, rafter_size b) {
@@ -189,10 +189,10 @@ static bool same_launches(const rf_job *a, const rf_job *b) {
 static rafter_status start(rf_frame *frame, const rafter_image *image) {
     if (!frame->launches)
         RF_TRY(prepare(frame));
-    RF_TRY(clear_counters(frame));
+    RF_TRY(clear_counters(frame, frame->queue));
     RF_TRY(rf_upload_image(frame->scanner->device, frame->queue, &frame->kernels, &frame->upload,
                            image));
-    return launch_all(frame);
+    return launch_all(frame, frame->queue);
 }
 
 /* After a failure the queue is left idle and nothing counts as prepared. */
@@ -213,43 +213,85 @@ rafter_status rf_frame_start(rf_frame *frame, const rafter_image *image,
     return settle(frame, start(frame, image));
 }
 
-static size_t most_survivors(const rf_frame *frame, const uint32_t *counters) {
+static size_t count_hits(const rf_frame *frame) {
+    return *(const uint32_t *)frame->readback.pinned.host;
+}
+
+static size_t most_survivors(const rf_frame *frame) {
+    const uint32_t *counters = frame->readback.pinned.host;
     size_t most = 0;
     for (size_t i = 0; i < frame->schedule.steps.count; i++)
         most = RF_MAX(most, counters[frame->schedule.steps.items[i].batch.queue_counter]);
     return most;
 }
 
+static bool has_overflowed(const rf_frame *frame) {
+    return most_survivors(frame) > survivor_capacity(frame) ||
+           count_hits(frame) > hit_capacity(frame);
+}
+
 static size_t with_margin(size_t count) {
     return count + count / 4;
 }
 
-static rafter_status collect(rf_frame *frame, rf_box_list *boxes) {
+static rafter_status make_boxes(const rf_frame *frame, rf_box_list *boxes) {
     const rf_scanner *scanner = frame->scanner;
-    const rf_backend *backend = scanner->device->backend;
-    size_t hits;
-    for (;;) {
-        RF_TRY(backend->finish(frame->queue));
-        const uint32_t *counters = frame->readback.pinned.host;
-        const size_t survivors = most_survivors(frame, counters);
-        hits = counters[0];
-        if (survivors <= survivor_capacity(frame) && hits <= hit_capacity(frame))
-            break;
-        RF_TRY(
-            record(frame, with_margin(survivors), RF_MAX(with_margin(hits), hit_capacity(frame))));
-        RF_TRY(clear_counters(frame));
-        RF_TRY(launch_all(frame));
-    }
+    const size_t hits = count_hits(frame);
     if (hits > frame->expected_hits) {
-        RF_TRY(read_results(frame, hits));
-        RF_TRY(backend->finish(frame->queue));
+        RF_TRY(read_results(frame, frame->queue, hits));
+        RF_TRY(scanner->device->backend->finish(frame->queue));
     }
-    frame->expected_hits = RF_MAX(with_margin(hits), LEAST_EXPECTED_HITS);
     rf_hit *found = (rf_hit *)frame->readback.pinned.host + counter_bytes(frame) / sizeof(rf_hit);
     return rf_boxes_from_hits(found, hits, &frame->pyramid, &scanner->scores,
                               frame->job.stage_count - 1, boxes);
 }
 
+static rafter_status collect(rf_frame *frame, rf_box_list *boxes) {
+    const rf_backend *backend = frame->scanner->device->backend;
+    RF_TRY(backend->finish(frame->queue));
+    while (has_overflowed(frame)) {
+        RF_TRY(record(frame, with_margin(most_survivors(frame)),
+                      RF_MAX(with_margin(count_hits(frame)), hit_capacity(frame))));
+        RF_TRY(clear_counters(frame, frame->queue));
+        RF_TRY(launch_all(frame, frame->queue));
+        RF_TRY(backend->finish(frame->queue));
+    }
+    RF_TRY(make_boxes(frame, boxes));
+    frame->expected_hits = RF_MAX(with_margin(boxes->count), LEAST_EXPECTED_HITS);
+    return RAFTER_OK;
+}
+
 rafter_status rf_frame_wait(rf_frame *frame, rf_box_list *boxes) {
     return settle(frame, collect(frame, boxes));
+}
+
+/* In the caller's graph */
+
+rafter_status rf_frame_capture(rf_frame *frame, const rafter_image *image,
+                               const rafter_detect_options *options) {
+    const rf_job job = {{image->width, image->height}, *options, frame->scanner->stage_count};
+    if (!frame->launches || !same_launches(&job, &frame->job))
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT,
+                       "nothing can be allocated while a stream is captured: first detect once, "
+                       "on an image of this size and with these options");
+    frame->job = job;
+    rf_queue *queue = image->buffer->device->queue;
+    RF_TRY(clear_counters(frame, queue));
+    RF_TRY(rf_take_from_buffer(&frame->kernels, &frame->upload, image));
+    return launch_all(frame, queue);
+}
+
+rafter_status rf_frame_collect_captured(rf_frame *frame, rf_frame *spare, rf_box_list *boxes) {
+    if (!has_overflowed(frame))
+        return make_boxes(frame, boxes);
+    if (!spare->queue) {
+        rf_frame_release(spare);
+        RF_TRY(rf_frame_init(spare, frame->scanner, false));
+    }
+    const rf_job *job = &frame->job;
+    const rafter_buffer grey = {frame->scanner->device, frame->upload.grey.memory,
+                                frame->upload.grey.bytes, .is_view = true};
+    const rafter_image image = {job->image.width, job->image.height, .buffer = &grey};
+    RF_TRY(rf_frame_start(spare, &image, &job->options, job->stage_count));
+    return rf_frame_wait(spare, boxes);
 }

@@ -5,6 +5,7 @@
 #include "host/cascade/group.h"
 #include "host/cascade/image.h"
 #include "host/cascade/schedule.h"
+#include "platforms/recording.h"
 
 /* What decides a frame's launches. */
 typedef struct rf_job {
@@ -39,6 +40,15 @@ rafter_status rf_frame_start(rf_frame *frame, const rafter_image *image,
 
 /* Gives the raw boxes, in order and not yet clipped. */
 rafter_status rf_frame_wait(rf_frame *frame, rf_box_list *boxes);
+
+/* Puts a whole frame on the queue of the image's buffer, which is being captured. The frame must be
+ * prepared for that job, and its memory then belongs to the graph: it is never started again. */
+rafter_status rf_frame_capture(rf_frame *frame, const rafter_image *image,
+                               const rafter_detect_options *options);
+
+/* After the graph has run. A scene too crowded for the frame's memory is run again in `spare`,
+ * which starts zeroed. */
+rafter_status rf_frame_collect_captured(rf_frame *frame, rf_frame *spare, rf_box_list *boxes);
 
 /* Queues the kernels of the latest image again, to time them. Their result is not fetched. */
 rafter_status rf_frame_repeat(rf_frame *frame);

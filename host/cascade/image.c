@@ -2,9 +2,17 @@
 
 #include "platforms/staging.h"
 
+#include <stdlib.h>
+
 /* The device takes one chunk while the host stages the next. An image larger than the staging
  * memory goes through it in turns. */
 enum { CHUNK_BYTES = 512 << 10, STAGING_BYTES = 8 << 20 };
+
+/* Past this, picking a row's pixels out is faster than copying all that lies between them. */
+enum { MAX_STAGED_PIXEL_BYTES = 8 };
+
+/* No sum of such strides overflows. */
+static const ptrdiff_t MAX_STRIDE = PTRDIFF_MAX >> 18;
 
 enum { RED = 9798, GREEN = 19235, BLUE = 3735 }; /* OpenCV's weights */
 
@@ -31,20 +39,66 @@ rf_band rf_image_band(const rafter_image *image) {
     return band;
 }
 
+static rafter_layout layout_of(const rafter_image *image) {
+    const ptrdiff_t channels = formats[image->format].channels;
+    rafter_layout layout = image->layout
+                               ? *image->layout
+                               : (rafter_layout){(ptrdiff_t)rf_image_stride(image), channels, 1};
+    layout.channel = channels > 1 ? layout.channel : 0;
+    return layout;
+}
+
+/* The bytes that are read of so many rows: from `before` the first pixel on. Alpha is not. */
+typedef struct extent {
+    size_t before, bytes;
+} extent;
+
+static extent extent_of(rafter_layout layout, int width, int rows) {
+    const ptrdiff_t reaches[] = {layout.row * (rows - 1), layout.pixel * (width - 1),
+                                 layout.channel * 2};
+    extent all = {0, 1};
+    for (size_t i = 0; i < RF_COUNT(reaches); i++) {
+        all.before += (size_t)RF_MAX(-reaches[i], 0);
+        all.bytes += (size_t)labs(reaches[i]);
+    }
+    return all;
+}
+
+void rf_gather_rows(const rafter_image *image, size_t first, size_t count, unsigned char *to) {
+    const rafter_layout layout = layout_of(image);
+    const ptrdiff_t channels = formats[image->format].channels;
+    for (size_t y = first; y < first + count; y++, to += row_bytes(image)) {
+        const unsigned char *row = (const unsigned char *)image->pixels + (ptrdiff_t)y * layout.row;
+        for (ptrdiff_t c = 0; c < RF_MIN(channels, 3); c++)
+            for (ptrdiff_t x = 0; x < image->width; x++)
+                to[x * channels + c] = row[x * layout.pixel + c * layout.channel];
+    }
+}
+
 static rafter_status check_buffer(const rafter_device *device, const rafter_image *image) {
     const rafter_buffer *buffer = image->buffer;
-    if (buffer->device != device)
+    RF_TRY(rf_expect_same_context(device, buffer->device));
+    const extent read = extent_of(layout_of(image), image->width, image->height);
+    if (image->offset < read.before || image->offset > buffer->bytes ||
+        read.bytes > buffer->bytes - (image->offset - read.before))
         return RF_FAIL(RAFTER_ERROR_ARGUMENT,
-                       "the image's buffer belongs to another device handle");
-    size_t end;
-    if (__builtin_mul_overflow(rf_image_stride(image), (size_t)image->height - 1, &end) ||
-        __builtin_add_overflow(end, row_bytes(image), &end) ||
-        __builtin_add_overflow(end, image->offset, &end) || end > buffer->bytes)
-        return RF_FAIL(RAFTER_ERROR_ARGUMENT,
-                       "a %dx%d image with a stride of %zu at offset %zu leaves its buffer of %zu "
+                       "a %dx%d image with a stride of %td at offset %zu leaves its buffer of %zu "
                        "bytes",
-                       image->width, image->height, rf_image_stride(image), image->offset,
+                       image->width, image->height, layout_of(image).row, image->offset,
                        buffer->bytes);
+    return RAFTER_OK;
+}
+
+static rafter_status check_strides(const rafter_image *image) {
+    if (!image->layout &&
+        (rf_image_stride(image) < row_bytes(image) || image->stride > PTRDIFF_MAX))
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "a stride of %td is less than a row's %zu bytes",
+                       (ptrdiff_t)image->stride, row_bytes(image));
+    const rafter_layout layout = layout_of(image);
+    if (RF_MAX(RF_MAX(layout.row, layout.pixel), layout.channel) > MAX_STRIDE ||
+        RF_MIN(RF_MIN(layout.row, layout.pixel), layout.channel) < -MAX_STRIDE)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "a stride is past the limit of %td bytes",
+                       MAX_STRIDE);
     return RAFTER_OK;
 }
 
@@ -60,53 +114,83 @@ rafter_status rf_check_image(const rafter_device *device, const rafter_image *im
                        RAFTER_MAX_IMAGE_PIXELS / 1000000);
     if ((size_t)image->format >= RF_COUNT(formats))
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "%d is no pixel format", (int)image->format);
-    if (rf_image_stride(image) < row_bytes(image) || image->stride > PTRDIFF_MAX)
-        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "a stride of %td is less than a row's %zu bytes",
-                       (ptrdiff_t)image->stride, row_bytes(image));
+    RF_TRY(check_strides(image));
     if (!image->pixels == !image->buffer)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "an image needs either pixels or a buffer");
     return image->buffer ? check_buffer(device, image) : RAFTER_OK;
 }
 
-static rf_launch grey_launch(const rf_kernels *kernels, rf_memory *source, uint64_t offset,
-                             uint64_t stride, rf_band band, rf_memory *grey) {
+static rf_launch grey_launch(const rf_kernels *kernels, rf_memory *source, size_t offset,
+                             rafter_layout layout, rf_band band, rf_memory *grey) {
     rf_launch launch = {
         .kernel = kernels->make_grey, .groups = {band.rows}, .group_size = {kernels->grey_group}};
+    const int64_t places[] = {(int64_t)offset, layout.row, layout.pixel, layout.channel};
     RF_PASS(&launch, source);
-    RF_PASS(&launch, offset);
-    RF_PASS(&launch, stride);
+    for (size_t i = 0; i < RF_COUNT(places); i++)
+        RF_PASS(&launch, places[i]);
     RF_PASS(&launch, band);
     RF_PASS(&launch, grey);
     return launch;
 }
 
-/* The copy goes on the device's queue, between the caller's earlier and later work on the buffer.
- */
+rafter_status rf_take_from_buffer(const rf_kernels *kernels, const rf_upload *upload,
+                                  const rafter_image *image) {
+    const rafter_device *device = image->buffer->device;
+    const rf_launch launch =
+        grey_launch(kernels, image->buffer->memory, image->offset, layout_of(image),
+                    rf_image_band(image), upload->grey.memory);
+    return device->backend->launch(device->queue, &launch);
+}
+
+/* The copy stands between the caller's earlier and later work on the buffer. */
 static rafter_status copy_from_buffer(rafter_device *device, rf_queue *queue,
                                       const rf_kernels *kernels, rf_upload *upload,
                                       const rafter_image *image) {
     const rf_backend *backend = device->backend;
-    const rf_launch launch =
-        grey_launch(kernels, image->buffer->memory, image->offset, rf_image_stride(image),
-                    rf_image_band(image), upload->grey.memory);
     rf_event *copied;
-    RF_TRY(backend->launch(device->queue, &launch));
-    RF_TRY(backend->event_record(device->queue, &copied));
+    RF_TRY(rf_take_from_buffer(kernels, upload, image));
+    RF_TRY(backend->event_record(image->buffer->device->queue, &copied));
     const rafter_status status = backend->queue_after(queue, copied);
     backend->event_destroy(copied);
     return status;
+}
+
+/* How rows lie in the staging memory: as the caller has them or else gathered, with no gaps. */
+typedef struct staged_form {
+    bool is_gathered;
+    rafter_layout layout;
+    size_t before; /* of a row's bytes, before its first pixel */
+} staged_form;
+
+static staged_form form_of(const rafter_image *image) {
+    const rafter_layout given = layout_of(image);
+    const extent row = extent_of(given, image->width, 1);
+    if (row.bytes <= (size_t)image->width * MAX_STAGED_PIXEL_BYTES)
+        return (staged_form){false, {(ptrdiff_t)row.bytes, given.pixel, given.channel}, row.before};
+    const rafter_image dense = {image->width, image->height, .format = image->format};
+    return (staged_form){true, layout_of(&dense), 0};
+}
+
+static void stage(const rafter_image *image, const staged_form *form, rf_band band,
+                  unsigned char *to) {
+    const ptrdiff_t stride = layout_of(image).row;
+    if (form->is_gathered)
+        rf_gather_rows(image, band.first_row, band.rows, to);
+    else
+        rf_stage_rows(to, (const char *)image->pixels + band.first_row * stride - form->before,
+                      stride, (size_t)form->layout.row, band.rows);
 }
 
 static rafter_status copy_from_host(rafter_device *device, rf_queue *queue,
                                     const rf_kernels *kernels, rf_upload *upload,
                                     const rafter_image *image) {
     const rf_backend *backend = device->backend;
-    const bool is_grey = image->format == RAFTER_GREY;
-    const size_t row = row_bytes(image);
-    const size_t stride = rf_image_stride(image);
+    const staged_form form = form_of(image);
+    const bool is_ready = image->format == RAFTER_GREY && form.layout.pixel == 1;
+    const size_t row = (size_t)form.layout.row;
     const size_t room = RF_MIN(row * (size_t)image->height, STAGING_BYTES);
     RF_TRY(rf_host_workspace_fit(device, &upload->staging, room));
-    if (!is_grey)
+    if (!is_ready)
         RF_TRY(rf_workspace_fit(device, &upload->colour, room));
 
     size_t at = 0;
@@ -120,13 +204,12 @@ static rafter_status copy_from_host(rafter_device *device, rf_queue *queue,
             at = 0;
         }
         unsigned char *staged = (unsigned char *)upload->staging.pinned.host + at;
-        rf_stage_rows(staged, (const char *)image->pixels + band.first_row * stride, stride, row,
-                      band.rows);
-        if (is_grey) {
+        stage(image, &form, band, staged);
+        if (is_ready) {
             RF_TRY(backend->write(queue, upload->grey.memory, band.first_row * row, staged, bytes));
         } else {
-            const rf_launch launch =
-                grey_launch(kernels, upload->colour.memory, at, row, band, upload->grey.memory);
+            const rf_launch launch = grey_launch(kernels, upload->colour.memory, at + form.before,
+                                                 form.layout, band, upload->grey.memory);
             RF_TRY(backend->write(queue, upload->colour.memory, at, staged, bytes));
             RF_TRY(backend->launch(queue, &launch));
         }

@@ -345,7 +345,7 @@ static rafter_status read_storage(reader *r, const rf_xml *root) {
 
 rafter_status rf_cascade_read(const char *path, rafter_cascade *cascade) {
     rf_xml *root;
-    RF_TRY(rf_xml_read(path, &root));
+    RF_TRY(rf_xml_parse(path, &cascade->xml, &root));
     reader r = {.path = path, .c_locale = newlocale(LC_ALL_MASK, "C", NULL), .cascade = cascade};
     const rafter_status status = r.c_locale ? read_storage(&r, root) : RF_OUT_OF_MEMORY();
     if (r.c_locale)

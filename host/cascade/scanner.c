@@ -83,7 +83,7 @@ static rafter_status set_up(rf_scanner *scanner, const rafter_cascade *cascade) 
 
 static void destroy(void *plan) {
     rf_scanner *scanner = plan;
-    scanner->device->backend->memory_destroy(scanner->model);
+    rf_memory_destroy(scanner->device, scanner->model);
     rf_scores_release(&scanner->scores);
     free(scanner);
 }

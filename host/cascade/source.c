@@ -44,7 +44,7 @@ static void define_shape(FILE *out, const rf_layout *layout) {
 }
 
 static void define_arena(FILE *out, const rf_layout *layout) {
-    fprintf(out, "#define ARENA %s\n", layout->arena_is_local ? "__local" : "__global");
+    fprintf(out, "#define ARENA %s\n", layout->arena_is_local ? "TO_LOCAL" : "__global");
     define(out, "ARENA_IS_LOCAL", layout->arena_is_local);
     define(out, "ARENA_WORDS", layout->arena_words);
     define(out, "HALF", layout->half);

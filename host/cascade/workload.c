@@ -10,17 +10,23 @@
 
 /* The task: the cascade, the options, and each image with its boxes */
 
-static rafter_status pack_image(rf_detect_sample *sample, FILE *out, const rafter_image *image,
+static rafter_status pack_image(rf_detect_sample *sample, FILE *out, const rafter_image *given,
                                 const rafter_detect_options *options) {
-    const size_t bytes = (size_t)(image->height - 1) * rf_image_stride(image) +
-                         (size_t)image->width * rf_image_band(image).channels;
+    rafter_image image = {given->width, given->height, .format = given->format};
+    const size_t bytes = (size_t)image.height * rf_image_stride(&image);
+    unsigned char *pixels = calloc(bytes, 1);
+    if (!pixels)
+        return RF_OUT_OF_MEMORY();
+    rf_gather_rows(given, 0, (size_t)image.height, pixels);
+    image.pixels = pixels;
     rf_box_list boxes = {0};
     const rafter_status status =
-        rf_census_add(&sample->census, sample->problem.subject, image, options, &boxes);
-    rf_pack(out, image, sizeof *image);
-    rf_pack(out, image->pixels, bytes);
+        rf_census_add(&sample->census, sample->problem.subject, &image, options, &boxes);
+    rf_pack(out, &image, sizeof image);
+    rf_pack(out, pixels, bytes);
     RF_PACK_ARRAY(out, boxes);
     free(boxes.items);
+    free(pixels);
     sample->task.worker_bytes += 4 * bytes;
     return status;
 }

@@ -4,10 +4,10 @@
 #define RF_CLI_H
 
 #include "base/file.h"
+#include "host/report/json.h"
+#include "host/report/words.h"
 
 #include <argp.h>
-#include <jansson.h>
-#include <rafter/rafter.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -52,6 +52,9 @@ rafter_status from_library(rafter_status status);
 int exit_status(rafter_status status);
 
 /* Says so where the CPU is taken only because a GPU is out of reach. */
+void note_fallback(const common_arguments *arguments, const rafter_device *device);
+
+/* With that note. */
 rafter_status open_device(const common_arguments *arguments, rafter_device **device);
 
 /* Ends the program with a usage error unless all of `text` is a number. */
@@ -60,15 +63,6 @@ double parse_number(const struct argp_state *state, const char *option, const ch
 /* The same for a whole number from `least` to `most`. */
 long parse_count(const struct argp_state *state, const char *option, const char *text, long least,
                  long most);
-
-/* Three digits and a unit with its prefix, as in "2.98 TB/s". */
-typedef struct amount {
-    char text[32];
-} amount;
-amount in_units(double value, const char *unit);
-
-/* A JSON string, also of a file name that is not UTF-8, whose other bytes become \xNN. */
-json_t *json_text(const char *text);
 
 /* Prints the value as one line, and releases it. */
 void print_json(FILE *out, json_t *value);

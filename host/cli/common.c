@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { OPTION_DEVICE = 0x100, OPTION_JSON };
 
@@ -24,7 +23,8 @@ static error_t parse_common(int key, char *value, struct argp_state *state) {
 
 static const struct argp_option common_options[] = {
     {"device", OPTION_DEVICE, "SPEC", 0,
-     "An index, opencl, cpu, gpu or part of a name (default: $RAFTER_DEVICE, else the best)", 0},
+     "An index, cuda, opencl, cpu, gpu or part of a name (default: $RAFTER_DEVICE, else the best)",
+     0},
     {"json", OPTION_JSON, NULL, 0, "Print JSON, one object to a line", 0},
     {0},
 };
@@ -42,14 +42,18 @@ int exit_status(rafter_status status) {
     return status == RAFTER_ERROR_ARGUMENT ? EXIT_USAGE : status ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-rafter_status open_device(const common_arguments *arguments, rafter_device **device) {
-    RF_TRY(from_library(rafter_device_open(arguments->device, device)));
+void note_fallback(const common_arguments *arguments, const rafter_device *device) {
     if (arguments->device || getenv("RAFTER_DEVICE") ||
-        rafter_device_describe(*device)->type != RAFTER_DEVICE_CPU)
-        return RAFTER_OK;
+        rafter_device_describe(device)->type != RAFTER_DEVICE_CPU)
+        return;
     const char *advice = rafter_device_advice();
     if (advice)
         fprintf(stderr, "rafter: using the CPU (--device cpu hides this note). %s\n", advice);
+}
+
+rafter_status open_device(const common_arguments *arguments, rafter_device **device) {
+    RF_TRY(from_library(rafter_device_open(arguments->device, device)));
+    note_fallback(arguments, *device);
     return RAFTER_OK;
 }
 
@@ -70,37 +74,6 @@ long parse_count(const struct argp_state *state, const char *option, const char 
     if (number > (double)most)
         argp_error(state, "%s needs a whole number of at most %ld, not \"%s\"", option, most, text);
     return (long)number;
-}
-
-amount in_units(double value, const char *unit) {
-    static const char *const prefixes[] = {"n", "µ", "m", "", "k", "M", "G", "T", "P"};
-    size_t prefix = 3;
-    /* Times stay in seconds, and all else is at least whole. */
-    const bool is_time = strcmp(unit, "s") == 0;
-    for (; is_time && value > 0 && value < 0.9995 && prefix > 0; prefix--)
-        value *= 1000;
-    for (; !is_time && value >= 999.5 && prefix + 1 < RF_COUNT(prefixes); prefix++)
-        value /= 1000;
-    amount result;
-    snprintf(result.text, sizeof result.text, "%.*f %s%s",
-             value >= 99.95   ? 0
-             : value >= 9.995 ? 1
-                              : 2,
-             value, prefixes[prefix], unit);
-    return result;
-}
-
-json_t *json_text(const char *text) {
-    json_t *value = json_string(text);
-    char *escaped = value ? NULL : calloc(4 * strlen(text) + 1, 1);
-    if (!escaped)
-        return value;
-    char *end = escaped;
-    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++)
-        end += snprintf(end, 5, *byte < 0x80 ? "%c" : "\\x%02x", *byte);
-    value = json_string(escaped);
-    free(escaped);
-    return value;
 }
 
 void print_json(FILE *out, json_t *value) {

@@ -2,15 +2,10 @@
 #include "host/cli/explain.h"
 
 #include "base/file.h"
-#include "host/cli/chart.h"
 #include "host/cli/progress.h"
+#include "host/report/chart.h"
 
 enum { SVG = 0x400, MEASURE };
-
-static const char *const bounds[] = {
-    [RAFTER_MEMORY_BOUND] = "memory", [RAFTER_COMPUTE_BOUND] = "compute"};
-static const char *const chains[] = {
-    [RAFTER_THRESHOLD_CHAIN] = "threshold", [RAFTER_TRADE_OFF_CHAIN] = "trade-off"};
 
 static error_t parse_option(int key, char *value, struct argp_state *state) {
     explain_arguments *arguments = state->input;
@@ -37,17 +32,6 @@ static const struct argp_child children[] = {{.argp = &common_argp}, {0}};
 
 const struct argp explain_argp = {.options = options, .parser = parse_option, .children = children};
 
-const char *describe_origin(rafter_origin origin, bool in_full) {
-    static const char *const origins[][2] = {
-        [RAFTER_ORIGIN_DEFAULT] = {"default", "the default, as nothing is tuned"},
-        [RAFTER_ORIGIN_NEAREST] = {"nearest", "the nearest tuning"},
-        [RAFTER_ORIGIN_SHIPPED] = {"shipped", "the shipped table"},
-        [RAFTER_ORIGIN_DATABASE] = {"database", "your tuning database"},
-        [RAFTER_ORIGIN_CALLER] = {"caller", "--config"},
-    };
-    return origins[origin][in_full];
-}
-
 static rafter_status get_roofline(const explain_arguments *arguments, rafter_device *device,
                                   rafter_roofline *roofline) {
     if (arguments->svg_file)
@@ -62,10 +46,6 @@ rafter_status start_explaining(const explain_arguments *arguments, rafter_device
     return RAFTER_OK;
 }
 
-static bool is_diagnosed(const rafter_explanation *explanation) {
-    return explanation->cost < RAFTER_COST_MISSING;
-}
-
 static rafter_status draw(const explain_arguments *arguments, const rafter_device *device,
                           const rafter_roofline *roofline, const rafter_explanation *explanation) {
     if (!arguments->svg_file)
@@ -78,27 +58,6 @@ static rafter_status draw(const explain_arguments *arguments, const rafter_devic
 }
 
 /* The device alone */
-
-static json_t *ceiling_as_json(const rafter_ceiling *ceiling) {
-    return json_pack("{s:s, s:s, s:s, s:s, s:f, s:f}", "name", ceiling->lack, "without",
-                     ceiling->optimisation, "roof", bounds[ceiling->roof], "chain",
-                     chains[ceiling->chain], "height", ceiling->height, "share_of_roof",
-                     ceiling->share_of_roof);
-}
-
-static json_t *roofline_as_json(const rafter_device_info *device, const rafter_roofline *roofline) {
-    json_t *ceilings = json_array();
-    for (size_t i = 0; i < RAFTER_CEILING_COUNT; i++)
-        json_array_append_new(ceilings, ceiling_as_json(&roofline->ceilings[i]));
-    return json_pack("{s:o, s:o, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:o}", "device",
-                     json_text(device->name), "driver", json_text(device->driver),
-                     "global_bandwidth", roofline->global_bandwidth, "read_bandwidth",
-                     roofline->read_bandwidth, "cache_bandwidth", roofline->cache_bandwidth,
-                     "cache_bytes", roofline->cache_bytes, "local_bandwidth",
-                     roofline->local_bandwidth, "f32_rate", roofline->rates[RAFTER_F32], "f64_rate",
-                     roofline->rates[RAFTER_F64], "integer_rate", roofline->rates[RAFTER_INTEGER],
-                     "launch_seconds", roofline->launch_seconds, "ceilings", ceilings);
-}
 
 static void print_roofline(const rafter_device_info *device, const rafter_roofline *roofline) {
     printf("device         %s\n", device->name);
@@ -117,7 +76,8 @@ static void print_roofline(const rafter_device_info *device, const rafter_roofli
     for (const rafter_ceiling *c = roofline->ceilings;
          c < roofline->ceilings + RAFTER_CEILING_COUNT; c++) {
         if (c == roofline->ceilings || c[-1].chain != c->chain)
-            printf("\nUnder the %s roof, the %s chain:\n", bounds[c->roof], chains[c->chain]);
+            printf("\nUnder the %s roof, the %s chain:\n", bound_names[c->roof],
+                   chain_names[c->chain]);
         printf("  %-25s %3.0f%%  %s\n", c->lack, 100 * c->share_of_roof,
                in_units(c->height, c->roof == RAFTER_MEMORY_BOUND ? "B/s" : "FLOP/s").text);
     }
@@ -136,31 +96,6 @@ static rafter_status explain_device(const explain_arguments *arguments, rafter_d
 
 /* A command */
 
-static const char *const standings[] = {[RAFTER_COST_DECLARED] = "declared",
-                                        [RAFTER_COST_BYTES_ASSUMED] = "bytes assumed",
-                                        [RAFTER_COST_MISSING] = "missing",
-                                        [RAFTER_COST_OVERSTATED] = "overstated"};
-
-static json_t *explanation_as_json(const rafter_device_info *device, const rafter_explanation *e) {
-    return json_pack(
-        "{s:o, s:s, s:s, s:s, s:s, s:o, s:f, s:f, s:i, s:f, s:f, s:s, s:s, s:f, s:f, "
-        "s:s, s:f, s:s, s:o?, s:s, s:o?}",
-        "device", json_text(device->name), "operation", e->operation, "problem", e->problem,
-        "configuration", e->choice.configuration, "origin",
-        describe_origin(e->choice.origin, false), "source", json_text(e->choice.source), "seconds",
-        e->seconds, "predicted_seconds", e->predicted_seconds, "calibration_runs",
-        e->calibration_runs, "bytes", e->bytes, "operations", e->operations, "cost",
-        standings[e->cost], "arithmetic", arithmetic_names[e->arithmetic], "intensity",
-        e->operations / e->bytes, "ridge", e->roof_rate / e->roof_bandwidth, "bound",
-        is_diagnosed(e) ? bounds[e->bound] : "unknown", "share_of_roof", e->share_of_roof,
-        "busiest", e->busiest, "nearest_ceiling",
-        e->nearest_ceiling < 0 ? NULL : ceiling_as_json(&e->roofline.ceilings[e->nearest_ceiling]),
-        "next_step", e->next_step, "next_setting",
-        *e->next_setting ? json_pack("{s:s, s:f}", "config", e->next_setting, "predicted_seconds",
-                                     e->next_seconds)
-                         : NULL);
-}
-
 static void print_bound(const rafter_explanation *e) {
     printf("work     %s", in_units(e->bytes, "B").text);
     if (e->operations > 0)
@@ -170,13 +105,13 @@ static void print_bound(const rafter_explanation *e) {
              ? ", if each argument moves once"
              : "");
     if (!is_diagnosed(e)) {
-        printf("bound    unknown, as the cost is %s\n", standings[e->cost]);
+        printf("bound    unknown, as the cost is %s\n", standing_names[e->cost]);
         printf("roof     that would be %s of %s\n", in_units(e->bytes / e->seconds, "B/s").text,
                in_units(e->roof_bandwidth, "B/s").text);
         return;
     }
     printf("bound    %s-bound: %.4g operations a byte, against the device's %.3g\n",
-           bounds[e->bound], e->operations / e->bytes, e->roof_rate / e->roof_bandwidth);
+           bound_names[e->bound], e->operations / e->bytes, e->roof_rate / e->roof_bandwidth);
     const bool by_memory = e->bound == RAFTER_MEMORY_BOUND;
     const double roof = by_memory ? e->roof_bandwidth : e->roof_rate;
     const char *unit = by_memory ? "B/s" : rate_units[e->arithmetic];
@@ -189,7 +124,7 @@ static void print_bound(const rafter_explanation *e) {
     }
     const rafter_ceiling *ceiling = &e->roofline.ceilings[e->nearest_ceiling];
     printf("ceiling  %s, at %s (%s chain)\n", ceiling->lack, in_units(ceiling->height, unit).text,
-           chains[ceiling->chain]);
+           chain_names[ceiling->chain]);
 }
 
 rafter_status print_explanation(const explain_arguments *arguments, const rafter_device *device,
@@ -215,6 +150,10 @@ rafter_status print_explanation(const explain_arguments *arguments, const rafter
                e->calibration_runs > 1 ? "s" : "");
     else
         puts("from the roofline alone");
+    if (e->usage.registers > 0)
+        printf("usage    %d registers; %d bytes of spill stores, %d of spill loads, %d of stack\n",
+               e->usage.registers, e->usage.spill_store_bytes, e->usage.spill_load_bytes,
+               e->usage.stack_bytes);
     print_bound(e);
     if (is_diagnosed(e))
         printf("busiest  %s\n", e->busiest);

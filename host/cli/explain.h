@@ -21,7 +21,4 @@ rafter_status start_explaining(const explain_arguments *arguments, rafter_device
 rafter_status print_explanation(const explain_arguments *arguments, const rafter_device *device,
                                 const rafter_explanation *explanation, json_t *more);
 
-/* Where a configuration came from, in a word or, with `in_full`, a phrase. */
-const char *describe_origin(rafter_origin origin, bool in_full);
-
 #endif

@@ -83,7 +83,9 @@ static rafter_status open_job(kernel_job *job, const common_arguments *common, c
             rafter_kernel_set_size(job->kernel, job->sizes[i].name, job->sizes[i].value)));
     for (size_t i = 0; rafter_kernel_file(job->kernel, i); i++)
         RF_TRY(rf_protect_input(output, rafter_kernel_file(job->kernel, i)));
-    return open_device(common, &job->device);
+    RF_TRY(from_library(rafter_kernel_open_device(job->kernel, common->device, &job->device)));
+    note_fallback(common, job->device);
+    return RAFTER_OK;
 }
 
 static int close_job(kernel_job *job, rafter_status status) {
@@ -98,21 +100,6 @@ static rafter_status choose(const kernel_job *job, const char *settings,
         rafter_kernel_choose(job->device, job->kernel, &(rafter_plan_options){settings}, setup));
 }
 
-static json_t *sizes_as_json(const size_t sizes[3]) {
-    return json_pack("[I, I, I]", (json_int_t)sizes[0], (json_int_t)sizes[1], (json_int_t)sizes[2]);
-}
-
-static json_t *setup_as_json(const kernel_job *job, const rafter_kernel_setup *setup) {
-    const rafter_kernel_checks checks = rafter_kernel_describe_checks(job->kernel);
-    return json_pack("{s:o, s:o, s:o, s:s, s:b}", "flags", json_text(setup->flags), "global_size",
-                     sizes_as_json(setup->global_size), "local_size",
-                     sizes_as_json(setup->local_size), "checked_against",
-                     !checks.against_default    ? "reference"
-                     : checks.against_reference ? "both"
-                                                : "default configuration",
-                     "checked_at_other_sizes", checks.at_other_sizes);
-}
-
 static void print_setup(const kernel_job *job, const rafter_kernel_setup *setup) {
     const rafter_kernel_checks checks = rafter_kernel_describe_checks(job->kernel);
     const size_t *global = setup->global_size;
@@ -123,8 +110,11 @@ static void print_setup(const kernel_job *job, const rafter_kernel_setup *setup)
                ? "the spec's reference and, where it has none, the default configuration"
                : "the default configuration only, as the spec gives no reference",
            checks.at_other_sizes ? "also at small and odd sizes" : "at this size");
-    printf("flags    %s\nlaunch   global %zu x %zu x %zu, local %zu x %zu x %zu\n", setup->flags,
+    printf("flags    %s\nlaunch   global %zu x %zu x %zu, local %zu x %zu x %zu", setup->flags,
            global[0], global[1], global[2], local[0], local[1], local[2]);
+    if (setup->shared_bytes > 0)
+        printf(", %zu bytes of dynamic shared memory", setup->shared_bytes);
+    putchar('\n');
 }
 
 static rafter_status run(kernel_job *job, const common_arguments *common) {
@@ -141,7 +131,7 @@ static rafter_status run(kernel_job *job, const common_arguments *common) {
         json_t *line = json_pack("{s:o, s:s, s:s, s:f}", "device", json_text(device),
                                  "configuration", setup.choice.configuration, "origin",
                                  describe_origin(setup.choice.origin, false), "seconds", seconds);
-        json_object_update_new(line, setup_as_json(job, &setup));
+        json_object_update_new(line, setup_as_json(job->kernel, &setup));
         print_json(stdout, line);
         return RAFTER_OK;
     }
@@ -169,7 +159,7 @@ static rafter_status tune(kernel_job *job, tune_arguments *tuning) {
     const rafter_tune_options search = start_tuning(tuning, job->settings);
     RF_TRY(from_library(rafter_kernel_tune(job->device, job->kernel, &search, &report)));
     RF_TRY(choose(job, report.configuration, &setup));
-    print_tuning(tuning, job->device, &report, setup_as_json(job, &setup));
+    print_tuning(tuning, job->device, &report, setup_as_json(job->kernel, &setup));
     if (!tuning->common.json)
         print_setup(job, &setup);
     return RAFTER_OK;
@@ -192,8 +182,8 @@ static rafter_status explain(kernel_job *job, const explain_arguments *explainin
     RF_TRY(start_explaining(explaining, job->device));
     RF_TRY(from_library(rafter_kernel_explain(
         job->device, job->kernel, &(rafter_plan_options){job->settings}, &explanation)));
-    const rafter_status status =
-        print_explanation(explaining, job->device, &explanation, setup_as_json(job, &setup));
+    const rafter_status status = print_explanation(explaining, job->device, &explanation,
+                                                   setup_as_json(job->kernel, &setup));
     if (!explaining->common.json)
         print_setup(job, &setup);
     return status;

@@ -106,32 +106,6 @@ rafter_tune_options start_tuning(tune_arguments *arguments, const char *fixed) {
 
 /* The result */
 
-static const char *const endings[][2] = {
-    [RAFTER_ENDED_BY_BUDGET] = {"budget", "at the end of its budget; run it again to go on"},
-    [RAFTER_ENDED_AT_ROOF] = {"roof", "as the roofline shows that no other configuration can win"},
-    [RAFTER_ENDED_COMPLETE] = {"complete", "with every configuration tried"},
-    [RAFTER_ENDED_BY_CALLER] = {"interrupted", "by a signal; run it again to go on"},
-};
-
-static void print_as_json(const rafter_device_info *device, const rafter_tune_report *report,
-                          json_t *more) {
-    json_t *outcomes = json_object();
-    for (int i = 0; i < RAFTER_OUTCOME_COUNT; i++)
-        json_object_set_new(outcomes, rafter_outcome_name((rafter_outcome)i),
-                            json_integer(report->outcomes[i]));
-    json_t *line = json_pack(
-        "{s:o, s:o, s:s, s:s, s:i, s:s, s:f, s:f, s:i, s:i, s:b, s:o, s:i, s:i, s:f, s:s}",
-        "device", json_text(device->name), "driver", json_text(device->driver), "operation",
-        report->operation, "problem", report->problem, "kernel_version", report->kernel_version,
-        "configuration", report->configuration, "seconds", report->seconds_after, "seconds_before",
-        report->seconds_before, "trials", report->trials, "rejected", report->rejected, "stored",
-        report->stored, "outcomes", outcomes, "earlier_trials", report->earlier_trials, "ruled_out",
-        report->ruled_out, "share_of_roof", report->share_of_roof, "ended",
-        endings[report->ending][0]);
-    json_object_update_new(line, more);
-    print_json(stdout, line);
-}
-
 void print_tuning(const tune_arguments *arguments, const rafter_device *device,
                   const rafter_tune_report *report, json_t *more) {
     const rafter_device_info *info = rafter_device_describe(device);
@@ -141,7 +115,9 @@ void print_tuning(const tune_arguments *arguments, const rafter_device *device,
               "declared Cost is too high, or the roofline too low (rafter explain --measure)\n",
               stderr);
     if (arguments->common.json) {
-        print_as_json(info, report, more);
+        json_t *line = tuning_as_json(info, report);
+        json_object_update_new(line, more);
+        print_json(stdout, line);
         return;
     }
     json_decref(more);
@@ -153,7 +129,7 @@ void print_tuning(const tune_arguments *arguments, const rafter_device *device,
     for (int i = RAFTER_TRIAL_GOOD + 1; i < RAFTER_OUTCOME_COUNT; i++)
         if (report->outcomes[i])
             printf("; %s: %d", rafter_outcome_name((rafter_outcome)i), report->outcomes[i]);
-    printf("\nended    %s\n", endings[report->ending][1]);
+    printf("\nended    %s\n", describe_ending(report->ending, true));
     if (report->seconds_before > 0)
         printf("before   %s\n", in_units(report->seconds_before, "s").text);
     printf("after    %s", in_units(report->seconds_after, "s").text);

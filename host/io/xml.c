@@ -1,12 +1,10 @@
 #include "host/io/xml.h"
 
-#include "base/file.h"
-
 #include <expat.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_XML_BYTES = 64 << 20, MAX_DEPTH = 32, MAX_ELEMENTS = 1 << 22 };
+enum { MAX_DEPTH = 32, MAX_ELEMENTS = 1 << 22 };
 
 typedef struct builder {
     XML_Parser parser;
@@ -88,7 +86,7 @@ static void blank_comments(char *text) {
         blank(start, end + 3);
 }
 
-static rafter_status parse(const char *path, rf_bytes *file, rf_xml **root) {
+rafter_status rf_xml_parse(const char *path, rf_bytes *file, rf_xml **root) {
     builder b = {.parser = XML_ParserCreate(NULL)};
     if (!b.parser)
         return RF_OUT_OF_MEMORY();
@@ -113,15 +111,6 @@ static rafter_status parse(const char *path, rf_bytes *file, rf_xml **root) {
         rf_xml_destroy(b.root);
     }
     XML_ParserFree(b.parser);
-    return status;
-}
-
-rafter_status rf_xml_read(const char *path, rf_xml **root) {
-    rf_bytes file = {0};
-    rafter_status status = rf_read_file(path, MAX_XML_BYTES, &file);
-    if (!status)
-        status = parse(path, &file, root);
-    free(file.items);
     return status;
 }
 

@@ -2,9 +2,7 @@
 #ifndef RF_XML_H
 #define RF_XML_H
 
-#include "base/error.h"
-
-#include <stddef.h>
+#include "base/file.h"
 
 typedef struct rf_xml {
     const char *name;
@@ -13,8 +11,10 @@ typedef struct rf_xml {
     struct rf_xml *parent, *children, *next;
 } rf_xml;
 
-/* Gives the root element. */
-rafter_status rf_xml_read(const char *path, rf_xml **root);
+enum { RF_MAX_XML_BYTES = 64 << 20 };
+
+/* Gives the root element. It blanks the comments of `file`, which a NUL follows. */
+rafter_status rf_xml_parse(const char *path, rf_bytes *file, rf_xml **root);
 void rf_xml_destroy(rf_xml *root);
 
 /* The first child of that name, or NULL. */

@@ -11,7 +11,10 @@ rafter_status rf_write_entry_point(const rafter_kernel *kernel, const rf_entry_p
                 rf_macro_of(kernel, values, i));
     fputs(entry->text, text.out);
     RF_TRY(rf_draft_close(&text));
-    *source = (rf_source){.text = text.text, .options = kernel->options};
+    *source = (rf_source){.text = text.text,
+                          .language = kernel->language,
+                          .options = kernel->options,
+                          .entry = entry->name};
     return RAFTER_OK;
 }
 
@@ -25,29 +28,38 @@ void rf_built_kernel_destroy(void *plan) {
 static bool types_agree(const rf_argument *argument, const char *name) {
     rf_type taken;
     const rf_type *given = &argument->type;
-    if (!rf_type_named(name, &taken) || (given->scalar_bytes == 1 && given->scalars > 1))
+    if (!rf_type_named(name, &taken) || rf_is_custom(given))
         return true; /* a typedef or a custom type */
     if (taken.kind == RF_FLOATING)
         return given->kind == RF_FLOATING && given->scalar_bytes == taken.scalar_bytes;
     return given->kind != RF_FLOATING || argument->placement != RF_SCALAR;
 }
 
+static bool is_taken(const rf_argument *given, const rf_argument_facts *taken) {
+    if (taken->placement == RF_ANY_ARRAY ? given->placement == RF_SCALAR
+                                         : given->placement != taken->placement)
+        return false;
+    return given->placement == RF_LOCAL_ARRAY ||
+           (types_agree(given, taken->type) &&
+            (!taken->bytes || taken->bytes == given->type.scalars * given->type.scalar_bytes));
+}
+
 static rafter_status match_arguments(const rafter_kernel *kernel, const rf_entry_point *entry,
                                      const rf_kernel_facts *facts) {
-    static const char *const placements[] = {
-        [RF_SCALAR] = "Scalar", [RF_VECTOR] = "Vector", [RF_LOCAL_ARRAY] = "Local array"};
+    static const char *const placements[] = {[RF_SCALAR] = "Scalar",
+                                             [RF_VECTOR] = "Vector",
+                                             [RF_LOCAL_ARRAY] = "Local array",
+                                             [RF_ANY_ARRAY] = "Vector"};
     if (facts->argument_count != kernel->argument_count)
         return RF_FAIL(RAFTER_ERROR_FORMAT,
                        "KernelSpecification.Arguments: has %zu items, but %s takes %zu",
                        kernel->argument_count, entry->name, facts->argument_count);
     for (size_t i = 0; i < kernel->argument_count; i++) {
-        const char *type = facts->arguments[i].type;
-        const rf_placement placement = facts->arguments[i].placement;
-        if (*type && (placement != kernel->arguments[i].placement ||
-                      (placement != RF_LOCAL_ARRAY && !types_agree(&kernel->arguments[i], type))))
+        const rf_argument_facts *taken = &facts->arguments[i];
+        if (*taken->type && !is_taken(&kernel->arguments[i], taken))
             return RF_FAIL(RAFTER_ERROR_FORMAT,
                            "KernelSpecification.Arguments[%zu]: %s takes a %s of %s here", i,
-                           entry->name, placements[placement], type);
+                           entry->name, placements[taken->placement], taken->type);
     }
     return RAFTER_OK;
 }

@@ -119,11 +119,11 @@ rafter_status rf_case_open(rf_case *c, const rf_runner *runner, const rf_sizes *
 }
 
 void rf_case_close(rf_case *c) {
-    const rf_backend *backend = c->runner->device->backend;
-    (void)backend->finish(c->runner->queue);
+    const rafter_device *device = c->runner->device;
+    (void)device->backend->finish(c->runner->queue);
     for (size_t i = 0; i < RF_MAX_ARGUMENTS; i++) {
-        backend->memory_destroy(c->buffers[i]);
-        backend->memory_destroy(c->originals[i]);
+        rf_memory_destroy(device, c->buffers[i]);
+        rf_memory_destroy(device, c->originals[i]);
         free(c->inputs[i].data);
         free(c->expected[i].data);
     }

@@ -26,8 +26,10 @@ rafter_status rf_kernel_needs(const rf_binding *binding, rf_cost *cost) {
     const rafter_kernel *kernel = binding->kernel;
     rf_launch launch;
     RF_TRY(rf_launch_make(binding, &kernel->tuned, &launch));
-    *cost = (rf_cost){
-        .launches = 1, .groups = product(launch.groups), .group_size = product(launch.group_size)};
+    *cost = (rf_cost){.launches = 1,
+                      .groups = product(launch.groups),
+                      .group_size = product(launch.group_size),
+                      .group_local_bytes = (double)launch.shared_bytes};
     for (size_t i = 0; i < launch.argument_count; i++)
         cost->group_local_bytes +=
             launch.arguments[i].is_local ? (double)launch.arguments[i].bytes : 0;

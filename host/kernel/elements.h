@@ -13,6 +13,10 @@ typedef struct rf_type {
     size_t scalars;
 } rf_type;
 
+static inline bool rf_is_custom(const rf_type *type) {
+    return type->scalar_bytes == 1 && type->scalars > 1;
+}
+
 /* By T1's name or OpenCL's. False if there is none. */
 bool rf_type_named(const char *name, rf_type *type);
 

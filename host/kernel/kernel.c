@@ -3,6 +3,7 @@
 #include "host/kernel/operation.h"
 #include "tuner/planner.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 rafter_status rafter_kernel_load(const char *spec_path, rafter_kernel **kernel) {
@@ -25,6 +26,49 @@ void rafter_kernel_destroy(rafter_kernel *kernel) {
 
 const char *rafter_kernel_file(const rafter_kernel *kernel, size_t index) {
     return index < kernel->files.count ? kernel->files.items[index] : NULL;
+}
+
+rafter_status rafter_kernel_open_device(const rafter_kernel *kernel, const char *spec,
+                                        rafter_device **device) {
+    RF_REQUIRE(device);
+    *device = NULL;
+    RF_REQUIRE(kernel);
+    const bool needs_cuda = kernel->language == RF_CUDA_CPP && !spec && !getenv("RAFTER_DEVICE");
+    return rf_device_open(needs_cuda ? "cuda" : spec, kernel->language, device);
+}
+
+/* NULL past the last. */
+static const rf_argument *vector_at(const rafter_kernel *kernel, size_t index) {
+    for (size_t i = 0; i < kernel->argument_count; i++)
+        if (kernel->arguments[i].placement == RF_VECTOR && index-- == 0)
+            return &kernel->arguments[i];
+    return NULL;
+}
+
+size_t rafter_kernel_vector_count(const rafter_kernel *kernel) {
+    size_t count = 0;
+    while (vector_at(kernel, count))
+        count++;
+    return count;
+}
+
+rafter_status rafter_kernel_describe_vector(const rafter_kernel *kernel, size_t index,
+                                            rafter_kernel_vector *vector) {
+    static const char *const kinds[] = {
+        [RF_SIGNED] = "int", [RF_UNSIGNED] = "uint", [RF_FLOATING] = "float"};
+    RF_REQUIRE(kernel);
+    RF_REQUIRE(vector);
+    const rf_argument *argument = vector_at(kernel, index);
+    if (!argument)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "%s has no vector %zu", kernel->tuned.name, index);
+    const rf_type *type = &argument->type;
+    *vector =
+        (rafter_kernel_vector){argument->name, .is_written = argument->access != RF_READ_ONLY};
+    if (!rf_is_custom(type))
+        snprintf(vector->type, sizeof vector->type, "%s%u", kinds[type->kind],
+                 (uint8_t)(8 * type->scalar_bytes) % 100U);
+    const rf_binding binding = rf_binding_of(kernel, NULL);
+    return rf_in_spec(kernel, rf_argument_bytes(&binding, argument, &vector->bytes));
 }
 
 rafter_status rafter_kernel_set_size(rafter_kernel *kernel, const char *name, long size) {
@@ -108,6 +152,7 @@ rafter_status rafter_kernel_choose(rafter_device *device, const rafter_kernel *k
     const rf_binding binding = rf_binding_of(kernel, values);
     RF_TRY(rf_launch_shape(&binding, &kernel->tuned, &launch));
     setup->choice = chosen.choice;
+    setup->shared_bytes = launch.shared_bytes;
     write_flags(kernel, values, setup->flags, sizeof setup->flags);
     for (int axis = 0; axis < 3; axis++) {
         setup->local_size[axis] = launch.group_size[axis];
@@ -119,6 +164,7 @@ rafter_status rafter_kernel_choose(rafter_device *device, const rafter_kernel *k
 struct rafter_kernel_plan {
     rf_planned planned;
     rf_operation operation; /* a copy, to outlast the kernel */
+    pthread_mutex_t launching;
     size_t vector_count;
     struct {
         size_t argument, bytes;
@@ -130,13 +176,12 @@ static rafter_status make_plan(rafter_device *device, const rafter_kernel *kerne
     rf_problem problem;
     RF_TRY(rf_kernel_problem(device, kernel, &problem));
     const rf_binding binding = rf_binding_of(kernel, NULL);
-    for (size_t i = 0; i < kernel->argument_count; i++) {
-        if (kernel->arguments[i].placement != RF_VECTOR)
-            continue;
-        plan->vectors[plan->vector_count].argument = i;
-        RF_TRY(rf_argument_bytes(&binding, &kernel->arguments[i],
-                                 &plan->vectors[plan->vector_count++].bytes));
+    plan->vector_count = rafter_kernel_vector_count(kernel);
+    for (size_t i = 0; i < plan->vector_count; i++) {
+        plan->vectors[i].argument = (size_t)(vector_at(kernel, i) - kernel->arguments);
+        RF_TRY(rf_argument_bytes(&binding, vector_at(kernel, i), &plan->vectors[i].bytes));
     }
+    plan->launching = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     plan->operation = kernel->operation;
     problem.operation = &plan->operation;
     return rf_plan(&problem, options, &plan->planned);
@@ -166,25 +211,35 @@ void rafter_kernel_plan_destroy(rafter_kernel_plan *plan) {
     free(plan);
 }
 
+static rafter_status check_buffers(const rafter_kernel_plan *plan, rafter_buffer *const *buffers,
+                                   size_t count) {
+    if (count != plan->vector_count)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the kernel takes %zu buffers, not %zu",
+                       plan->vector_count, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!buffers[i] || buffers[i]->bytes < plan->vectors[i].bytes)
+            return RF_FAIL(RAFTER_ERROR_ARGUMENT, "buffer %zu must hold %zu bytes", i,
+                           plan->vectors[i].bytes);
+        if (buffers[i]->device != buffers[0]->device)
+            return RF_FAIL(RAFTER_ERROR_ARGUMENT,
+                           "buffers 0 and %zu were made with different device handles", i);
+    }
+    return rf_expect_same_context(plan->planned.device, buffers[0]->device);
+}
+
 rafter_status rafter_kernel_run(rafter_kernel_plan *plan, rafter_buffer *const *buffers,
                                 size_t count) {
     RF_REQUIRE(plan);
     RF_REQUIRE(buffers);
     RF_TRY(rf_refuse_after_fork());
-    if (count != plan->vector_count)
-        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the kernel takes %zu buffers, not %zu",
-                       plan->vector_count, count);
-    const rafter_device *device = plan->planned.device;
+    RF_TRY(check_buffers(plan, buffers, count));
+    const rafter_device *device = buffers[0]->device;
     rf_launch *launch = &((rf_built_kernel *)plan->planned.plan)->launch;
-    for (size_t i = 0; i < count; i++) {
-        if (!buffers[i] || buffers[i]->device != device ||
-            buffers[i]->bytes < plan->vectors[i].bytes)
-            return RF_FAIL(RAFTER_ERROR_ARGUMENT,
-                           "buffer %zu must be on the plan's device, and hold %zu bytes", i,
-                           plan->vectors[i].bytes);
+    pthread_mutex_lock(&plan->launching);
+    for (size_t i = 0; i < count; i++)
         memcpy(launch->arguments[plan->vectors[i].argument].value, &buffers[i]->memory,
                sizeof buffers[i]->memory);
-    }
-    RF_TRY(device->backend->launch(device->queue, launch));
-    return device->backend->flush(device->queue);
+    const rafter_status status = device->backend->launch(device->queue, launch);
+    pthread_mutex_unlock(&plan->launching);
+    return status ? status : device->backend->flush(device->queue);
 }

@@ -115,6 +115,12 @@ static rafter_status try_formulas(const rf_problem *problem) {
 
 rafter_status rf_kernel_problem(rafter_device *device, const rafter_kernel *kernel,
                                 rf_problem *problem) {
+    if (kernel->language == RF_CUDA_CPP && device->backend->language != RF_CUDA_CPP)
+        return rf_in_spec(
+            kernel,
+            RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
+                    "KernelSpecification.Language: CUDA needs a CUDA device, not %s through OpenCL",
+                    device->info.name));
     *problem = (rf_problem){.operation = &kernel->operation, .device = device, .subject = kernel};
     for (size_t i = 0; i < kernel->size_count; i++)
         problem->traits[i] = (rf_trait){kernel->size_names[i], kernel->sizes.of[i], 1};

@@ -93,6 +93,14 @@ rafter_status rf_argument_bytes(const rf_binding *binding, const rf_argument *ar
     return RAFTER_OK;
 }
 
+static rafter_status evaluate_shared_bytes(const rf_binding *binding, rf_rule rule, size_t *bytes) {
+    double number = 0;
+    if (rule.formula)
+        RF_TRY(rf_evaluate(binding, rule, &number));
+    *bytes = 0;
+    return number == 0 ? RAFTER_OK : evaluate_count(binding, rule, bytes);
+}
+
 rafter_status rf_launch_shape(const rf_binding *binding, const rf_entry_point *entry,
                               rf_launch *launch) {
     for (int axis = 0; axis < 3; axis++) {
@@ -101,7 +109,7 @@ rafter_status rf_launch_shape(const rf_binding *binding, const rf_entry_point *e
         if (!entry->counts_groups)
             launch->groups[axis] = rf_divide_up(launch->groups[axis], launch->group_size[axis]);
     }
-    return RAFTER_OK;
+    return evaluate_shared_bytes(binding, entry->shared_bytes, &launch->shared_bytes);
 }
 
 static rafter_status pass_scalar(const rf_binding *binding, const rf_argument *argument,

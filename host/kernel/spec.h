@@ -72,7 +72,8 @@ typedef struct rf_entry_point {
     const char *name;
     const char *text; /* with all that it includes */
     rf_rule global[3], local[3];
-    bool counts_groups; /* `global` does, and not work-items */
+    rf_rule shared_bytes; /* of dynamic shared memory, in CUDA C++ */
+    bool counts_groups;   /* `global` does, and not work-items */
 } rf_entry_point;
 
 typedef struct rf_condition {
@@ -101,6 +102,7 @@ struct rafter_kernel {
     bool sizes_are_named; /* or else they are a fixed "ProblemSize" */
     rf_sizes sizes;
 
+    rf_language language;
     rf_entry_point tuned, reference; /* the latter's name is NULL if there is none */
     const char *options;
     const char *folder_options; /* "-I", for those who build it themselves */

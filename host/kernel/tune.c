@@ -64,7 +64,7 @@ rafter_status rafter_kernel_measure(rafter_device *device, const rafter_kernel *
     rf_chosen chosen;
     rafter_status status = rf_choose(&problem, options ? options->configuration : NULL, &chosen);
     if (!status)
-        status = rf_measure(&problem, &task, &chosen.configuration, seconds);
+        status = rf_measure(&problem, &task, &chosen.configuration, seconds, &(rafter_usage){0});
     free((void *)task.data);
     return status;
 }

@@ -24,13 +24,20 @@ typedef enum rafter_pixel_format {
     RAFTER_BGRA
 } rafter_pixel_format;
 
+/* Bytes from one to the next, each of either sign or 0: for planes, and mirrored or sliced views.
+ */
+typedef struct rafter_layout {
+    ptrdiff_t row, pixel, channel;
+} rafter_layout;
+
 typedef struct rafter_image {
     int width, height;
     rafter_pixel_format format;
     size_t stride;               /* bytes from one row to the next; 0 for rows without gaps */
     const void *pixels;          /* in host memory, or NULL for: */
-    const rafter_buffer *buffer; /* on the detector's device, */
+    const rafter_buffer *buffer; /* in the detector's context, */
     size_t offset;               /* starting at this byte */
+    const rafter_layout *layout; /* if not NULL, in place of `stride` */
 } rafter_image;
 
 typedef struct rafter_detect_options {
@@ -73,7 +80,11 @@ RAFTER_API rafter_status rafter_detection_create(rafter_detector *detector,
                                                  rafter_detection **detection);
 RAFTER_API void rafter_detection_destroy(rafter_detection *detection);
 
-/* Queues an image. The caller may overwrite its pixels, or its buffer, once this returns. */
+/* Queues an image. The caller may overwrite its pixels, or its buffer, once this returns.
+ *
+ * While the buffer's stream is being captured, the work goes into that CUDA graph. The detection
+ * must have just run an image of this size with these options, and from then on serves the graph
+ * alone: call rafter_detect_wait after each launch on that stream. */
 RAFTER_API rafter_status rafter_detect_start(rafter_detection *detection, const rafter_image *image,
                                              const rafter_detect_options *options);
 

@@ -18,7 +18,7 @@ typedef enum rafter_device_type {
 
 /* Owned by the library. */
 typedef struct rafter_device_info {
-    const char *backend; /* "opencl" */
+    const char *backend; /* "cuda" or "opencl" */
     char name[256];
     char driver[512]; /* the platform and its versions */
     rafter_device_type type;
@@ -31,6 +31,7 @@ typedef struct rafter_device_info {
     bool shares_host_memory;
     bool limits_registers; /* its compiler takes a cap on registers per work-item */
     bool has_f64;
+    int ordinal; /* within its back end, as in "cuda:0" */
 } rafter_device_info;
 
 /* The device at `index` in this machine's list, or NULL past its end. */
@@ -39,8 +40,9 @@ RAFTER_API const rafter_device_info *rafter_device_at(size_t index);
 /* What to do about a GPU that is present but in no driver's list; NULL if there is none. */
 RAFTER_API const char *rafter_device_advice(void);
 
-/* The index of the best device that matches `spec`: an index, "opencl", "cpu", "gpu" or part of a
- * name, in any letter case. NULL stands for $RAFTER_DEVICE or, without it, for any device. */
+/* The index of the best device that matches `spec`: an index, "cuda", "opencl", "cuda:1", "cpu",
+ * "gpu" or part of a name, in any letter case. NULL stands for $RAFTER_DEVICE or, without it, for
+ * any device. One of CUDA's comes before any of OpenCL's. */
 RAFTER_API rafter_status rafter_device_find(const char *spec, size_t *index);
 
 /* Opens the device that rafter_device_find gives. */

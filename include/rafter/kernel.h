@@ -19,8 +19,25 @@ RAFTER_API void rafter_kernel_destroy(rafter_kernel *kernel);
 /* The files that it reads, or NULL past the last. */
 RAFTER_API const char *rafter_kernel_file(const rafter_kernel *kernel, size_t index);
 
+/* As rafter_device_open, but it takes a GPU through the back end of the kernel's own language where
+ * it can. OpenCL C also runs through CUDA; CUDA C++ runs nowhere else. */
+RAFTER_API rafter_status rafter_kernel_open_device(const rafter_kernel *kernel, const char *spec,
+                                                   rafter_device **device);
+
 /* Changes one of the spec's "Sizes". */
 RAFTER_API rafter_status rafter_kernel_set_size(rafter_kernel *kernel, const char *name, long size);
+
+typedef struct rafter_kernel_vector {
+    const char *name; /* lasts as long as the kernel */
+    char type[8];     /* of its scalars, such as "uint8" or "float32"; "" if it is custom */
+    size_t bytes;     /* at the present sizes */
+    bool is_written;
+} rafter_kernel_vector;
+
+/* The arguments that take a buffer, in their order. */
+RAFTER_API size_t rafter_kernel_vector_count(const rafter_kernel *kernel);
+RAFTER_API rafter_status rafter_kernel_describe_vector(const rafter_kernel *kernel, size_t index,
+                                                       rafter_kernel_vector *vector);
 
 /* These copy what a vector argument holds before a trial, and what it must hold afterwards, in
  * place of what the spec says. */
@@ -49,6 +66,7 @@ typedef struct rafter_kernel_setup {
     rafter_choice choice;
     char flags[4 * RAFTER_CONFIGURATION_SIZE]; /* for the compiler */
     size_t global_size[3], local_size[3];      /* in work-items, as OpenCL takes them */
+    size_t shared_bytes;                       /* of dynamic shared memory, in CUDA C++ */
 } rafter_kernel_setup;
 
 /* The tuning of exactly this source, these sizes and this driver, or else the spec's defaults. */
@@ -66,14 +84,14 @@ RAFTER_API rafter_status rafter_kernel_explain(rafter_device *device, const raft
                                                rafter_explanation *explanation);
 
 /* Builds that configuration to run on the caller's buffers. The kernel may be destroyed afterwards.
- * A plan belongs to one thread at a time. */
+ * Threads may share a plan. */
 RAFTER_API rafter_status rafter_kernel_plan_create(rafter_device *device,
                                                    const rafter_kernel *kernel,
                                                    const rafter_plan_options *options,
                                                    rafter_kernel_plan **plan);
 RAFTER_API void rafter_kernel_plan_destroy(rafter_kernel_plan *plan);
 
-/* Queues a run, with a buffer for each vector argument in turn. */
+/* Queues a run, with a buffer for each vector argument in turn, all made with one device handle. */
 RAFTER_API rafter_status rafter_kernel_run(rafter_kernel_plan *plan, rafter_buffer *const *buffers,
                                            size_t count);
 

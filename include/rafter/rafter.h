@@ -6,6 +6,7 @@
 #include <rafter/database.h>
 #include <rafter/detect.h>
 #include <rafter/device.h>
+#include <rafter/interop.h>
 #include <rafter/kernel.h>
 #include <rafter/roofline.h>
 #include <rafter/status.h>

@@ -52,6 +52,13 @@ typedef enum rafter_cost_standing {
     RAFTER_COST_OVERSTATED /* the run beat the roof */
 } rafter_cost_standing;
 
+/* What the compiler gave each work-item. Only CUDA tells; elsewhere all are 0. */
+typedef struct rafter_usage {
+    int registers;
+    int spill_store_bytes, spill_load_bytes; /* in the code, for want of registers */
+    int stack_bytes; /* in memory: spills, and arrays with unknown indices */
+} rafter_usage;
+
 typedef struct rafter_explanation {
     char operation[RAFTER_NAME_SIZE];
     char problem[RAFTER_CONFIGURATION_SIZE];
@@ -74,6 +81,7 @@ typedef struct rafter_explanation {
     char next_setting[RAFTER_CONFIGURATION_SIZE]; /* an untried change that looks faster, or "" */
     double next_seconds;                          /* its predicted time */
     rafter_roofline roofline;
+    rafter_usage usage; /* the most of any of its kernels */
 } rafter_explanation;
 
 #endif

@@ -29,33 +29,51 @@ static rafter_status finish(rf_queue *queue) {
     return RF_CL(clFinish, (cl_command_queue)queue);
 }
 
+static bool is_capturing(rf_queue *queue) {
+    (void)queue;
+    return false;
+}
+
 static void context_destroy(rf_context *context) {
     rf_opencl_context *cl = (rf_opencl_context *)context;
     if (!cl)
         return;
     queue_destroy((rf_queue *)cl->mapping_queue);
-    if (cl->context)
-        clReleaseContext(cl->context);
+    clReleaseContext(cl->context);
     free(cl);
 }
 
-static rafter_status context_create(const rf_device_entry *entry, rf_context **context) {
-    rf_opencl_context *cl = calloc(1, sizeof *cl);
+rafter_status rf_opencl_context_retain(cl_context native, cl_device_id device,
+                                       rf_context **context) {
+    rf_opencl_context *cl = malloc(sizeof *cl);
     if (!cl)
         return RF_OUT_OF_MEMORY();
-    cl->device = (cl_device_id)entry->id;
-    cl_int code;
-    cl->context = clCreateContext(NULL, 1, &cl->device, NULL, NULL, &code);
-    rafter_status status = rf_opencl_check(code, "clCreateContext");
+    *cl = (rf_opencl_context){.context = native, .device = device};
+    clRetainContext(native);
     rf_queue *queue = NULL;
-    if (!status)
-        status = queue_create((rf_context *)cl, false, &queue);
+    const rafter_status status = queue_create((rf_context *)cl, false, &queue);
     cl->mapping_queue = (cl_command_queue)queue;
     if (status)
         context_destroy((rf_context *)cl);
     else
         *context = (rf_context *)cl;
     return status;
+}
+
+static rafter_status context_create(const rf_device_entry *entry, rf_context **context) {
+    cl_device_id device = (cl_device_id)entry->id;
+    cl_int code;
+    cl_context native = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
+    RF_TRY(rf_opencl_check(code, "clCreateContext"));
+    const rafter_status status = rf_opencl_context_retain(native, device, context);
+    clReleaseContext(native);
+    return status;
+}
+
+static bool same_context(const rf_context *one, const rf_context *other) {
+    const rf_opencl_context *a = (const rf_opencl_context *)one;
+    const rf_opencl_context *b = (const rf_opencl_context *)other;
+    return a->context == b->context && a->device == b->device;
 }
 
 /* Memory */
@@ -74,9 +92,14 @@ static rafter_status memory_slice(rf_memory *whole, size_t offset, size_t bytes,
     return rf_opencl_check(code, "clCreateSubBuffer");
 }
 
-static void memory_destroy(rf_memory *memory) {
-    if (memory)
-        clReleaseMemObject((cl_mem)memory);
+static void view_destroy(rf_memory *view) {
+    if (view)
+        clReleaseMemObject((cl_mem)view);
+}
+
+static void memory_destroy(rf_context *context, rf_memory *memory) {
+    (void)context;
+    view_destroy(memory);
 }
 
 /* OpenCL has no call for it: drivers pin a host-allocated buffer while it is mapped. */
@@ -234,46 +257,27 @@ static rafter_status launch_kernel(rf_queue *queue, const rf_launch *launch) {
                  NULL, NULL);
 }
 
-/* OpenCL 1.2 has no command buffers, so a recording is a list to enqueue again. */
-
-typedef struct launch_list {
-    size_t count;
-    rf_launch launches[];
-} launch_list;
-
-static rafter_status recording_create(const rf_launch *launches, size_t count,
-                                      rf_recording **recording) {
-    launch_list *list = malloc(sizeof *list + count * sizeof *launches);
-    if (!list)
-        return RF_OUT_OF_MEMORY();
-    list->count = count;
-    memcpy(list->launches, launches, count * sizeof *launches);
-    *recording = (rf_recording *)list;
-    return RAFTER_OK;
-}
-
-static rafter_status replay(rf_queue *queue, const rf_recording *recording) {
-    const launch_list *list = (const launch_list *)recording;
-    for (size_t i = 0; i < list->count; i++)
-        RF_TRY(launch_kernel(queue, &list->launches[i]));
-    return RAFTER_OK;
-}
-
-static void recording_destroy(rf_recording *recording) {
-    free(recording);
+/* OpenCL has no query for registers. */
+static rafter_usage module_usage(const rf_module *module) {
+    (void)module;
+    return (rafter_usage){0};
 }
 
 const rf_backend rf_opencl_backend = {
+    .language = RF_OPENCL_C,
     .enumerate = rf_opencl_enumerate,
     .context_create = context_create,
     .context_destroy = context_destroy,
+    .same_context = same_context,
     .queue_create = queue_create,
     .queue_destroy = queue_destroy,
     .flush = flush,
     .finish = finish,
+    .is_capturing = is_capturing,
     .memory_create = memory_create,
     .memory_slice = memory_slice,
     .memory_destroy = memory_destroy,
+    .view_destroy = view_destroy,
     .pinned_create = pinned_create,
     .pinned_destroy = pinned_destroy,
     .write = write_memory,
@@ -289,11 +293,9 @@ const rf_backend rf_opencl_backend = {
     .module_export = rf_opencl_module_export,
     .module_load = rf_opencl_module_load,
     .module_destroy = rf_opencl_module_destroy,
+    .module_usage = module_usage,
     .kernel_create = kernel_create,
     .kernel_destroy = kernel_destroy,
     .launch = launch_kernel,
-    .recording_create = recording_create,
-    .replay = replay,
-    .recording_destroy = recording_destroy,
     .gemm = rf_opencl_gemm,
 };

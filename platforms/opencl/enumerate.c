@@ -88,6 +88,7 @@ size_t rf_opencl_enumerate(rf_device_entry *entries, size_t capacity) {
             entries[count].id = (rf_device_id *)devices[d];
             if (!describe(devices[d], &entries[count].info))
                 continue;
+            entries[count].info.ordinal = (int)count;
             entries[count].unit = describe_unit(devices[d], &entries[count].info);
             count++;
         }

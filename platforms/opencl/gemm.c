@@ -1,9 +1,9 @@
 /* GEMM from CLBlast, loaded at first use, so that Rafter builds and runs without it. */
+#include "platforms/library.h"
 #include "platforms/opencl/opencl.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
-#include <string.h>
 
 /* The values of clblast_c.h, which are those of CBLAS. */
 enum { ROW_MAJOR = 101, NO_TRANSPOSE = 111 };
@@ -14,9 +14,8 @@ static int (*sgemm)(int layout, int transpose_a, int transpose_b, size_t m, size
                     size_t c_stride, cl_command_queue *queue, cl_event *event);
 
 static void load_clblast(void) {
-    void *library = dlopen("libclblast.so.1", RTLD_NOW | RTLD_LOCAL);
-    void *symbol = library ? dlsym(library, "CLBlastSgemm") : NULL;
-    memcpy(&sgemm, &symbol, sizeof sgemm);
+    const rf_import imports[] = {{"CLBlastSgemm", &sgemm}, {0}};
+    (void)rf_import_all(dlopen("libclblast.so.1", RTLD_NOW | RTLD_LOCAL), imports);
 }
 
 rafter_status rf_opencl_gemm(rf_queue *queue, const rf_gemm *product) {

@@ -23,6 +23,9 @@ void rf_opencl_house_pocl(void);
 
 size_t rf_opencl_enumerate(rf_device_entry *entries, size_t capacity);
 
+rafter_status rf_opencl_context_retain(cl_context native, cl_device_id device,
+                                       rf_context **context);
+
 rafter_status rf_opencl_module_build(rf_context *context, const rf_source *source,
                                      rf_module **module);
 rafter_status rf_opencl_module_export(rf_module *module, rf_bytes *binary);

@@ -42,12 +42,13 @@ START_TEST(format_matches_from_host_and_device) {
     ck_assert_uint_gt(compare_on(&both, image, raw_boxes()), 1000);
 
     uint8_t *block = (uint8_t *)image.pixels - OFFSET;
-    const size_t bytes = OFFSET + image.stride * (size_t)image.height - PADDING;
+    const size_t bytes =
+        OFFSET + image.stride * (size_t)image.height - PADDING - (_i >= RAFTER_RGBA);
     rafter_buffer *buffer;
     EXPECT_OK(rafter_buffer_create(test_device(), bytes, &buffer));
     EXPECT_OK(rafter_buffer_write(buffer, 0, block, bytes));
-    rafter_image resident = {image.width, image.height, image.format, image.stride,
-                             NULL,        buffer,       OFFSET};
+    rafter_image resident = {image.width,  image.height,     image.format,
+                             image.stride, .buffer = buffer, .offset = OFFSET};
     const rafter_detect_options options = raw_boxes();
     const rafter_boxes expected = opencv_boxes(&both, image, options);
     EXPECT_OK(rafter_detect_start(both.detection, &resident, &options));
@@ -151,8 +152,8 @@ START_TEST(misuse_is_named) {
 }
 END_TEST
 
-static rafter_status failing_replay(rf_queue *queue, const rf_recording *recording) {
-    (void)queue, (void)recording;
+static rafter_status failing_launch(rf_queue *queue, const rf_launch *launch) {
+    (void)queue, (void)launch;
     return RF_FAIL(RAFTER_ERROR_DEVICE, "a planted failure");
 }
 
@@ -161,7 +162,7 @@ START_TEST(failed_kernel_is_an_error_not_an_empty_result) {
     const rafter_image image = sample("camera.png@99x99", RAFTER_GREY);
     const rf_backend *real = test_device()->backend;
     rf_backend failing = *real;
-    failing.replay = failing_replay;
+    failing.launch = failing_launch;
     test_device()->backend = &failing;
     rafter_boxes boxes;
     EXPECT_ERROR(rafter_detect(both.detection, &image, NULL, &boxes), RAFTER_ERROR_DEVICE,

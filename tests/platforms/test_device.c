@@ -1,6 +1,7 @@
 /* The device interface, on the device that is there. */
 #include "platforms/advice.h"
 #include "platforms/program.h"
+#include "platforms/recording.h"
 #include "platforms/workspace.h"
 #include "tests/support/fixtures.h"
 
@@ -19,8 +20,10 @@ START_TEST(specs_choose_devices) {
     size_t found;
     EXPECT_OK(rafter_device_find(NULL, &best));
     const rafter_device_info *info = rafter_device_at(best);
-    const char *specs[] = {"", "OpenCL", info->type == RAFTER_DEVICE_CPU ? "CPU" : "gpu",
-                           info->name + 2};
+    char numbered[32];
+    snprintf(numbered, sizeof numbered, "%s:%d", info->backend, info->ordinal);
+    const char *specs[] = {"", strcmp(info->backend, "cuda") ? "OpenCL" : "CUDA", numbered,
+                           info->type == RAFTER_DEVICE_CPU ? "CPU" : "gpu", info->name + 2};
     for (size_t i = 0; i < RF_COUNT(specs); i++) {
         EXPECT_OK(rafter_device_find(specs[i], &found));
         ck_assert_uint_eq(found, best);
@@ -66,7 +69,7 @@ END_TEST
 
 /* Pinned memory, a recording of more than 65,535 groups, and events that order two queues. */
 START_TEST(queues_work_together) {
-    enum { GROUP = 4, GROUPS = 70000, WORDS = GROUP * GROUPS, BYTES = 4 * WORDS };
+    enum { GROUP = 4, GROUPS = 70000, WORDS = GROUP * GROUPS, BYTES = 4 * WORDS, TURNS = 5 };
     rafter_device *device = test_device();
     const rf_backend *backend = device->backend;
     rf_workspace data = {0};
@@ -84,8 +87,9 @@ START_TEST(queues_work_together) {
     RF_PASS(&launch, data.memory);
     RF_PASS(&launch, add);
     rf_pass_local(&launch, sizeof(uint32_t[GROUP]));
+    const rf_launch launches[TURNS] = {launch, launch, launch, launch, launch};
     rf_recording *recording;
-    EXPECT_OK(backend->recording_create(&launch, 1, &recording));
+    EXPECT_OK(rf_recording_create(device, launches, TURNS, &recording));
 
     uint32_t *words = host.pinned.host;
     for (uint32_t i = 0; i < WORDS; i++)
@@ -96,14 +100,14 @@ START_TEST(queues_work_together) {
     EXPECT_OK(backend->fill(timed, data.memory, 7, GROUP));
     EXPECT_OK(backend->event_record(timed, &start));
     for (int i = 0; i < 3; i++)
-        EXPECT_OK(backend->replay(timed, recording));
+        EXPECT_OK(rf_replay(recording, timed));
     EXPECT_OK(backend->event_record(timed, &end));
     EXPECT_OK(backend->queue_after(device->queue, end));
     EXPECT_OK(backend->read(device->queue, data.memory, 0, words, BYTES));
     EXPECT_OK(backend->finish(device->queue));
     uint32_t wrong = 0;
     for (uint32_t i = 0; i < WORDS; i++)
-        wrong += words[i] != (i < GROUP ? 7 : i ^ (GROUP - 1)) + 3 * add;
+        wrong += words[i] != (i < GROUP ? 7 : i ^ (GROUP - 1)) + 3 * TURNS * add;
     ck_assert_uint_eq(wrong, 0);
     double seconds;
     EXPECT_OK(backend->event_elapsed(start, end, &seconds));
@@ -111,7 +115,7 @@ START_TEST(queues_work_together) {
 
     backend->event_destroy(start);
     backend->event_destroy(end);
-    backend->recording_destroy(recording);
+    rf_recording_destroy(recording);
     backend->queue_destroy(timed);
     backend->kernel_destroy(launch.kernel);
     backend->module_destroy(module);

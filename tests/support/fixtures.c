@@ -4,6 +4,7 @@
 #include "platforms/device.h"
 
 #include <ftw.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { TIMEOUT_SECONDS = 600 };
@@ -11,6 +12,7 @@ enum { TIMEOUT_SECONDS = 600 };
 static char folder[] = "/tmp/rafter-test-XXXXXX";
 static rafter_device *device;
 static RF_ARRAY(void *) pictures;
+static bool any_case;
 static unsigned random_state = 1;
 
 static void set_up(void) {
@@ -33,7 +35,23 @@ static void tear_down(void) {
     nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+bool has_cases(void) {
+    return any_case;
+}
+
+/* A child finds out, as the tests are forked from this process. */
+bool tests_run_on_cuda(void) {
+    const pid_t child = fork();
+    size_t index;
+    if (child == 0)
+        _exit(rafter_device_find(NULL, &index) ||
+              strcmp(rafter_device_at(index)->backend, "cuda") != 0);
+    int status;
+    return waitpid(child, &status, 0) == child && status == 0;
+}
+
 TCase *add_case(Suite *suite, const char *name) {
+    any_case = true;
     TCase *tests = tcase_create(name);
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_set_timeout(tests, TIMEOUT_SECONDS);

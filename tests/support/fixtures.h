@@ -16,6 +16,12 @@ void add_tests(Suite *suite);
 /* Its tests get an empty working folder, and an empty tuning database. */
 TCase *add_case(Suite *suite, const char *name);
 
+/* A suite without any is skipped. */
+bool has_cases(void);
+
+/* For add_tests. */
+bool tests_run_on_cuda(void);
+
 #define EXPECT_OK(call)                                                \
     do {                                                               \
         if ((call) != RAFTER_OK)                                       \

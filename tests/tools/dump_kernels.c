@@ -13,7 +13,8 @@ int main(int argc, char **argv) {
     rafter_device gpu = {.info = {.name = "a typical GPU",
                                   .type = RAFTER_DEVICE_GPU,
                                   .max_group_size = 1024,
-                                  .local_bytes = 48 << 10}};
+                                  .local_bytes = 48 << 10},
+                         .backend = &rf_opencl_backend};
     rafter_cascade *cascade;
     rf_source source = {0};
     rafter_status status = rafter_cascade_load(argv[1], &cascade);

@@ -197,21 +197,34 @@ static void define_vector(FILE *out, const char *name, const char *element, size
     fprintf(out, "#define %s %s%.0zu\n", name, element, lanes > 1 ? lanes : 0);
 }
 
+static size_t native_lanes(const rafter_device_info *device) {
+    return device->type == RAFTER_DEVICE_CPU ? (size_t)RF_MAX(device->vector_lanes, 1) : 1;
+}
+
+static size_t wide_lanes(const rafter_device_info *device) {
+    return RF_MAX(native_lanes(device), 4);
+}
+
+rafter_status rf_write_probes(const rafter_device_info *device, rf_source *source) {
+    rf_draft text;
+    RF_TRY(rf_draft_open(&text));
+    fprintf(text.out, "#define ROUND_STEPS %d\n#define HAS_F64 %d\n", ROUND_STEPS, device->has_f64);
+    define_vector(text.out, "Wide", "float", wide_lanes(device));
+    define_vector(text.out, "Native", "float", native_lanes(device));
+    define_vector(text.out, "NativeDoubles", "double", native_lanes(device) / 2);
+    define_vector(text.out, "NativeIntegers", "uint", native_lanes(device));
+    rf_include_kernel(text.out, "prelude.cl");
+    rf_include_kernel(text.out, "roofline/memory.cl");
+    rf_include_kernel(text.out, "roofline/compute.cl");
+    RF_TRY(rf_draft_close(&text));
+    *source = (rf_source){.text = text.text};
+    return RAFTER_OK;
+}
+
 static rafter_status build(bench *b) {
-    rf_draft source;
-    RF_TRY(rf_draft_open(&source));
-    fprintf(source.out, "#define ROUND_STEPS %d\n#define HAS_F64 %d\n", ROUND_STEPS,
-            b->device->info.has_f64);
-    define_vector(source.out, "Wide", "float", b->wide_bytes / WORD);
-    define_vector(source.out, "Native", "float", b->lanes);
-    define_vector(source.out, "NativeDoubles", "double", b->lanes / 2);
-    define_vector(source.out, "NativeIntegers", "uint", b->lanes);
-    rf_include_kernel(source.out, "prelude.cl");
-    rf_include_kernel(source.out, "roofline/memory.cl");
-    rf_include_kernel(source.out, "roofline/compute.cl");
-    RF_TRY(rf_draft_close(&source));
-    const rafter_status status =
-        rf_program_try(b->device, &(rf_source){.text = source.text}, &b->module);
+    rf_source source;
+    RF_TRY(rf_write_probes(&b->device->info, &source));
+    const rafter_status status = rf_program_try(b->device, &source, &b->module);
     free(source.text);
     return status;
 }
@@ -239,19 +252,17 @@ rafter_status rf_roofline_measure(rafter_device *device, rf_roofline *roofline) 
                                [RF_UNIT_GROUPS] = device->unit.groups,
                                [RF_UNIT_REGISTERS] = device->unit.registers,
                                [RF_UNIT_LOCAL_BYTES] = device->unit.local_bytes}};
-    const size_t lanes =
-        info->type == RAFTER_DEVICE_CPU ? (size_t)RF_MAX(info->vector_lanes, 1) : 1;
     bench b = {.device = device,
                .bytes = info->shares_host_memory && info->compute_units < 8 ? 256 << 20 : 1 << 30,
-               .wide_bytes = RF_MAX(lanes, 4) * WORD,
-               .lanes = lanes,
+               .wide_bytes = wide_lanes(info) * WORD,
+               .lanes = native_lanes(info),
                .of = roofline->of};
     while (b.bytes > RF_MIN(info->max_buffer_bytes, info->global_bytes / 8))
         b.bytes /= 2;
     const rafter_status status = measure(&b);
     device->backend->queue_destroy(b.queue);
-    device->backend->memory_destroy(b.to);
-    device->backend->memory_destroy(b.from);
+    rf_memory_destroy(device, b.to);
+    rf_memory_destroy(device, b.from);
     device->backend->module_destroy(b.module);
     return status ? RF_FAIL(status, "cannot measure the roofline of %s: %s", info->name, rf_error())
                   : RAFTER_OK;

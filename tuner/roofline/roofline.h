@@ -49,6 +49,9 @@ typedef struct rf_roofline {
 
 rafter_status rf_roofline_measure(rafter_device *device, rf_roofline *roofline);
 
+/* The kernels that it runs. The caller frees the text. */
+rafter_status rf_write_probes(const rafter_device_info *device, rf_source *source);
+
 /* From the database, or else measured and, if possible, stored. */
 rafter_status rf_roofline_obtain(rafter_device *device, bool measure_again, rf_roofline *roofline);
 

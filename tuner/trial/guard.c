@@ -50,7 +50,7 @@ static rafter_status create(rf_context *context, size_t bytes, rf_memory **memor
     RF_TRY(real->memory_create(context, all_bytes, &buffer.whole));
     const rafter_status status = fill_and_slice(&buffer, all_bytes);
     if (status)
-        real->memory_destroy(buffer.whole);
+        real->memory_destroy(context, buffer.whole);
     else
         buffers.items[buffers.count++] = buffer;
     *memory = buffer.part;
@@ -96,7 +96,7 @@ rafter_status rf_check_guards(rafter_outcome *outcome) {
 }
 
 /* It may be cleaning up after a failure, whose message it keeps. */
-static void destroy(rf_memory *memory) {
+static void destroy(rf_context *context, rf_memory *memory) {
     if (!memory)
         return;
     char message[RF_MESSAGE_SIZE];
@@ -104,8 +104,8 @@ static void destroy(rf_memory *memory) {
     (void)rf_check_guard(memory, &of_those_gone);
     rf_set_error("%s", message);
     guarded *buffer = find(memory);
-    real->memory_destroy(buffer->part);
-    real->memory_destroy(buffer->whole);
+    real->view_destroy(buffer->part);
+    real->memory_destroy(context, buffer->whole);
     *buffer = buffers.items[--buffers.count];
 }
 

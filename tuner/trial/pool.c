@@ -155,6 +155,7 @@ static rafter_status hear(rf_pool *pool, worker *w) {
         pool->longest_good_check = fmax(pool->longest_good_check, w->trial->check_seconds);
         enter(w, RF_IDLE);
     } else {
+        w->trial->usage = reply.usage;
         w->trial->timing = reply.timing;
         w->trial->finished = true;
         w->trial = NULL;
@@ -237,7 +238,8 @@ rafter_status rf_trial_failure(const rf_trial *trial) {
 }
 
 rafter_status rf_measure(const rf_problem *problem, const rf_task *task,
-                         const rf_configuration *configuration, double *seconds) {
+                         const rf_configuration *configuration, double *seconds,
+                         rafter_usage *usage) {
     rf_pool *pool;
     RF_TRY(rf_pool_create(problem, task, &(rafter_tune_options){.workers = 1}, &pool));
     rf_trial trial = {.configuration = *configuration};
@@ -246,5 +248,6 @@ rafter_status rf_measure(const rf_problem *problem, const rf_task *task,
         status = rf_pool_time(pool, 0, INFINITY);
     rf_pool_destroy(pool);
     *seconds = trial.timing.seconds;
+    *usage = trial.usage;
     return status || trial.outcome == RAFTER_TRIAL_GOOD ? status : rf_trial_failure(&trial);
 }

@@ -31,6 +31,7 @@ rafter_status rf_trial_failure(const rf_trial *trial);
 
 /* One whole trial in a pool of its own, which fails unless the trial is good. */
 rafter_status rf_measure(const rf_problem *problem, const rf_task *task,
-                         const rf_configuration *configuration, double *seconds);
+                         const rf_configuration *configuration, double *seconds,
+                         rafter_usage *usage);
 
 #endif

@@ -40,7 +40,9 @@ static rafter_status make_file(const char *data, size_t bytes, int *file) {
 
 rafter_status rf_launcher_open(rf_launcher *launcher, const rafter_device *device,
                                const rf_task *task) {
-    *launcher = (rf_launcher){-1, -1, task->workload, device->index};
+    *launcher = (rf_launcher){-1, -1, task->workload, ""};
+    snprintf(launcher->device, sizeof launcher->device, "%s:%d", device->info.backend,
+             device->info.ordinal);
     RF_TRY(make_file(rf_worker_program, rf_worker_program_bytes, &launcher->program));
     return make_file(task->data, task->bytes, &launcher->task);
 }
@@ -64,10 +66,9 @@ static int spawn(const rf_launcher *launcher, int socket, rf_process *process) {
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
     char path[32];
-    char index[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", launcher->program);
-    snprintf(index, sizeof index, "%zu", launcher->device_index);
-    char *const arguments[] = {PROGRAM_NAME, (char *)launcher->workload, index, NULL};
+    char *const arguments[] = {PROGRAM_NAME, (char *)launcher->workload, (char *)launcher->device,
+                               NULL};
     const int error = posix_spawn(&process->pid, path, &files, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);

@@ -11,7 +11,7 @@
 typedef struct rf_launcher {
     int program, task;
     const char *workload;
-    size_t device_index;
+    char device[32]; /* its spec */
 } rf_launcher;
 
 /* The caller closes it, on failure too. */

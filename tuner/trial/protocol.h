@@ -1,6 +1,6 @@
 /* What a search and its workers say to each other, over a socket that keeps messages whole.
  *
- * A worker is started as `rafter-worker WORKLOAD DEVICE_INDEX`. It answers once when it has opened
+ * A worker is started as `rafter-worker WORKLOAD DEVICE`. It answers once when it has opened
  * its task, twice to RF_BUILDING (built, then checked) and once to RF_TIMING. */
 #ifndef RF_PROTOCOL_H
 #define RF_PROTOCOL_H
@@ -22,6 +22,7 @@ typedef struct rf_reply {
     rafter_status status;
     rafter_outcome outcome; /* with a failure */
     char cause[RF_MESSAGE_SIZE];
+    rafter_usage usage;
     rf_timing timing;
 } rf_reply;
 

@@ -28,6 +28,7 @@ typedef struct rf_trial {
     bool may_pass_later; /* it was rejected for want of memory */
     char cause[RF_MESSAGE_SIZE];
     double build_seconds, check_seconds;
+    rafter_usage usage;
     rf_timing timing;
 } rf_trial;
 

@@ -32,13 +32,13 @@ static bool answer(worker *w, rafter_status status) {
     return status == RAFTER_OK;
 }
 
-static rafter_status open_task(worker *w, const char *device_index) {
+static rafter_status open_task(worker *w, const char *device_spec) {
     const off_t bytes = lseek(RF_TASK_FD, 0, SEEK_END);
     const char *task = mmap(NULL, (size_t)bytes, PROT_READ, MAP_SHARED, RF_TASK_FD, 0);
     if (task == MAP_FAILED)
         return RF_OUT_OF_MEMORY();
     rafter_device *device;
-    RF_TRY(rafter_device_open(device_index, &device));
+    RF_TRY(rafter_device_open(device_spec, &device));
     rf_guard_buffers(device);
     return w->workload->open(device, task, &w->problem, &w->context);
 }
@@ -60,6 +60,8 @@ static rafter_status build(worker *w, const rf_configuration *configuration) {
     RF_TRY(operation->write_source(&w->problem, configuration, &source));
     const rafter_status status = rf_program_try(w->problem.device, &source, &w->module);
     free(source.text);
+    if (!status)
+        w->reply.usage = w->problem.device->backend->module_usage(w->module);
     return status;
 }
 

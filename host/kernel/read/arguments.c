@@ -102,6 +102,9 @@ static rafter_status read_argument(rafter_kernel *kernel, rf_field field, size_t
     RF_TRY(read_type(field, &argument->type));
     int placement = size.json ? RF_VECTOR : RF_SCALAR;
     RF_TRY(rf_get_choice(rf_member(field, "MemoryType"), "Scalar Vector Local", &placement));
+    if (placement == RF_LOCAL_ARRAY && kernel->language == RF_CUDA_CPP)
+        return RF_BAD(rf_member(field, "MemoryType"),
+                      "CUDA has no Local arguments; give the bytes in SharedMemory");
     argument->placement = (rf_placement)placement;
     argument->input.seed = index + 1;
     if (placement == RF_SCALAR) {

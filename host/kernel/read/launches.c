@@ -1,6 +1,8 @@
 /* Kernels' names and launch sizes. */
 #include "host/kernel/read/parts.h"
 
+enum { MAX_CPP_NAME = 120 };
+
 static const char *const axis_names[] = {"X", "Y", "Z"};
 
 static rafter_status read_axes(rafter_kernel *kernel, rf_field field, rf_rule rules[3]) {
@@ -46,12 +48,28 @@ static rafter_status read_grid_divisors(rafter_kernel *kernel, rf_field owner,
     return RAFTER_OK;
 }
 
+/* In C++ it may be in a namespace, and have template arguments, parameters among them. */
+static rafter_status check_name(const rafter_kernel *kernel, rf_field field, const char *name) {
+    if (kernel->language == RF_OPENCL_C)
+        return rf_check_identifier(field, name);
+    const char *end = name;
+    while (rf_name_length(end) > 0 || (end > name && strspn(end, "0123456789:<>,*+- ") > 0))
+        end += RF_MAX(rf_name_length(end), 1);
+    if (end == name || *end || end - name > MAX_CPP_NAME)
+        return RF_BAD(field,
+                      "\"%.80s\" is not a name of up to %d characters, such as scale<float, 4>",
+                      name, MAX_CPP_NAME);
+    return RAFTER_OK;
+}
+
 static rafter_status read_entry_point(rafter_kernel *kernel, rf_field owner,
                                       rf_entry_point *entry) {
     const rf_field name = rf_member(owner, "KernelName");
     RF_TRY(rf_expect_present(name));
     RF_TRY(rf_get_text(name, &entry->name));
-    RF_TRY(rf_check_identifier(name, entry->name));
+    RF_TRY(check_name(kernel, name, entry->name));
+    if (kernel->language == RF_CUDA_CPP)
+        RF_TRY(rf_get_rule(kernel, rf_member(owner, "SharedMemory"), &entry->shared_bytes));
     RF_TRY(read_axes(kernel, rf_member(owner, "LocalSize"), entry->local));
     RF_TRY(read_grid_divisors(kernel, owner, entry, &entry->counts_groups));
     if (entry->counts_groups)
@@ -64,10 +82,13 @@ static rafter_status read_entry_point(rafter_kernel *kernel, rf_field owner,
 
 rafter_status rf_read_launches(rafter_kernel *kernel, rf_field described) {
     const rf_field reference = rf_member(described, "ReferenceKernel");
-    RF_TRY(rf_get_choice(rf_member(described, "Language"), "OpenCL", &(int){0}));
+    int language = RF_OPENCL_C;
+    RF_TRY(rf_get_choice(rf_member(described, "Language"), "OpenCL CUDA", &language));
+    kernel->language = (rf_language)language;
     RF_TRY(read_entry_point(kernel, described, &kernel->tuned));
     RF_TRY(rf_expect_object(
-        reference, "KernelName KernelFile KernelSource GlobalSizeType GlobalSize LocalSize",
+        reference,
+        "KernelName KernelFile KernelSource GlobalSizeType GlobalSize LocalSize SharedMemory",
         false));
     return reference.json ? read_entry_point(kernel, reference, &kernel->reference) : RAFTER_OK;
 }

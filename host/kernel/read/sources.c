@@ -1,19 +1,15 @@
 /* Sources and compiler options. Included files are copied in when a spec is loaded, so that a
  * source is one text: it cannot change during a search, and no cache can miss a change of a header.
+ *
+ * OpenCL gets each file in the place of its #include. C++ libraries include theirs far too often
+ * for that, so NVRTC gets each once, after the source and under a number.
  */
 #include "base/hash.h"
 #include "host/kernel/read/parts.h"
 
 #include <stdlib.h>
 
-enum { MAX_SOURCE_BYTES = 16 << 20, MAX_NESTING = 64, MAX_OPTIONS = 64 };
-
-typedef struct source_reader {
-    rafter_kernel *kernel;
-    const char *folders[MAX_OPTIONS]; /* to include from, each with a slash at its end */
-    size_t folder_count;
-    FILE *out;
-} source_reader;
+enum { MAX_SOURCE_BYTES = 16 << 20, MAX_NESTING = 64, MAX_OPTIONS = 64, MAX_HEADERS = 4096 };
 
 typedef struct open_file {
     const char *path; /* absolute */
@@ -21,6 +17,14 @@ typedef struct open_file {
     const struct open_file *includer;
     int depth;
 } open_file;
+
+typedef struct source_reader {
+    rafter_kernel *kernel;
+    const char *folders[MAX_OPTIONS]; /* to include from, each with a slash at its end */
+    size_t folder_count;
+    FILE *out;
+    RF_ARRAY(open_file) headers; /* of C++ */
+} source_reader;
 
 /* What follows "#word" on the line, or NULL. */
 static const char *after_directive(const char *line, const char *word) {
@@ -64,6 +68,32 @@ static void mark_line(const source_reader *reader, const open_file *file, size_t
 
 static rafter_status copy_file(source_reader *reader, const open_file *file);
 
+static rafter_status refer_to_header(source_reader *reader, const char *real, const char *name) {
+    size_t number = 0;
+    while (number < reader->headers.count && strcmp(reader->headers.items[number].path, real) != 0)
+        number++;
+    fprintf(reader->out, "#include \"%zu\"", number);
+    if (number < reader->headers.count)
+        return RAFTER_OK;
+    if (number == MAX_HEADERS || ftell(reader->out) > MAX_SOURCE_BYTES)
+        return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "its includes pass the limit of %d files or %d MB",
+                       MAX_HEADERS, MAX_SOURCE_BYTES >> 20);
+    open_file header = {0};
+    RF_TRY(rf_spec_print(reader->kernel, &header.path, "%s", real));
+    RF_TRY(rf_spec_print(reader->kernel, &header.name, "%s", name));
+    RF_TRY(RF_APPEND(reader->kernel->files, header.path));
+    return RF_APPEND(reader->headers, header);
+}
+
+static rafter_status copy_headers(source_reader *reader) {
+    for (size_t number = 0; number < reader->headers.count; number++) {
+        const open_file header = reader->headers.items[number];
+        fprintf(reader->out, RF_NEXT_HEADER "%zu\n", number);
+        RF_TRY(copy_file(reader, &header));
+    }
+    return RAFTER_OK;
+}
+
 /* One that is not found is left to the compiler, as it may stand under an #if that is false. One
  * that is already open would be empty by its guard. */
 static rafter_status copy_included(source_reader *reader, const open_file *from,
@@ -75,6 +105,8 @@ static rafter_status copy_included(source_reader *reader, const open_file *from,
     if (!strspn(directive + 1 + length, "\">") || !find_included(reader, from, name, real))
         return RAFTER_OK;
     *rest = directive + length + 2;
+    if (reader->kernel->language == RF_CUDA_CPP)
+        return refer_to_header(reader, real, name);
     for (const open_file *open = from; open; open = open->includer)
         if (strcmp(open->path, real) == 0)
             return RAFTER_OK;
@@ -139,8 +171,11 @@ static rafter_status read_source(source_reader *reader, rf_field owner, const ch
     rf_draft draft;
     RF_TRY(rf_draft_open(&draft));
     reader->out = draft.out;
-    const rafter_status status =
-        source ? copy_text(reader, &file, source) : copy_file(reader, &file);
+    rafter_status status = source ? copy_text(reader, &file, source) : copy_file(reader, &file);
+    if (!status)
+        status = copy_headers(reader);
+    free(reader->headers.items);
+    memset(&reader->headers, 0, sizeof reader->headers);
     RF_TRY(rf_draft_close(&draft));
     RF_TRY(rf_spec_keep(kernel, draft.text));
     *text = draft.text;

@@ -99,7 +99,7 @@ static rafter_status read_document(rafter_kernel *kernel, const rf_spec_origin *
     RF_TRY(rf_expect_present(described));
     RF_TRY(rf_expect_object(described,
                             "Language KernelName KernelFile KernelSource CompilerOptions "
-                            "GlobalSizeType GlobalSize LocalSize "
+                            "GlobalSizeType GlobalSize LocalSize SharedMemory "
                             "GridDivX GridDivY GridDivZ ProblemSize Sizes Arguments "
                             "ReferenceArguments ReferenceKernel Tolerance Cost",
                             true));

@@ -1,18 +1,13 @@
 /* Both axes are logarithmic. Labels stand beside the chart, so that they stay apart however close
  * their lines are. */
-#include "host/cli/chart.h"
+#include "host/report/chart.h"
 
 #include "base/array.h"
-#include "host/cli/cli.h"
+#include "host/report/words.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-const char *const arithmetic_names[3] = {
-    [RAFTER_F32] = "f32", [RAFTER_F64] = "f64", [RAFTER_INTEGER] = "integer"};
-const char *const rate_units[3] = {
-    [RAFTER_F32] = "FLOP/s", [RAFTER_F64] = "FLOP/s", [RAFTER_INTEGER] = "OP/s"};
 
 enum { WIDTH = 1000, HEIGHT = 560, LEFT = 72, RIGHT = 716, TOP = 62, BOTTOM = 500, LINE = 16 };
 

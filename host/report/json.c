@@ -1,0 +1,117 @@
+#include "host/report/json.h"
+
+#include "host/report/words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+json_t *json_text(const char *text) {
+    json_t *value = json_string(text);
+    char *escaped = value ? NULL : calloc(4 * strlen(text) + 1, 1);
+    if (!escaped)
+        return value;
+    char *end = escaped;
+    for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++)
+        end += snprintf(end, 5, *byte < 0x80 ? "%c" : "\\x%02x", *byte);
+    value = json_string(escaped);
+    free(escaped);
+    return value;
+}
+
+json_t *device_as_json(size_t index, bool chosen) {
+    const rafter_device_info *info = rafter_device_at(index);
+    size_t stored;
+    size_t shipped;
+    rafter_count_tunings(info, &stored, &shipped);
+    return json_pack("{s:I, s:o, s:s, s:i, s:s, s:o, s:b, s:i, s:I, s:I, s:I, s:I, s:b, s:I, s:I}",
+                     "index", (json_int_t)index, "name", json_text(info->name), "backend",
+                     info->backend, "ordinal", info->ordinal, "type", device_type_names[info->type],
+                     "driver", json_text(info->driver), "chosen", chosen, "compute_units",
+                     info->compute_units, "max_group_size", (json_int_t)info->max_group_size,
+                     "local_bytes", (json_int_t)info->local_bytes, "global_bytes",
+                     (json_int_t)info->global_bytes, "max_buffer_bytes",
+                     (json_int_t)info->max_buffer_bytes, "tuned", stored + shipped > 0,
+                     "stored_tunings", (json_int_t)stored, "shipped_tunings", (json_int_t)shipped);
+}
+
+static json_t *ceiling_as_json(const rafter_ceiling *ceiling) {
+    return json_pack("{s:s, s:s, s:s, s:s, s:f, s:f}", "name", ceiling->lack, "without",
+                     ceiling->optimisation, "roof", bound_names[ceiling->roof], "chain",
+                     chain_names[ceiling->chain], "height", ceiling->height, "share_of_roof",
+                     ceiling->share_of_roof);
+}
+
+json_t *roofline_as_json(const rafter_device_info *device, const rafter_roofline *roofline) {
+    json_t *ceilings = json_array();
+    for (size_t i = 0; i < RAFTER_CEILING_COUNT; i++)
+        json_array_append_new(ceilings, ceiling_as_json(&roofline->ceilings[i]));
+    return json_pack("{s:o, s:o, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:f, s:o}", "device",
+                     json_text(device->name), "driver", json_text(device->driver),
+                     "global_bandwidth", roofline->global_bandwidth, "read_bandwidth",
+                     roofline->read_bandwidth, "cache_bandwidth", roofline->cache_bandwidth,
+                     "cache_bytes", roofline->cache_bytes, "local_bandwidth",
+                     roofline->local_bandwidth, "f32_rate", roofline->rates[RAFTER_F32], "f64_rate",
+                     roofline->rates[RAFTER_F64], "integer_rate", roofline->rates[RAFTER_INTEGER],
+                     "launch_seconds", roofline->launch_seconds, "ceilings", ceilings);
+}
+
+static json_t *usage_as_json(const rafter_usage *usage) {
+    return usage->registers == 0
+               ? NULL
+               : json_pack("{s:i, s:i, s:i, s:i}", "registers", usage->registers,
+                           "spill_store_bytes", usage->spill_store_bytes, "spill_load_bytes",
+                           usage->spill_load_bytes, "stack_bytes", usage->stack_bytes);
+}
+
+json_t *explanation_as_json(const rafter_device_info *device, const rafter_explanation *e) {
+    return json_pack(
+        "{s:o, s:s, s:s, s:s, s:s, s:o, s:f, s:f, s:i, s:f, s:f, s:s, s:s, s:f, s:f, "
+        "s:s, s:f, s:s, s:o?, s:s, s:o?, s:o?}",
+        "device", json_text(device->name), "operation", e->operation, "problem", e->problem,
+        "configuration", e->choice.configuration, "origin",
+        describe_origin(e->choice.origin, false), "source", json_text(e->choice.source), "seconds",
+        e->seconds, "predicted_seconds", e->predicted_seconds, "calibration_runs",
+        e->calibration_runs, "bytes", e->bytes, "operations", e->operations, "cost",
+        standing_names[e->cost], "arithmetic", arithmetic_names[e->arithmetic], "intensity",
+        e->operations / e->bytes, "ridge", e->roof_rate / e->roof_bandwidth, "bound",
+        is_diagnosed(e) ? bound_names[e->bound] : "unknown", "share_of_roof", e->share_of_roof,
+        "busiest", e->busiest, "nearest_ceiling",
+        e->nearest_ceiling < 0 ? NULL : ceiling_as_json(&e->roofline.ceilings[e->nearest_ceiling]),
+        "next_step", e->next_step, "next_setting",
+        *e->next_setting ? json_pack("{s:s, s:f}", "config", e->next_setting, "predicted_seconds",
+                                     e->next_seconds)
+                         : NULL,
+        "usage", usage_as_json(&e->usage));
+}
+
+json_t *tuning_as_json(const rafter_device_info *device, const rafter_tune_report *report) {
+    json_t *outcomes = json_object();
+    for (int i = 0; i < RAFTER_OUTCOME_COUNT; i++)
+        json_object_set_new(outcomes, rafter_outcome_name((rafter_outcome)i),
+                            json_integer(report->outcomes[i]));
+    return json_pack(
+        "{s:o, s:o, s:s, s:s, s:i, s:s, s:f, s:f, s:i, s:i, s:b, s:o, s:i, s:i, s:f, s:s}",
+        "device", json_text(device->name), "driver", json_text(device->driver), "operation",
+        report->operation, "problem", report->problem, "kernel_version", report->kernel_version,
+        "configuration", report->configuration, "seconds", report->seconds_after, "seconds_before",
+        report->seconds_before, "trials", report->trials, "rejected", report->rejected, "stored",
+        report->stored, "outcomes", outcomes, "earlier_trials", report->earlier_trials, "ruled_out",
+        report->ruled_out, "share_of_roof", report->share_of_roof, "ended",
+        describe_ending(report->ending, false));
+}
+
+static json_t *sizes_as_json(const size_t sizes[3]) {
+    return json_pack("[I, I, I]", (json_int_t)sizes[0], (json_int_t)sizes[1], (json_int_t)sizes[2]);
+}
+
+json_t *setup_as_json(const rafter_kernel *kernel, const rafter_kernel_setup *setup) {
+    const rafter_kernel_checks checks = rafter_kernel_describe_checks(kernel);
+    return json_pack("{s:o, s:o, s:o, s:I, s:s, s:b}", "flags", json_text(setup->flags),
+                     "global_size", sizes_as_json(setup->global_size), "local_size",
+                     sizes_as_json(setup->local_size), "shared_bytes",
+                     (json_int_t)setup->shared_bytes, "checked_against",
+                     !checks.against_default    ? "reference"
+                     : checks.against_reference ? "both"
+                                                : "default configuration",
+                     "checked_at_other_sizes", checks.at_other_sizes);
+}

@@ -1,0 +1,26 @@
+/* From source to machine code, with NVRTC alone: it needs no GPU and no driver. */
+#ifndef RF_CUDA_COMPILE_H
+#define RF_CUDA_COMPILE_H
+
+#include "platforms/backend.h"
+
+/* Writes the blocks of an rf_cuda_binary with rf_pack. NVRTC must be loaded. */
+rafter_status rf_cuda_compile(const rf_source *source, int capability, FILE *binary);
+
+typedef struct rf_cuda_binary {
+    const char *entry;     /* the symbol of the source's entry, or "" */
+    const char *signature; /* a symbol that spells its arguments: see signature.cuh */
+    const char *log;       /* with the assembler's report on each function */
+    const void *cubin;
+} rf_cuda_binary;
+
+/* Points into `packed`. */
+rf_cuda_binary rf_cuda_unpack(const char *packed);
+
+/* Of the entry or, without one, the most of any function. */
+rafter_usage rf_cuda_usage(const rf_cuda_binary *binary);
+
+/* The entry's arguments. */
+void rf_cuda_describe_arguments(const rf_cuda_binary *binary, rf_kernel_facts *facts);
+
+#endif

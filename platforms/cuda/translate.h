@@ -1,0 +1,13 @@
+#ifndef RF_CUDA_TRANSLATE_H
+#define RF_CUDA_TRANSLATE_H
+
+#include <stdio.h>
+
+/* A source that turns contraction off fails with this, unless RF_UNFUSED is 1. Only the compiler
+ * knows whether such a pragma stands under an #if that holds. */
+#define RF_WANTS_UNFUSED "this source needs --fmad=false"
+
+/* Writes OpenCL C as the CUDA C++ that cl-kernels/cuda/ makes sense of, line for line. */
+void rf_cuda_translate(FILE *out, const char *text);
+
+#endif

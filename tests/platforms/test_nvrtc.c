@@ -1,0 +1,199 @@
+/* Every kernel through NVRTC, for two architectures. It needs no GPU. */
+#include "host/cascade/scanner.h"
+#include "host/kernel/operation.h"
+#include "platforms/cuda/compile.h"
+#include "platforms/cuda/toolkit.h"
+#include "platforms/cuda/translate.h"
+#include "tests/support/fixtures.h"
+#include "tuner/planner.h"
+#include "tuner/roofline/roofline.h"
+
+static const int capabilities[] = {80, 90};
+
+static rafter_device gpu = {.info = {.name = "a CUDA device",
+                                     .type = RAFTER_DEVICE_GPU,
+                                     .vector_lanes = 1,
+                                     .max_group_size = 1024,
+                                     .local_bytes = 163 << 10,
+                                     .limits_registers = true,
+                                     .has_f64 = true},
+                            .backend = &rf_cuda_backend};
+
+static char *packed;
+static rf_cuda_binary binary; /* of the latest build */
+
+static rafter_status compile(const rf_source *source, int capability) {
+    rf_draft draft;
+    EXPECT_OK(rf_draft_open(&draft));
+    const rafter_status status = rf_cuda_compile(source, capability, draft.out);
+    EXPECT_OK(rf_draft_close(&draft));
+    free(packed);
+    packed = draft.text;
+    if (!status)
+        binary = rf_cuda_unpack(packed);
+    return status;
+}
+
+/* Frees its text. */
+static void compile_for_all(rf_source source) {
+    for (size_t i = 0; i < RF_COUNT(capabilities); i++) {
+        char target[16];
+        snprintf(target, sizeof target, "for 'sm_%d'", capabilities[i]);
+        EXPECT_OK(compile(&source, capabilities[i]));
+        ck_assert_ptr_nonnull(strstr(binary.log, target));
+        ck_assert_mem_eq(binary.cubin, "\177ELF", 4);
+    }
+    free(source.text);
+}
+
+static void compile_problem(const rf_problem *problem, const char *settings) {
+    rf_chosen chosen;
+    rf_source source;
+    EXPECT_OK(rf_choose(problem, settings, &chosen));
+    EXPECT_OK(problem->operation->write_source(problem, &chosen.configuration, &source));
+    compile_for_all(source);
+}
+
+static const char *const detectors[][2] = {
+    {"frontalface_default", "solo=64"},
+    {"lefteye_2splits", "solo=16 local_queue=0 registers=0"},
+    {"lbpcascade_frontalface", "solo=16"},
+    {"frontalface_alt2", "algorithm=vectors lanes=1 block=2 rows=128 compiled=16"},
+};
+
+START_TEST(detector_compiles) {
+    rafter_cascade *cascade;
+    EXPECT_OK(rafter_cascade_load(detectors[_i][0], &cascade));
+    const rf_problem problem = rf_detect_problem(&gpu, cascade);
+    compile_problem(&problem, detectors[_i][1]);
+    rafter_cascade_destroy(cascade);
+}
+END_TEST
+
+START_TEST(probes_compile) {
+    rf_source source;
+    EXPECT_OK(rf_write_probes(&gpu.info, &source));
+    compile_for_all(source);
+}
+END_TEST
+
+static const char *const examples[][2] = {
+    {"transpose", "STAGE=1 VECTOR=4 TILE_ROWS=32"},
+    {"stencil", "STAGE=1 VECTOR=2 FUSE=0"},
+    {"gemm", "STAGE=2 WORK_X=4 WORK_Y=4 VECTOR=4"},
+    {"row_sums", "CHAINS=4"},
+};
+
+START_TEST(example_compiles) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/kernels/%s.json", getenv("RAFTER_EXAMPLES"), examples[_i][0]);
+    rafter_kernel *kernel;
+    rf_problem problem;
+    EXPECT_OK(rafter_kernel_load(path, &kernel));
+    EXPECT_OK(rf_kernel_problem(&gpu, kernel, &problem));
+    compile_problem(&problem, examples[_i][1]);
+    rf_kernel_facts facts = {0};
+    rf_cuda_describe_arguments(&binary, &facts);
+    ck_assert_uint_eq(facts.argument_count, kernel->argument_count);
+    rafter_kernel_destroy(kernel);
+}
+END_TEST
+
+static rafter_status compile_own(rf_language language, const char *text, const char *options) {
+    return compile(&(rf_source){(char *)text, language, .options = options, .entry = "k"}, 90);
+}
+
+START_TEST(arguments_and_spills_are_told) {
+    const char *text = "struct Pair { int a, b, c; };\n"
+                       "__global__ void other(int *out) { *out = 1; }\n"
+                       "__global__ void k(const float *x, float *y, double d, size_t n, Pair) {\n"
+                       "    float held[N];\n"
+                       "    _Pragma(\"unroll\") for (int i = 0; i < N; i++) held[i] = x[i * n];\n"
+                       "    __syncthreads();\n"
+                       "    _Pragma(\"unroll\") for (int i = 0; i < N; i++) y[i] = held[i];\n}";
+    EXPECT_OK(compile_own(RF_CUDA_CPP, text, "-D N=64"));
+    ck_assert(rf_cuda_usage(&binary).registers > 64 && !rf_cuda_usage(&binary).spill_store_bytes);
+    EXPECT_OK(compile_own(RF_CUDA_CPP, text, "-DN=64 --maxrregcount=32"));
+    const rafter_usage usage = rf_cuda_usage(&binary);
+    ck_assert_int_eq(usage.registers, 32);
+    ck_assert(usage.spill_store_bytes > 128 && usage.spill_load_bytes > 128 && usage.stack_bytes);
+    binary.entry = "_Z5otherPi";
+    ck_assert(rf_cuda_usage(&binary).registers > 0 && !rf_cuda_usage(&binary).spill_store_bytes);
+
+    rf_kernel_facts facts = {0};
+    rf_cuda_describe_arguments(&binary, &facts);
+    const rf_argument_facts expected[] = {{"float", RF_ANY_ARRAY, 0},
+                                          {"float", RF_ANY_ARRAY, 0},
+                                          {"double", RF_SCALAR, 8},
+                                          {"long", RF_SCALAR, 8},
+                                          {"another type", RF_SCALAR, 12}};
+    ck_assert_uint_eq(facts.argument_count, RF_COUNT(expected));
+    for (size_t i = 0; i < RF_COUNT(expected); i++) {
+        ck_assert_str_eq(facts.arguments[i].type, expected[i].type);
+        ck_assert_int_eq(facts.arguments[i].placement, expected[i].placement);
+        ck_assert_uint_eq(facts.arguments[i].bytes, expected[i].bytes);
+    }
+}
+END_TEST
+
+static const char *const translations[][2] = {
+    {"__local float a[4], b; local int n;", "__shared__ float a[4], b; __shared__ int n;"},
+    {"f((__local V(int) *)p, __local int (*q)[4]);", "f(( V(int) *)p,  int (*q)[4]);"},
+    {"kernel void k(global int *a,\nlocal int *restrict b, __local int c[]) {}",
+     "__kernel void k(__global int *a,\n int *restrict b,  int c[]) {"
+     " b = sized_at_launch(b); c = sized_at_launch(c);}"},
+    {"#define K __kernel void k(__local int *a)\nvoid f() {}",
+     "#define K __kernel void k( int *a)\nvoid f() {}"},
+    {"return(Two)(f(a, b), c) + (int)(g(a, b)) + F(x)(a, b);",
+     "return Two(f(a, b), c) + (int)(g(a, b)) + F(x)(a, b);"},
+    {"/* local */ \"(a)(b, c) \\\" local\" // global\n;",
+     "/* local */ \"(a)(b, c) \\\" local\" // global\n;"},
+};
+
+START_TEST(opencl_is_translated) {
+    rf_draft draft;
+    EXPECT_OK(rf_draft_open(&draft));
+    rf_cuda_translate(draft.out, translations[_i][0]);
+    EXPECT_OK(rf_draft_close(&draft));
+    ck_assert_str_eq(draft.text, translations[_i][1]);
+    free(draft.text);
+}
+END_TEST
+
+/* As C++, each would have another meaning. */
+static const char *const refusals[][2] = {
+    {"#define AB a, b\nkernel void k(global int2 *y, int a, int b) { *y = (int2)(AB); }",
+     "<source>:2: error"},
+    {"#define L __local\nkernel void k(global int *y) { L int *p; p = 0; *y = *p; }",
+     "in_each_declaration"},
+    {"typedef __local int L;\nkernel void k(global int *y) { L a[2]; *y = a[*y]; }",
+     "in_each_declaration"},
+    {"kernel void k(global float3 *y) { y[1] = y[0]; }", "error"},
+    {"kernel void k(global int4 *y) { y[1] = y[0] < y[2]; }", "no operator"},
+};
+
+START_TEST(what_cannot_be_translated_does_not_compile) {
+    EXPECT_ERROR(compile_own(RF_OPENCL_C, refusals[_i][0], ""), RAFTER_ERROR_DEVICE,
+                 refusals[_i][1]);
+}
+END_TEST
+
+START_TEST(missing_kernel_is_a_fault_of_the_spec) {
+    EXPECT_ERROR(compile_own(RF_OPENCL_C, "kernel void q() {}", ""), RAFTER_ERROR_FORMAT,
+                 "no kernel named \"k\"");
+    EXPECT_ERROR(compile_own(RF_CUDA_CPP, "slip", ""), RAFTER_ERROR_DEVICE, "<source>:");
+}
+END_TEST
+
+void add_tests(Suite *suite) {
+    if (!rf_nvrtc_load(99))
+        return;
+    TCase *tests = add_case(suite, "nvrtc");
+    tcase_add_loop_test(tests, detector_compiles, 0, RF_COUNT(detectors));
+    tcase_add_test(tests, probes_compile);
+    tcase_add_loop_test(tests, example_compiles, 0, RF_COUNT(examples));
+    tcase_add_test(tests, arguments_and_spills_are_told);
+    tcase_add_loop_test(tests, opencl_is_translated, 0, RF_COUNT(translations));
+    tcase_add_loop_test(tests, what_cannot_be_translated_does_not_compile, 0, RF_COUNT(refusals));
+    tcase_add_test(tests, missing_kernel_is_a_fault_of_the_spec);
+}
