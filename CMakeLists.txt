@@ -1,7 +1,8 @@
-cmake_minimum_required(VERSION 3.21)
-project(Rafter VERSION 0.2.0 DESCRIPTION "GPU kernels that tune themselves" LANGUAGES C)
+cmake_minimum_required(VERSION 3.22)
+project(Rafter VERSION 0.3.0 DESCRIPTION "GPU kernels that tune themselves" LANGUAGES C)
 
 option(RAFTER_COMMAND "Build the rafter command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(RAFTER_PYTHON_PACKAGE "Build the Python package, as pip does" OFF)
 option(RAFTER_TESTS "Build the tests and benchmarks, which need Check and OpenCV 4" OFF)
 option(RAFTER_WERROR "Treat warnings as errors" OFF)
 
@@ -58,7 +59,7 @@ add_library(rafter_internals STATIC ${all_objects})
 target_link_libraries(rafter_internals PUBLIC ${RAFTER_LIBRARIES})
 
 add_library(rafter SHARED ${all_objects})
-set_target_properties(rafter PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0.2)
+set_target_properties(rafter PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0.3)
 
 # An archive hides nothing by itself, so the objects are merged and their hidden names made local.
 add_custom_command(OUTPUT rafter_merged.o
@@ -93,6 +94,10 @@ if(RAFTER_COMMAND)
   target_link_libraries(rafter_command PRIVATE rafter_reports rafter_base rafter_photos)
   install(TARGETS rafter_command)
   add_subdirectory(examples)
+endif()
+
+if(RAFTER_PYTHON_PACKAGE OR RAFTER_TESTS)
+  add_subdirectory(host/python)
 endif()
 
 if(RAFTER_TESTS)

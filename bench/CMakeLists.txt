@@ -9,8 +9,10 @@ target_link_libraries(opencv_peer PUBLIC ${OPENCV_LIBRARIES})
 add_library(bench_pictures STATIC picture.c)
 target_link_libraries(bench_pictures PUBLIC rafter_photos)
 
-add_executable(bench_detect bench_detect.c measure.c)
-target_link_libraries(bench_detect PRIVATE rafter_static rafter_base bench_pictures opencv_peer)
+foreach(program bench_detect bench_calls)
+  add_executable(${program} ${program}.c measure.c)
+  target_link_libraries(${program} PRIVATE rafter_static rafter_base bench_pictures opencv_peer)
+endforeach()
 
 add_library(bench_spaces STATIC recording.c replayer.c subject.c)
 target_link_libraries(bench_spaces PUBLIC bench_pictures rafter_internals)

@@ -14,7 +14,7 @@ static const struct {
 } vendors[] = {
     {0x10de, "NVIDIA",
      "An NVIDIA GPU is present, but neither CUDA nor OpenCL lists it. Both need its driver. For "
-     "CUDA, install NVRTC 12 or later too, or name its toolkit's folder in RAFTER_CUDA_PATH. For "
+     "CUDA, install NVRTC 12 or later too, or name its toolkit's folder in CUDA_HOME. For "
      "OpenCL, install nvidia-opencl-icd or, in a container, register the driver: mkdir -p "
      "/etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd."},
     {0x1002, "AMD",

@@ -8,7 +8,7 @@
 
 #include "base/file.h"
 
-#include <rafter/roofline.h>
+#include <rafter/kernel.h>
 
 /* A back end casts its own handles to these; they are defined nowhere. */
 typedef struct rf_device_id rf_device_id;
@@ -60,7 +60,7 @@ typedef struct rf_source {
     const char *entry;   /* the only kernel that will be asked for */
 } rf_source;
 
-enum { RF_MAX_ARGUMENTS = 32, RF_MAX_ARGUMENT_BYTES = 64 };
+enum { RF_MAX_ARGUMENTS = RAFTER_MAX_KERNEL_ARGUMENTS, RF_MAX_ARGUMENT_BYTES = 64 };
 
 typedef enum rf_placement { RF_SCALAR, RF_VECTOR, RF_LOCAL_ARRAY, RF_ANY_ARRAY } rf_placement;
 

@@ -26,10 +26,22 @@ endforeach()
 add_executable(dump_kernels tools/dump_kernels.c)
 target_link_libraries(dump_kernels PRIVATE rafter_internals)
 
-set(RAFTER_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, Pillow and OpenCV 4's cv2")
-foreach(name command photos video install tuner specs)
-  add_test(NAME test_${name} COMMAND ${RAFTER_PYTHON} -m pytest -q -p no:cacheprovider
-    ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
-  set_tests_properties(test_${name} PROPERTIES
-    ENVIRONMENT "${environment};RAFTER_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
+# The presets' Python is Debian's, which has pytest, Pillow and OpenCV 4's cv2.
+find_package(Python REQUIRED COMPONENTS Interpreter)
+list(APPEND environment RAFTER_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1)
+set(python_path ${PROJECT_BINARY_DIR}/python)
+file(GLOB scripts CONFIGURE_DEPENDS */test_*.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -q --tb=short -p no:cacheprovider ${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}"
+    ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${python_path})
 endforeach()
+
+# An interpreter can load a module with AddressSanitizer only if that comes first.
+if(CMAKE_C_FLAGS MATCHES "sanitize=address")
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+    OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set_property(TEST test_classifier test_kernel APPEND PROPERTY ENVIRONMENT
+    "LD_PRELOAD=${asan} libstdc++.so.6" ASAN_OPTIONS=use_sigaltstack=0:detect_leaks=0)
+endif()

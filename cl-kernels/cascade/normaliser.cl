@@ -8,6 +8,7 @@ static __attribute__((noinline)) float normaliser_in_integers(ulong spread) {
 
     ulong root = 0;
     ulong rest = 0;
+#pragma unroll 1
     for (int place = 52; place > -56; place -= 2) {
         rest = rest << 2 | (place >= 0 ? scaled >> place & 3 : 0);
         const bool fits = rest > root << 2;
@@ -18,6 +19,7 @@ static __attribute__((noinline)) float normaliser_in_integers(ulong spread) {
 
     ulong inverse = 0;
     rest = 1ul << 52;
+#pragma unroll 1
     for (int bit = 0; bit < 55; bit++, rest <<= 1) {
         const bool fits = rest >= root;
         rest -= fits ? root : 0;

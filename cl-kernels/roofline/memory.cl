@@ -23,7 +23,8 @@ INLINE size_t first_of(uint count) {
 /* C++ does not load a volatile structure that nothing uses. */
 INLINE void read_and_drop(__global const volatile Wide *at) {
 #ifdef __CUDACC__
-    asm volatile("{ .reg .f32 a, b, c, d; ld.volatile.v4.f32 {a, b, c, d}, [%0]; }" ::"l"(at));
+    asm volatile(
+        "{ .reg .f32 a, b, c, d; ld.volatile.global.v4.f32 {a, b, c, d}, [%0]; }" ::"l"(at));
 #else
     (void)*at;
 #endif

@@ -104,6 +104,11 @@ void rafter_detection_destroy(rafter_detection *detection) {
     free(detection);
 }
 
+static bool is_being_captured(const rafter_image *image) {
+    const rafter_device *owner = image && image->buffer ? image->buffer->device : NULL;
+    return owner && owner->backend->is_capturing(owner->queue);
+}
+
 static rafter_status capture(rafter_detection *detection, const rafter_image *image,
                              const rafter_detect_options *options) {
     RF_TRY(rf_frame_capture(&detection->frame, image, options));
@@ -137,8 +142,7 @@ rafter_status rafter_detect_start(rafter_detection *detection, const rafter_imag
     RF_TRY(rafter_detect_check(options));
     RF_TRY(rf_check_image(frame->scanner->device, image));
     const rafter_detect_options chosen = options ? *options : rafter_detect_defaults();
-    const rafter_device *owner = image->buffer ? image->buffer->device : NULL;
-    if (owner && owner->backend->is_capturing(owner->queue))
+    if (is_being_captured(image))
         return capture(detection, image, &chosen);
     const size_t box_bytes = sizeof(rafter_box);
     if (detection->boxes.capacity > frame->expected_hits &&
@@ -170,6 +174,10 @@ rafter_status rafter_detect(rafter_detection *detection, const rafter_image *ima
                             const rafter_detect_options *options, rafter_boxes *boxes) {
     RF_REQUIRE(boxes);
     *boxes = (rafter_boxes){0};
+    RF_TRY(rf_refuse_after_fork());
+    if (is_being_captured(image))
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT,
+                       "a call that waits for boxes cannot be captured in a CUDA graph");
     RF_TRY(rafter_detect_start(detection, image, options));
     return rafter_detect_wait(detection, boxes);
 }

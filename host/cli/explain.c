@@ -46,17 +46,6 @@ rafter_status start_explaining(const explain_arguments *arguments, rafter_device
     return RAFTER_OK;
 }
 
-static rafter_status draw(const explain_arguments *arguments, const rafter_device *device,
-                          const rafter_roofline *roofline, const rafter_explanation *explanation) {
-    if (!arguments->svg_file)
-        return RAFTER_OK;
-    rf_draft file;
-    RF_TRY(rf_draft_open(&file));
-    draw_roofline(file.out, rafter_device_describe(device)->name, roofline,
-                  explanation && is_diagnosed(explanation) ? explanation : NULL);
-    return rf_draft_publish(&file, arguments->svg_file);
-}
-
 /* The device alone */
 
 static void print_roofline(const rafter_device_info *device, const rafter_roofline *roofline) {
@@ -91,7 +80,8 @@ static rafter_status explain_device(const explain_arguments *arguments, rafter_d
         print_json(stdout, roofline_as_json(rafter_device_describe(device), &roofline));
     else
         print_roofline(rafter_device_describe(device), &roofline);
-    return draw(arguments, device, &roofline, NULL);
+    return save_roofline(arguments->svg_file, rafter_device_describe(device)->name, &roofline,
+                         NULL);
 }
 
 /* A command */
@@ -135,7 +125,7 @@ rafter_status print_explanation(const explain_arguments *arguments, const rafter
         json_t *line = explanation_as_json(info, e);
         json_object_update_new(line, more);
         print_json(stdout, line);
-        return draw(arguments, device, &e->roofline, e);
+        return save_roofline(arguments->svg_file, info->name, &e->roofline, e);
     }
     json_decref(more);
     printf("device   %s\nproblem  %s %s\n", info->name, e->operation, e->problem);
@@ -161,7 +151,7 @@ rafter_status print_explanation(const explain_arguments *arguments, const rafter
     if (*e->next_setting)
         printf("try      --config \"%s\", for a predicted %s\n", e->next_setting,
                in_units(e->next_seconds, "s").text);
-    return draw(arguments, device, &e->roofline, e);
+    return save_roofline(arguments->svg_file, info->name, &e->roofline, e);
 }
 
 int run_explain(int argc, char **argv) {

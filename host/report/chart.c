@@ -2,7 +2,7 @@
  * their lines are. */
 #include "host/report/chart.h"
 
-#include "base/array.h"
+#include "base/file.h"
 #include "host/report/words.h"
 
 #include <math.h>
@@ -246,8 +246,8 @@ static void fit_axes(chart *c, const rafter_explanation *kernel) {
     c->top = highest * pow(highest / c->bottom, 0.22); /* room for the legend */
 }
 
-void draw_roofline(FILE *out, const char *device, const rafter_roofline *roofline,
-                   const rafter_explanation *kernel) {
+static void draw_roofline(FILE *out, const char *device, const rafter_roofline *roofline,
+                          const rafter_explanation *kernel) {
     chart c = {.out = out};
     collect_lines(&c, roofline, kernel);
     fit_axes(&c, kernel);
@@ -269,4 +269,14 @@ void draw_roofline(FILE *out, const char *device, const rafter_roofline *rooflin
     if (kernel)
         draw_kernel(&c, kernel);
     fputs("</svg>\n", out);
+}
+
+rafter_status save_roofline(const char *path, const char *device, const rafter_roofline *roofline,
+                            const rafter_explanation *kernel) {
+    if (!path)
+        return RAFTER_OK;
+    rf_draft file;
+    RF_TRY(rf_draft_open(&file));
+    draw_roofline(file.out, device, roofline, kernel && is_diagnosed(kernel) ? kernel : NULL);
+    return rf_draft_publish(&file, path);
 }

@@ -3,10 +3,9 @@
 #define RF_CHART_H
 
 #include <rafter/roofline.h>
-#include <stdio.h>
 
-/* Writes SVG. `kernel`, if not NULL, is marked in it. */
-void draw_roofline(FILE *out, const char *device, const rafter_roofline *roofline,
-                   const rafter_explanation *kernel);
+/* Writes an SVG file, unless `path` is NULL. `kernel`, if not NULL, is marked in it. */
+rafter_status save_roofline(const char *path, const char *device, const rafter_roofline *roofline,
+                            const rafter_explanation *kernel);
 
 #endif

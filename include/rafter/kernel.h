@@ -9,6 +9,8 @@
 typedef struct rafter_kernel rafter_kernel;
 typedef struct rafter_kernel_plan rafter_kernel_plan;
 
+enum { RAFTER_MAX_KERNEL_ARGUMENTS = 32 };
+
 RAFTER_API rafter_status rafter_kernel_load(const char *spec_path, rafter_kernel **kernel);
 
 /* From a spec's text, whose files are found from the working folder. */
@@ -31,7 +33,7 @@ typedef struct rafter_kernel_vector {
     const char *name; /* lasts as long as the kernel */
     char type[8];     /* of its scalars, such as "uint8" or "float32"; "" if it is custom */
     size_t bytes;     /* at the present sizes */
-    bool is_written;
+    bool is_read, is_written;
 } rafter_kernel_vector;
 
 /* The arguments that take a buffer, in their order. */

@@ -133,7 +133,10 @@ static rafter_status refuse(const build *b) {
     RF_TRY(rf_draft_open(&log));
     rf_write_nvrtc_log(log.out, b->log);
     RF_TRY(rf_draft_close(&log));
-    rf_set_error("NVRTC failed:\n%s", log.text);
+    const bool is_translated = b->source->entry && b->source->language == RF_OPENCL_C;
+    rf_set_error("NVRTC failed%s:\n%s",
+                 is_translated ? " (through CUDA, only a part of OpenCL C is known)" : "",
+                 log.text);
     free(log.text);
     return RAFTER_ERROR_DEVICE;
 }

@@ -31,12 +31,12 @@ static void *open_under(const char *roots, const char *file) {
 void *rf_toolkit_open(const char *name, int major) {
     char file[64];
     snprintf(file, sizeof file, "lib%s.so.%d", name, major);
-    void *library = open_under(getenv("RAFTER_CUDA_PATH"), file);
+    void *library = open_under(getenv("CUDA_HOME"), file);
+    if (!library)
+        library = open_under("/usr/local/cuda", file);
     if (!library)
         library = dlopen(file, RTLD_LAZY);
-    if (!library)
-        library = open_under(getenv("CUDA_HOME"), file);
-    return library ? library : open_under("/usr/local/cuda", file);
+    return library ? library : open_under(getenv("RAFTER_CUDA_PATH"), file);
 }
 
 #define SYMBOL(name, ...) {#name, &rf_nvrtc.name},

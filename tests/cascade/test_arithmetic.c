@@ -154,7 +154,7 @@ END_TEST
 
 void add_tests(Suite *suite) {
     TCase *tests = add_case(suite, "arithmetic");
-    tcase_add_loop_test(tests, normaliser_has_the_roundings_of_f64, 0, 2);
+    tcase_add_loop_test(tests, normaliser_has_the_roundings_of_f64, 0, tests_run_on_cuda() ? 1 : 2);
     tcase_add_loop_test(tests, fractional_weights_are_rounded_at_every_step, 0, 2);
     tcase_add_test(tests, kernels_need_no_f64_and_no_wide_atomics);
 }

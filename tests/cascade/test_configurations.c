@@ -40,8 +40,9 @@ START_TEST(sampled_configuration_matches) {
     EXPECT_OK(rafter_cascade_load(path, &cascade));
     const rf_problem problem = rf_detect_problem(test_device(), cascade);
     const rf_operation *operation = problem.operation;
-    /* NVIDIA's driver refuses larger groups once the kernel is built. */
-    test_device()->info.max_group_size = RF_MIN(test_device()->info.max_group_size, 256);
+    /* NVIDIA's OpenCL refuses larger groups once the kernel is built. */
+    if (test_device()->backend->language == RF_OPENCL_C)
+        test_device()->info.max_group_size = RF_MIN(test_device()->info.max_group_size, 256);
     rf_configuration configuration = rf_estimate(
         &problem, operation->algorithms[(size_t)_i / RECIPES % operation->algorithm_count]);
     for (int change = 0; change < 50; change++) {
@@ -128,11 +129,13 @@ static const struct {
     {1, "algorithm=groups group=32 rows=4 team=16 finish=32 uber=0 persistent=2 solo=0 "
         "global_queue=0"},
     {2, "algorithm=groups group=64 rows=8 team=8 finish=64 local_queue=0 solo=16 global_queue=32"},
-    {3, "algorithm=vectors lanes=8 block=2 span=64 rows=8 compiled=16"},
-    {0, "algorithm=vectors lanes=16 block=1 span=64 rows=8 compiled=0"},
     /* Oclgrind widens a true lane to 255, not 1, so it cannot run LBP on vectors. */
     {4, "algorithm=vectors lanes=1 block=3 span=64 rows=8 compiled=0"},
+    {3, "algorithm=vectors lanes=8 block=2 span=64 rows=8 compiled=16"},
+    {0, "algorithm=vectors lanes=16 block=1 span=64 rows=8 compiled=0"},
 };
+
+enum { CASES_WITH_VECTORS = 2 }; /* the last ones, which need OpenCL */
 
 START_TEST(small_input_matches) {
     check_against_opencv(random_cascade(recipes[small_cases[_i].recipe]), small_cases[_i].settings,
@@ -149,5 +152,6 @@ void add_tests(Suite *suite) {
     tcase_add_loop_test(tests, longest_window_matches, 0, 2);
     tcase_add_test(tests, limit_of_the_built_kernel_gives_smaller_groups);
     tcase_add_loop_test(tests, small_gpu_gets_a_configuration_that_fits, 0, 2);
-    tcase_add_loop_test(add_case(suite, "small"), small_input_matches, 0, RF_COUNT(small_cases));
+    tcase_add_loop_test(add_case(suite, "small"), small_input_matches, 0,
+                        RF_COUNT(small_cases) - (tests_run_on_cuda() ? CASES_WITH_VECTORS : 0));
 }

@@ -67,6 +67,39 @@ START_TEST(format_matches_from_host_and_device) {
 }
 END_TEST
 
+/* Planes, of which each row runs backward: too far apart to be staged as they are. */
+START_TEST(layout_matches_from_host_and_device) {
+    enum { WIDTH = 201, HEIGHT = 133, PLANE = WIDTH * HEIGHT };
+    pair both = open_weak_pair();
+    const rafter_image bgr = sample("chelsea.png@201x133", RAFTER_BGR);
+    static uint8_t planes[3 * PLANE];
+    for (size_t i = 0; i < sizeof planes; i++)
+        planes[i % 3 * PLANE + i / 3 / WIDTH * WIDTH + WIDTH - 1 - i / 3 % WIDTH] =
+            ((const uint8_t *)bgr.pixels)[i];
+    rafter_buffer *buffer;
+    EXPECT_OK(rafter_buffer_create(test_device(), sizeof planes, &buffer));
+    EXPECT_OK(rafter_buffer_write(buffer, 0, planes, sizeof planes));
+    const rafter_layout layout = {WIDTH, -1, PLANE};
+    rafter_image images[] = {
+        {WIDTH, HEIGHT, RAFTER_BGR, .pixels = planes + WIDTH - 1, .layout = &layout},
+        {WIDTH, HEIGHT, RAFTER_BGR, .buffer = buffer, .offset = WIDTH - 1, .layout = &layout}};
+    const rafter_detect_options options = raw_boxes();
+    for (size_t i = 0; i < RF_COUNT(images); i++) {
+        rafter_boxes found;
+        EXPECT_OK(rafter_detect(both.detection, &images[i], &options, &found));
+        expect_same_boxes(found, opencv_boxes(&both, bgr, options));
+    }
+    images[1].offset--;
+    EXPECT_ERROR(rafter_detect_start(both.detection, &images[1], NULL), RAFTER_ERROR_ARGUMENT,
+                 "leaves its buffer");
+    images[1].layout = &(rafter_layout){PTRDIFF_MIN, 1, 1};
+    EXPECT_ERROR(rafter_detect_start(both.detection, &images[1], NULL), RAFTER_ERROR_ARGUMENT,
+                 "past the limit");
+    rafter_buffer_destroy(buffer);
+    close_pair(&both);
+}
+END_TEST
+
 /* Larger than the staging memory, and as wide or as high as the limit allows. */
 START_TEST(large_image_matches) {
     static const char *const sizes[] = {"astronaut.png@2200x1900", "astronaut.png@65000x50",
@@ -264,6 +297,7 @@ END_TEST
 void add_tests(Suite *suite) {
     TCase *tests = add_case(suite, "detect");
     tcase_add_loop_test(tests, format_matches_from_host_and_device, RAFTER_GREY, RAFTER_BGRA + 1);
+    tcase_add_test(tests, layout_matches_from_host_and_device);
     tcase_add_loop_test(tests, large_image_matches, 0, 3);
     tcase_add_test(tests, frames_in_flight_keep_their_own_pixels);
     tcase_add_test(tests, crowded_scene_loses_no_box_and_new_sizes_build_nothing);

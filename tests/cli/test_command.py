@@ -155,7 +155,8 @@ def test_no_device(rafter, face):
     save(face, "a.png")
     Path("vendors").mkdir()
     for command in (["devices"], ["detect", "a.png"]):
-        done = rafter(*command, env={**os.environ, "OCL_ICD_VENDORS": "vendors"}, status=1)
+        hidden = {"OCL_ICD_VENDORS": "vendors", "CUDA_VISIBLE_DEVICES": ""}
+        done = rafter(*command, env=os.environ | hidden, status=1)
         assert "pocl-opencl-icd" in done.err
     assert "abacus" in rafter("detect", "a.png", "--device", "abacus", status=1).err
 
@@ -165,3 +166,10 @@ def test_home_that_is_unset_or_read_only(rafter, face, home):
     save(face, "a.png")
     kept = {key: value for key, value in os.environ.items() if not key.endswith("HOME")}
     assert rafter("detect", "a.png", env=kept | home).out == rafter("detect", "a.png").out
+
+
+def test_example_for_cv_mat(rafter, face, classifier):
+    bgr = np.array(face)[..., ::-1].copy()
+    command = [rafter.path.parent / "examples/opencv_mat", *map(str, face.size)]
+    found = subprocess.check_output(command, input=bgr.tobytes())
+    assert [list(map(int, found.split()))] == classifier.detectMultiScale(bgr).tolist()

@@ -184,3 +184,44 @@ def test_examples_are_right(rafter, name, sizes, settings):
     spec = ROOT / f"examples/kernels/{name}.json"
     [run] = rafter.json("kernel", spec, "--size", sizes, "--config", settings)
     assert run["checked_at_other_sizes"]
+
+
+def test_common_opencl_means_the_same_on_every_back_end(rafter):
+    source = """
+    typedef float4 Four;
+    constant float table[2] = {0.5f, 2};
+    kernel void scale(global float *y, global const float *restrict x, float factor, uint n) {
+        local uint count;
+        const size_t i = get_global_id(0);
+        const float own = x[min(i, (size_t)n - 1)];
+        if (get_local_id(0) == 0)
+            count = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_inc(&count);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        float lanes[4];
+        vstore4(-fmax((Four)(own, (float2)(1, 2), 3) * table[1], 0), 0, lanes);
+        const Four back = mad(vload4(0, lanes), (Four)-table[0], (Four)0);
+        const uint4 bits = as_uint4(convert_int4(back)) << 1;
+        const bool is_right = count == get_local_size(0) && bits.s3 == 6 && dot(back, back) >= 14 &&
+            clz((uchar)1) == 7 && clz(0ul) == 64 && popcount((short)-1) == 16 && abs(-2) == 2 &&
+            clamp(5, 0, 3) == 3 && select(1, 2, 7) == 2 && mix(1.f, 3.f, .5f) == 2;
+        if (i < n)
+            y[i] = is_right ? factor * back.x : -1;
+    }"""
+    spec = specs.make(CompilerOptions=["-cl-mad-enable", "-D UNUSED=1"])
+    assert "the spec's reference" in rafter("kernel", specs.write(spec, source)).out
+
+
+def test_contraction_can_be_turned_off(rafter):
+    """Fused, this would give the product's rounding error."""
+    source = """
+    #if GROUP == 32
+    #pragma OPENCL FP_CONTRACT OFF
+    #endif
+    __kernel void scale(__global float *y, __global volatile float *x, float factor, uint n) {
+        const uint i = get_global_id(0);
+        if (i < n)
+            y[i] = factor * x[i] + 1e9f * (x[i] * x[i] - x[i] * x[i]);
+    }"""
+    assert "the spec's reference" in rafter("kernel", specs.write(specs.make(), source)).out

@@ -10,7 +10,6 @@ import pytest
 from PIL import Image
 
 BUILD = Path(os.environ["RAFTER_BUILD"])
-CASCADES = Path("/usr/share/opencv4/haarcascades")
 
 
 class Rafter:
@@ -61,8 +60,15 @@ def tuner(rafter, roofline_export):
 
 
 @pytest.fixture(scope="session")
-def classifier():
-    return cv2.CascadeClassifier(str(CASCADES / "haarcascade_frontalface_default.xml"))
+def cascade_path():
+    roots = (os.environ.get("XDG_DATA_DIRS") or "/usr/share").split(":")
+    name = "opencv4/haarcascades/haarcascade_frontalface_default.xml"
+    return next(path for root in roots for path in Path(root).glob(name))
+
+
+@pytest.fixture(scope="session")
+def classifier(cascade_path):
+    return cv2.CascadeClassifier(str(cascade_path))
 
 
 @pytest.fixture(scope="session")

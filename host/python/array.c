@@ -1,0 +1,181 @@
+#include "host/python/array.h"
+
+/* Too frequent a call for snprintf. */
+static void name_type(array *opened, int code, size_t bytes) {
+    static const char *const kinds[] = {
+        [DL_INT] = "int",       [DL_UINT] = "uint",       [DL_FLOAT] = "float", [DL_OPAQUE] = NULL,
+        [DL_BFLOAT] = "bfloat", [DL_COMPLEX] = "complex", [DL_BOOL] = "bool"};
+    static const char *const bits[] = {[1] = "8", [2] = "16", [4] = "32", [8] = "64", [16] = "128"};
+    const char *kind = (size_t)code < RF_COUNT(kinds) ? kinds[code] : NULL;
+    const char *size = bytes < RF_COUNT(bits) ? bits[bytes] : NULL;
+    char *end = stpcpy(opened->type, kind && size ? kind : "another dtype");
+    if (kind && size && code != DL_BOOL)
+        stpcpy(end, size);
+    opened->item_bytes = bytes;
+}
+
+/* From the struct module's formats. Those in another byte order have no kind here. */
+static int code_of(const char *format) {
+    format += strspn(format, "@=<");
+    if (format[0] == 'Z')
+        return DL_COMPLEX;
+    if (!format[0] || format[1])
+        return DL_OPAQUE;
+    return strchr("bhilq", *format)   ? DL_INT
+           : strchr("BHILQ", *format) ? DL_UINT
+           : strchr("efdg", *format)  ? DL_FLOAT
+           : *format == '?'           ? DL_BOOL
+                                      : DL_OPAQUE;
+}
+
+static bool from_buffer(PyObject *object, array *opened) {
+    const Py_buffer *view = &opened->view;
+    if (PyObject_GetBuffer(object, &opened->view, PyBUF_RECORDS_RO) != 0)
+        return false;
+    opened->data = view->buf;
+    opened->place = ON_HOST;
+    opened->is_writable = !view->readonly;
+    opened->rank = view->ndim;
+    for (int axis = 0; axis < view->ndim; axis++) {
+        opened->shape[axis] = view->shape[axis];
+        opened->strides[axis] = view->strides[axis];
+    }
+    name_type(opened, code_of(view->format), (size_t)view->itemsize);
+    return true;
+}
+
+static bool from_tensor(const dl_tensor *tensor, const char *name, array *opened) {
+    const bool on_cuda = tensor->device_type == DL_CUDA || tensor->device_type == DL_CUDA_MANAGED;
+    if (!on_cuda && tensor->device_type != DL_CPU && tensor->device_type != DL_CUDA_HOST)
+        return raise_array_error("%s must be in host or CUDA memory", name);
+    if (tensor->rank > MAX_RANK)
+        return raise_array_error("%s has more than %d axes", name, MAX_RANK);
+    opened->data = tensor->data ? tensor->data + tensor->byte_offset : NULL;
+    opened->place = on_cuda ? tensor->device_id : ON_HOST;
+    opened->rank = tensor->rank;
+    name_type(opened, tensor->type_lanes == 1 ? tensor->type_code : DL_OPAQUE,
+              (size_t)tensor->type_bits * tensor->type_lanes / 8);
+    ptrdiff_t dense = 1;
+    for (int axis = tensor->rank; axis-- > 0; dense *= tensor->shape[axis]) {
+        opened->shape[axis] = tensor->shape[axis];
+        opened->strides[axis] =
+            (tensor->strides ? tensor->strides[axis] : dense) * (ptrdiff_t)opened->item_bytes;
+    }
+    return true;
+}
+
+static const dl_exchange *exchange_of(PyObject *exporter) {
+    const dl_exchange *exchange = PyCapsule_GetPointer(exporter, "dlpack_exchange_api");
+    while (exchange && exchange->major != DL_MAJOR_VERSION && exchange->older)
+        exchange = exchange->older;
+    if (exchange && exchange->major != DL_MAJOR_VERSION)
+        return (void *)raise_array_error("the array's library no longer speaks DLPack 1");
+    return exchange;
+}
+
+static bool from_exchange(PyObject *object, const char *name, array *opened) {
+    const dl_exchange *exchange = exchange_of(opened->exporter);
+    if (!exchange || exchange->export_tensor(object, &opened->managed) != 0)
+        return false;
+    opened->is_writable = !(opened->managed->flags & DL_READ_ONLY);
+    return from_tensor(&opened->managed->tensor, name, opened);
+}
+
+enum { EXPORT, STREAM, IS_WRITABLE }; /* rafter._arrays.Exporter */
+
+/* The capsule is left unused, and so frees its tensor itself. */
+static bool from_capsule(PyObject *object, const char *name, array *opened) {
+    opened->is_writable = PyTuple_GetItem(opened->exporter, IS_WRITABLE) == Py_True;
+    opened->capsule =
+        PyObject_CallFunctionObjArgs(PyTuple_GetItem(opened->exporter, EXPORT), object, NULL);
+    const dl_tensor *tensor =
+        opened->capsule ? PyCapsule_GetPointer(opened->capsule, "dltensor") : NULL;
+    return tensor && from_tensor(tensor, name, opened);
+}
+
+static PyObject *exporter_of(PyObject *object) {
+    static PyObject *exporters;
+    if (!exporters) {
+        PyObject *module = PyImport_ImportModule("rafter._arrays");
+        exporters = module ? PyObject_GetAttrString(module, "EXPORTERS") : NULL;
+        Py_XDECREF(module);
+    }
+    PyObject *exporter =
+        exporters ? PyObject_GetItem(exporters, (PyObject *)Py_TYPE(object)) : NULL;
+    Py_XDECREF(exporter);
+    return exporter;
+}
+
+bool array_open(PyObject *object, const char *name, array *opened) {
+    opened->view.obj = opened->capsule = NULL;
+    opened->managed = NULL;
+    opened->exporter = exporter_of(object);
+    if (!opened->exporter)
+        return false;
+    if (opened->exporter == Py_None && !PyObject_CheckBuffer(object))
+        return raise_array_error("%s must be an array of NumPy, PyTorch or CuPy, not %S", name,
+                                 object == Py_None ? object : (PyObject *)Py_TYPE(object));
+    const bool is_open = opened->exporter == Py_None       ? from_buffer(object, opened)
+                         : PyTuple_Check(opened->exporter) ? from_capsule(object, name, opened)
+                                                           : from_exchange(object, name, opened);
+    if (!is_open)
+        array_close(opened);
+    return is_open;
+}
+
+void array_close(array *opened) {
+    PyBuffer_Release(&opened->view);
+    Py_XDECREF(opened->capsule);
+    if (opened->managed && opened->managed->deleter)
+        opened->managed->deleter(opened->managed);
+}
+
+size_t array_bytes(const array *opened) {
+    size_t bytes = opened->item_bytes;
+    for (int axis = 0; axis < opened->rank; axis++)
+        bytes *= (size_t)opened->shape[axis];
+    return bytes;
+}
+
+bool array_is_dense(const array *opened) {
+    ptrdiff_t dense = (ptrdiff_t)opened->item_bytes;
+    for (int axis = opened->rank; axis-- > 0; dense *= opened->shape[axis])
+        if (opened->shape[axis] > 1 && opened->strides[axis] != dense)
+            return false;
+    return true;
+}
+
+PyObject *array_plan(const array *opened, PyObject *plans) {
+    PyObject *place = PyLong_FromLong(opened->place);
+    PyObject *plan = place ? PyObject_GetItem(plans, place) : NULL;
+    Py_XDECREF(place);
+    return plan;
+}
+
+bool array_stream(const array *opened, void **stream) {
+    if (!PyTuple_Check(opened->exporter))
+        return exchange_of(opened->exporter)->current_stream(DL_CUDA, opened->place, stream) == 0;
+    PyObject *number =
+        PyObject_CallFunction(PyTuple_GetItem(opened->exporter, STREAM), "i", opened->place);
+    *stream = number ? PyLong_AsVoidPtr(number) : NULL;
+    Py_XDECREF(number);
+    return !PyErr_Occurred();
+}
+
+bool array_wrap(const array *opened, void *stream, stream_handle *last, rafter_buffer **buffer,
+                size_t *before) {
+    if (!last->device || last->stream != stream) {
+        rafter_device_close(last->device);
+        last->stream = stream;
+        if (!succeeded(rafter_device_from_cuda(opened->place, stream, &last->device)))
+            return false;
+    }
+    size_t bytes = opened->item_bytes;
+    *before = 0;
+    for (int axis = 0; axis < opened->rank; axis++) {
+        const ptrdiff_t reach = (opened->shape[axis] - 1) * opened->strides[axis];
+        *before += (size_t)RF_MAX(-reach, 0);
+        bytes += (size_t)labs(reach);
+    }
+    return succeeded(rafter_buffer_from_cuda(last->device, opened->data - *before, bytes, buffer));
+}

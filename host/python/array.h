@@ -1,0 +1,49 @@
+/* The caller's arrays, whichever library they are of. */
+#ifndef RF_PYTHON_ARRAY_H
+#define RF_PYTHON_ARRAY_H
+
+#include "host/python/binding.h"
+#include "host/python/dlpack.h"
+
+enum { ON_HOST = -1, MAX_RANK = 64 };
+
+typedef struct array {
+    char *data;
+    int place;     /* ON_HOST, or a CUDA device's ordinal */
+    char type[16]; /* as NumPy names it */
+    size_t item_bytes;
+    bool is_writable;
+    int rank;
+    ptrdiff_t shape[MAX_RANK], strides[MAX_RANK]; /* the latter in bytes */
+
+    PyObject *exporter; /* borrowed from rafter._arrays.EXPORTERS */
+    /* One of these keeps it alive: */
+    Py_buffer view;
+    PyObject *capsule;
+    dl_managed_tensor *managed;
+} array;
+
+/* False, with an exception raised, unless it is to be closed. `name` is for messages. */
+bool array_open(PyObject *object, const char *name, array *opened);
+void array_close(array *opened);
+
+size_t array_bytes(const array *opened);
+bool array_is_dense(const array *opened);
+
+/* A new reference to the plan for its place, from a rafter._devices.Plans. */
+PyObject *array_plan(const array *opened, PyObject *plans);
+
+/* Its library's present stream on its device. */
+bool array_stream(const array *opened, void **stream);
+
+/* A handle for the stream that a plan last ran on. It starts zeroed, and the GIL guards it. */
+typedef struct stream_handle {
+    rafter_device *device;
+    void *stream;
+} stream_handle;
+
+/* A buffer on `stream` over all of the array's memory, which starts `*before` its first element. */
+bool array_wrap(const array *opened, void *stream, stream_handle *last, rafter_buffer **buffer,
+                size_t *before);
+
+#endif

@@ -1,0 +1,258 @@
+/* Users' kernels: their specs, their data and their plans. */
+#include "host/python/array.h"
+
+/* Kernels are verified on aligned buffers, and may load vectors of this size from them. */
+enum { VECTOR_ALIGNMENT = 16 };
+
+static void destroy_kernel(void *kernel) {
+    rafter_kernel_destroy(kernel);
+}
+
+const handle_kind kernel_kind = {"rafter.kernel", destroy_kernel};
+
+static PyObject *load_kernel(PyObject *module, PyObject *arguments) {
+    const char *spec;
+    int is_path;
+    rafter_kernel *kernel;
+    return PyArg_ParseTuple(arguments, "yp", &spec, &is_path) &&
+                   WITHOUT_GIL((is_path ? rafter_kernel_load : rafter_kernel_parse)(spec, &kernel))
+               ? make_handle(&kernel_kind, kernel)
+               : NULL;
+}
+
+static PyObject *set_size(PyObject *module, PyObject *arguments) {
+    rafter_kernel *kernel;
+    const char *name;
+    long size;
+    return PyArg_ParseTuple(arguments, "O&sl", to_kernel, &kernel, &name, &size) &&
+                   succeeded(rafter_kernel_set_size(kernel, name, size))
+               ? Py_NewRef(Py_None)
+               : NULL;
+}
+
+/* Specs do not tell booleans from bytes. */
+static bool check_vector(const rafter_kernel_vector *vector, const array *given) {
+    const char *type = strcmp(given->type, "bool") == 0 ? "uint8" : given->type;
+    if (*vector->type && strcmp(vector->type, type) != 0)
+        return raise_array_error("%s must be of %s, not %s", vector->name, vector->type,
+                                 given->type);
+    const size_t unit = *vector->type ? given->item_bytes : 1;
+    if (array_bytes(given) != vector->bytes)
+        return raise_array_error("%s must have %zu %s, not %zu", vector->name, vector->bytes / unit,
+                                 *vector->type ? "elements" : "bytes", array_bytes(given) / unit);
+    return true;
+}
+
+static bool check_named(const rafter_kernel *kernel, const char *name, const array *given) {
+    for (size_t i = 0; i < rafter_kernel_vector_count(kernel); i++) {
+        rafter_kernel_vector vector;
+        if (!succeeded(rafter_kernel_describe_vector(kernel, i, &vector)) ||
+            (strcmp(vector.name, name) == 0 && !check_vector(&vector, given)))
+            return false;
+    }
+    return true;
+}
+
+/* From a dense array on the host. */
+static PyObject *set_data(PyObject *module, PyObject *arguments) {
+    rafter_kernel *kernel;
+    const char *name;
+    PyObject *data;
+    int is_reference;
+    array given;
+    if (!PyArg_ParseTuple(arguments, "O&sOp", to_kernel, &kernel, &name, &data, &is_reference) ||
+        !array_open(data, name, &given))
+        return NULL;
+    const bool is_set =
+        check_named(kernel, name, &given) &&
+        succeeded((is_reference ? rafter_kernel_set_reference : rafter_kernel_set_input)(
+            kernel, name, given.data, array_bytes(&given)));
+    array_close(&given);
+    return is_set ? Py_NewRef(Py_None) : NULL;
+}
+
+/* Plans */
+
+/* Where arrays from the host are copied to. */
+typedef struct mirrors {
+    rafter_buffer *of[RAFTER_MAX_KERNEL_ARGUMENTS];
+} mirrors;
+
+typedef struct kernel_plan {
+    rafter_kernel_plan *plan;
+    rafter_device *device;
+    PyObject *owners; /* of the device, and of the vectors' names */
+    size_t count;
+    rafter_kernel_vector vectors[RAFTER_MAX_KERNEL_ARGUMENTS];
+    spares mirrors;
+    stream_handle last;
+} kernel_plan;
+
+static void destroy_buffers(rafter_buffer **buffers, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        rafter_buffer_destroy(buffers[i]);
+}
+
+static void destroy_plan(void *pointer) {
+    kernel_plan *plan = pointer;
+    for (mirrors *spare; (spare = take_spare(&plan->mirrors)); free(spare))
+        destroy_buffers(spare->of, plan->count);
+    free(plan->mirrors.items);
+    rafter_device_close(plan->last.device);
+    rafter_kernel_plan_destroy(plan->plan);
+    Py_DECREF(plan->owners);
+    free(plan);
+}
+
+static const handle_kind plan_kind = {"rafter.kernel_plan", destroy_plan};
+
+static rafter_status fill_plan(kernel_plan *plan, const rafter_kernel *kernel,
+                               const rafter_plan_options *options) {
+    plan->count = rafter_kernel_vector_count(kernel);
+    for (size_t i = 0; i < plan->count; i++)
+        RF_TRY(rafter_kernel_describe_vector(kernel, i, &plan->vectors[i]));
+    return rafter_kernel_plan_create(plan->device, kernel, options, &plan->plan);
+}
+
+static PyObject *plan_kernel(PyObject *module, PyObject *arguments) {
+    rafter_device *device;
+    const rafter_kernel *kernel;
+    rafter_plan_options options;
+    if (!PyArg_ParseTuple(arguments, "O&O&z", to_device, &device, to_kernel, &kernel,
+                          &options.configuration))
+        return NULL;
+    kernel_plan *plan = malloc(sizeof *plan);
+    if (!plan)
+        return PyErr_NoMemory();
+    *plan = (kernel_plan){.device = device, .owners = Py_NewRef(arguments)};
+    if (WITHOUT_GIL(fill_plan(plan, kernel, &options)))
+        return make_handle(&plan_kind, plan);
+    destroy_plan(plan);
+    return NULL;
+}
+
+/* Running */
+
+static rafter_status copy_and_run(const kernel_plan *plan, const array *arrays, mirrors *copies) {
+    for (size_t i = 0; i < plan->count; i++) {
+        const rafter_kernel_vector *vector = &plan->vectors[i];
+        if (!copies->of[i])
+            RF_TRY(rafter_buffer_create(plan->device, vector->bytes, &copies->of[i]));
+        if (vector->is_read)
+            RF_TRY(rafter_buffer_write(copies->of[i], 0, arrays[i].data, vector->bytes));
+    }
+    RF_TRY(rafter_kernel_run(plan->plan, copies->of, plan->count));
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->vectors[i].is_written)
+            RF_TRY(rafter_buffer_read(copies->of[i], 0, arrays[i].data, plan->vectors[i].bytes));
+    return RAFTER_OK;
+}
+
+static bool run_on_host_arrays(kernel_plan *plan, const array *arrays) {
+    mirrors *copies = take_spare(&plan->mirrors);
+    if (!copies && !(copies = calloc(1, sizeof *copies)))
+        return PyErr_NoMemory();
+    const bool has_run = WITHOUT_GIL(copy_and_run(plan, arrays, copies));
+    if (RF_APPEND(plan->mirrors, copies)) {
+        destroy_buffers(copies->of, plan->count);
+        free(copies);
+    }
+    return has_run;
+}
+
+static bool find_common_stream(const kernel_plan *plan, const array *arrays, void **stream) {
+    if (!array_stream(&arrays[0], stream))
+        return false;
+    for (size_t i = 1; i < plan->count; i++) {
+        void *own = *stream;
+        if (arrays[i].exporter != arrays[0].exporter && !array_stream(&arrays[i], &own))
+            return false;
+        if (own != *stream)
+            return raise_array_error("the libraries of %s and %s must be on the same stream",
+                                     plan->vectors[0].name, plan->vectors[i].name);
+    }
+    return true;
+}
+
+static bool run_on_device_arrays(kernel_plan *plan, const array *arrays) {
+    void *stream;
+    if (!find_common_stream(plan, arrays, &stream))
+        return false;
+    rafter_buffer *buffers[RAFTER_MAX_KERNEL_ARGUMENTS];
+    size_t count = 0;
+    while (count < plan->count &&
+           array_wrap(&arrays[count], stream, &plan->last, &buffers[count], &(size_t){0}))
+        count++;
+    const bool has_run =
+        count == plan->count && WITHOUT_GIL(rafter_kernel_run(plan->plan, buffers, count));
+    destroy_buffers(buffers, count);
+    return has_run;
+}
+
+static bool check_argument(const kernel_plan *plan, const array *arrays, size_t i) {
+    const rafter_kernel_vector *vector = &plan->vectors[i];
+    const array *given = &arrays[i];
+    if (!check_vector(vector, given))
+        return false;
+    if (vector->is_written && !given->is_writable)
+        return raise_array_error("%s is an output, and must be writable", vector->name);
+    if (given->place != arrays[0].place)
+        return raise_array_error("%s must be on the same device as %s", vector->name,
+                                 plan->vectors[0].name);
+    if (given->place != ON_HOST &&
+        (!array_is_dense(given) || (uintptr_t)given->data % VECTOR_ALIGNMENT != 0))
+        return raise_array_error("%s must be contiguous, and start at a multiple of %d bytes",
+                                 vector->name, VECTOR_ALIGNMENT);
+    return true;
+}
+
+/* Gives None or, if some arrays on the host have gaps, runs nothing and lists the outputs. */
+static PyObject *run_plan(kernel_plan *plan, const array *arrays, size_t count) {
+    if (count != plan->count)
+        return raise_array_error("the kernel takes %zu arrays, not %zu", plan->count, count);
+    bool are_dense = true;
+    for (size_t i = 0; i < count; i++) {
+        if (!check_argument(plan, arrays, i))
+            return NULL;
+        are_dense &= array_is_dense(&arrays[i]);
+    }
+    if (are_dense)
+        return (arrays[0].place == ON_HOST ? run_on_host_arrays : run_on_device_arrays)(plan,
+                                                                                        arrays)
+                   ? Py_NewRef(Py_None)
+                   : NULL;
+    char outputs[RAFTER_MAX_KERNEL_ARGUMENTS];
+    for (size_t i = 0; i < count; i++)
+        outputs[i] = (char)plan->vectors[i].is_written;
+    return PyBytes_FromStringAndSize(outputs, (Py_ssize_t)count);
+}
+
+/* `plans` maps an array's place to its plan. */
+static PyObject *run_kernel(PyObject *module, PyObject *arguments) {
+    PyObject *plans;
+    PyObject *given;
+    if (!PyArg_ParseTuple(arguments, "OO!", &plans, &PyTuple_Type, &given))
+        return NULL;
+    const size_t count = (size_t)PyTuple_Size(given);
+    if (count == 0 || count > RAFTER_MAX_KERNEL_ARGUMENTS)
+        return raise_array_error("the kernel takes an array for each vector, not %zu", count);
+    array arrays[RAFTER_MAX_KERNEL_ARGUMENTS];
+    size_t opened = 0;
+    while (opened < count &&
+           array_open(PyTuple_GetItem(given, (Py_ssize_t)opened), "each argument", &arrays[opened]))
+        opened++;
+    PyObject *handle = opened == count ? array_plan(&arrays[0], plans) : NULL;
+    kernel_plan *plan = handle ? PyCapsule_GetPointer(handle, plan_kind.name) : NULL;
+    PyObject *result = plan ? run_plan(plan, arrays, count) : NULL;
+    Py_XDECREF(handle);
+    while (opened > 0)
+        array_close(&arrays[--opened]);
+    return result;
+}
+
+PyMethodDef kernel_functions[] = {{"load_kernel", load_kernel, METH_VARARGS, NULL},
+                                  {"set_size", set_size, METH_VARARGS, NULL},
+                                  {"set_data", set_data, METH_VARARGS, NULL},
+                                  {"plan_kernel", plan_kernel, METH_VARARGS, NULL},
+                                  {"run_kernel", run_kernel, METH_VARARGS, NULL},
+                                  {0}};

@@ -1,0 +1,65 @@
+"""Devices, and the plans that an object holds for them."""
+
+import json
+import os
+import threading
+from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from . import _native
+from ._errors import ArrayError
+from ._reports import Device
+
+ON_HOST = -1
+
+Spec = str | int | None
+
+
+@cache
+def _offer_installed_cuda() -> None:
+    """PyTorch brings NVRTC as a package. The environment tells the tuner's workers too."""
+    nvidia = find_spec("nvidia")
+    roots = nvidia.submodule_search_locations if nvidia else None
+    folders = [str(lib.parent) for root in roots or () for lib in Path(root).glob("*/lib")]
+    if folders:
+        os.environ.setdefault("RAFTER_CUDA_PATH", ":".join(folders))
+
+
+def devices() -> list[Device]:
+    """This machine's devices, as `rafter devices --json` lists them."""
+    _offer_installed_cuda()
+    listed: list[Device] = json.loads(_native.list_devices())
+    return listed
+
+
+def open_device(spec: Spec, place: int = ON_HOST) -> object:
+    """The device that `spec` names, which must be that of arrays in this place."""
+    _offer_installed_cuda()
+    if spec is None or (spec == "cuda" and place != ON_HOST):
+        return _native.open_device(None if place == ON_HOST else f"cuda:{place}")[0]
+    device, backend, ordinal = _native.open_device(str(spec))
+    if place != ON_HOST and (backend, ordinal) != ("cuda", place):
+        expected = f"the host or on cuda:{ordinal}" if backend == "cuda" else "the host"
+        raise ArrayError(f"with device={spec!r}, arrays must be on {expected}, not on cuda:{place}")
+    return device
+
+
+class Plans(dict[int, object]):
+    """A plan for each place of arrays, made at first use: so a process can fork until then."""
+
+    def __init__(
+        self,
+        plan: Callable[[object, object, str | None], object],
+        subject: object,
+        device: Spec,
+        config: str | None,
+    ) -> None:
+        self._make = lambda place: plan(open_device(device, place), subject, config)
+        self._locks: dict[int, threading.Lock] = {}
+
+    def __missing__(self, place: int) -> object:
+        # A lock for each process, as a child would inherit one that is held for ever.
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
+            return self.get(place) or self.setdefault(place, self._make(place))

@@ -1,0 +1,33 @@
+"""One exception for each of the library's statuses."""
+
+
+class Error(Exception):
+    """The base of Rafter's exceptions."""
+
+
+class ArgumentError(Error, ValueError):
+    """The call breaks a rule, as after close() or a fork."""
+
+
+class ArrayError(ArgumentError, TypeError):
+    """An array has the wrong dtype, shape or device, or is no array."""
+
+
+class FileError(Error, OSError):
+    """A file cannot be found, read or written."""
+
+
+class FormatError(Error, ValueError):
+    """A cascade or a spec is malformed."""
+
+
+class UnsupportedError(Error, RuntimeError):
+    """The call is past a limit of Rafter or of the device."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The host or the device is out of memory."""
+
+
+class DeviceError(Error, RuntimeError):
+    """No device matches, a kernel does not build or verify, or the driver failed."""
