@@ -80,7 +80,7 @@ endforeach()
 # How the command and the Python package put results.
 file(GLOB report_sources CONFIGURE_DEPENDS host/report/*.c)
 add_library(rafter_reports STATIC EXCLUDE_FROM_ALL ${report_sources})
-target_link_libraries(rafter_reports PUBLIC rafter_static)
+target_link_libraries(rafter_reports PUBLIC rafter_static ${RAFTER_LIBRARIES})
 
 if(RAFTER_COMMAND)
   pkg_check_modules(RafterImages REQUIRED IMPORTED_TARGET lept libexif GraphicsMagick)

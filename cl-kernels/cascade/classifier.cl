@@ -74,6 +74,9 @@ INLINE maskv lbp_left(Window window, uint4 columns, uint4 rows, uint8 set) {
 #undef CELL
 }
 
+typedef OFFSETS(4) Quad;
+typedef OFFSETS(8) Quads;
+
 /* The cascade as tables, which the host's model.c packs. */
 typedef struct {
     __global const uint4 *stages; /* first tree, end tree, and the Score to start from */
@@ -81,7 +84,8 @@ typedef struct {
     __global const int2 *links;   /* per node, as are the rest */
     __global const uint2 *gains;
     __global const uint4 *tests; /* Haar: three weights and a threshold; LBP: two for the set */
-    __global const QUAD *quads;  /* Haar: the corners of three rectangles; LBP: columns, rows */
+    __global const Quads *quads; /* Haar: the corners of two rectangles; LBP: columns, rows */
+    __global const Quad *thirds;
 } Model;
 
 INLINE Model open_model(__global const uchar *model, uint step) {
@@ -90,29 +94,29 @@ INLINE Model open_model(__global const uchar *model, uint step) {
                           (__global const int2 *)(model + LINKS_AT),
                           (__global const uint2 *)(model + GAINS_AT),
                           (__global const uint4 *)(model + TESTS_AT),
-                          (__global const QUAD *)(model + QUADS_AT(step))};
+                          (__global const Quads *)(model + QUADS_AT(step)),
+                          (__global const Quad *)(model + THIRDS_AT(step))};
     return opened;
 }
 
 /* Each node is read once for all `count` windows; `count` is a constant, at most BLOCK. */
 INLINE void test_node(Model model, uint node, const Window *windows, uint count, maskv *left) {
+    const uint8 quads = convert_uint8(model.quads[node]);
+    const uint4 first = (uint4)(quads.s0, quads.s1, quads.s2, quads.s3);
+    const uint4 second = (uint4)(quads.s4, quads.s5, quads.s6, quads.s7);
 #if IS_LBP
-    const uint4 columns = convert_uint4(model.quads[2 * node]);
-    const uint4 rows = convert_uint4(model.quads[2 * node + 1]);
     const uint8 set = (uint8)(model.tests[2 * node], model.tests[2 * node + 1]);
 #pragma unroll
     for (uint i = 0; i < count; i++)
-        left[i] = lbp_left(windows[i], columns, rows, set);
+        left[i] = lbp_left(windows[i], first, second, set);
 #else
     const float4 test = as_float4(model.tests[node]);
-    const uint4 first = convert_uint4(model.quads[3 * node]);
-    const uint4 second = convert_uint4(model.quads[3 * node + 1]);
     floatv values[BLOCK];
 #pragma unroll
     for (uint i = 0; i < count; i++)
         values[i] = test.x * rectangle(windows[i], first) + test.y * rectangle(windows[i], second);
     if (test.z != 0) {
-        const uint4 third = convert_uint4(model.quads[3 * node + 2]);
+        const uint4 third = convert_uint4(model.thirds[node]);
 #pragma unroll
         for (uint i = 0; i < count; i++)
             values[i] += test.z * rectangle(windows[i], third);

@@ -17,7 +17,7 @@ INLINE bool was_skipped(rf_level level, rf_batch batch, __global const uint *fai
 INLINE void report_hit(rf_survivor survivor, Score score, rf_batch batch, __global uint *results) {
     const uint slot = atomic_inc(results);
     const rf_hit hit = {survivor.level, survivor.row << 16 | survivor.column, first_lane(score).x,
-                        first_lane(score).y};
+                        first_lane(score).y, slot};
     if (slot < batch.hit_capacity)
         ((__global rf_hit *)(results + batch.first_hit))[slot] = hit;
 }

@@ -196,9 +196,18 @@ INLINE void sum_tilted(Tile tile, Worker worker) {
     }
 }
 
+INLINE Tile with_step(Tile tile, uint step) {
+    tile.step = step;
+    return tile;
+}
+
 /* Every worker calls it, and may read the whole table afterwards. */
 INLINE void build_tile(Tile tile, Pyramid pyramid, Worker worker, bool with_squares) {
-    sum_columns(tile, pyramid, worker, with_squares);
+    /* Twice, so that the step is a constant in each. */
+    if (tile.step == 1)
+        sum_columns(with_step(tile, 1), pyramid, worker, with_squares);
+    else
+        sum_columns(with_step(tile, 2), pyramid, worker, with_squares);
     synchronise();
     const uint square_rows = with_squares ? tile.rows : 0;
     for (uint y = worker.index; y < tile.height + square_rows; y += worker.count)

@@ -3,6 +3,7 @@
 #include "host/cascade/algorithms.h"
 
 #include "host/cascade/cost.h"
+#include "host/cascade/order.h"
 
 static int stages_within(const rf_problem *problem, int nodes) {
     return (int)rf_stages_within(problem->subject, (size_t)nodes);
@@ -29,7 +30,8 @@ enum {
     TEAM,
     FINISH,
     LOCAL_QUEUE,
-    COMPILED
+    COMPILED,
+    SPAN
 };
 
 static const rf_parameter group_parameters[] = {
@@ -37,14 +39,16 @@ static const rf_parameter group_parameters[] = {
         RF_PARAMETER("global_queue", 0, 32, 64, 128, 256, 384, 512, 768, 1024, 1536, 2048),
     [PERSISTENT] = RF_PARAMETER("persistent", 0, 2, 3, 4, 5, 6, 8, 12, 16),
     [UBER] = RF_PARAMETER("uber", 0, 1),
-    [SOLO] = RF_PARAMETER("solo", 0, 16, 32, 64, 100, 150, 200, 260, 330),
-    [ROWS] = RF_PARAMETER("rows", 4, 8, 12, 16, 20, 24, 30, 32, 40, 48, 64),
-    [GROUP] = RF_PARAMETER("group", 1, 32, 64, 128, 192, 256, 384, 512, 1024),
-    [REGISTERS] = RF_PARAMETER("registers", 0, 40, 48, 64, 96),
+    [SOLO] =
+        RF_PARAMETER("solo", 0, 16, 32, 64, 100, 150, 200, 260, 330, 420, RF_MAX_COMPILED_NODES),
+    [ROWS] = RF_PARAMETER("rows", 4, 8, 12, 16, 20, 24, 30, 32, 40, 48),
+    [GROUP] = RF_PARAMETER("group", 1, 32, 64, 128, 192, 256, 384, 512),
+    [REGISTERS] = RF_PARAMETER("registers", 0, 40, 48, 56, 64, 96),
     [TEAM] = RF_PARAMETER("team", 1, 8, 16, 32, 64),
     [FINISH] = RF_PARAMETER("finish", 1, 32, 64, 128),
     [LOCAL_QUEUE] = RF_PARAMETER("local_queue", 0, 1),
     [COMPILED] = RF_PARAMETER("compiled", 0, 1),
+    [SPAN] = RF_PARAMETER("span", 64, 128),
 };
 
 static rf_layout group_layout(const rf_problem *problem, const int *values) {
@@ -57,7 +61,7 @@ static rf_layout group_layout(const rf_problem *problem, const int *values) {
         .group = values[GROUP],
         .team = values[TEAM],
         .finish_group = values[FINISH],
-        .span = 64,
+        .span = values[SPAN],
         .rows = values[ROWS],
         .rows_at_once = 8,
         .compiled_stages = values[COMPILED] ? solo : 0,
@@ -91,6 +95,7 @@ static int rows_that_fit(const rf_problem *problem, const int *values) {
 
 static void estimate_groups(const rf_problem *problem, int *values) {
     const rafter_device_info *device = &problem->device->info;
+    values[SPAN] = 64;
     values[GROUP] = 256;
     while (values[GROUP] > 1 && values[GROUP] > rf_group_limit(problem))
         values[GROUP] = values[GROUP] > 32 ? values[GROUP] / 2 : 1;

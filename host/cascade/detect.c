@@ -123,7 +123,8 @@ static rafter_status wait_for_graph(rafter_detection *detection) {
                        "boxes can be waited for only once the capture has ended");
 
     RF_TRY(device->backend->finish(device->queue));
-    return rf_frame_collect_captured(&detection->frame, &detection->spare, &detection->boxes);
+    return rf_frame_collect_captured(&detection->frame, &detection->spare, &detection->grouper,
+                                     &detection->boxes);
 }
 
 rafter_status rafter_detect_start(rafter_detection *detection, const rafter_image *image,
@@ -161,11 +162,10 @@ rafter_status rafter_detect_wait(rafter_detection *detection, rafter_boxes *boxe
     if (!detection->in_flight && !detection->captured_on)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "this detection has no image in flight");
     detection->in_flight = false;
-    const rf_job *job = &detection->frame.job;
-    RF_TRY(detection->captured_on ? wait_for_graph(detection)
-                                  : rf_frame_wait(&detection->frame, &detection->boxes));
-    RF_TRY(rf_group_boxes(&detection->grouper, &detection->boxes, job->options.min_neighbors));
-    rf_clip_boxes(&detection->boxes, job->image);
+    RF_TRY(detection->captured_on
+               ? wait_for_graph(detection)
+               : rf_frame_wait(&detection->frame, &detection->grouper, &detection->boxes));
+    rf_clip_boxes(&detection->boxes, detection->frame.job.image);
     *boxes = (rafter_boxes){detection->boxes.items, detection->boxes.count};
     return RAFTER_OK;
 }

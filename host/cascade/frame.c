@@ -13,6 +13,9 @@ enum {
     LEAST_EXPECTED_HITS = 2048,
     /* Enough to fill a GPU's compute unit with small groups. */
     FINISH_GROUPS_PER_UNIT = 32,
+    LINK_GROUPS_PER_UNIT = 16,
+    /* Comparing all pairs of so many takes a small GPU about as long as the host's way. */
+    LINKED_HITS_PER_UNIT = 256,
     WORD = sizeof(uint32_t)
 };
 
@@ -164,8 +167,34 @@ static rafter_status clear_counters(const rf_frame *frame, rf_queue *queue) {
                                                  frame->schedule.counter_count);
 }
 
+/* The most hits that the device links itself. */
+static uint32_t link_limit(const rf_frame *frame) {
+    const size_t units = (size_t)frame->scanner->device->info.compute_units;
+    return frame->kernels.link_hits && frame->job.options.min_neighbors > 0
+               ? (uint32_t)RF_MIN(units * LINKED_HITS_PER_UNIT,
+                                  RF_MIN(hit_capacity(frame), UINT16_MAX))
+               : 0;
+}
+
+static rafter_status link_hits(const rf_frame *frame, rf_queue *queue) {
+    const rafter_device *device = frame->scanner->device;
+    const uint32_t first_hit = (uint32_t)(counter_bytes(frame) / WORD);
+    const uint32_t limit = link_limit(frame);
+    if (limit == 0)
+        return RAFTER_OK;
+    rf_launch launch = {.kernel = frame->kernels.link_hits,
+                        .groups = {(size_t)device->info.compute_units * LINK_GROUPS_PER_UNIT},
+                        .group_size = {frame->kernels.link_group}};
+    RF_PASS(&launch, frame->levels.memory);
+    RF_PASS(&launch, frame->results.memory);
+    RF_PASS(&launch, first_hit);
+    RF_PASS(&launch, limit);
+    return device->backend->launch(queue, &launch);
+}
+
 static rafter_status launch_all(const rf_frame *frame, rf_queue *queue) {
     RF_TRY(rf_replay(frame->launches, queue));
+    RF_TRY(link_hits(frame, queue));
     RF_TRY(read_results(frame, queue, frame->expected_hits));
     return frame->scanner->device->backend->flush(queue);
 }
@@ -234,7 +263,7 @@ static size_t with_margin(size_t count) {
     return count + count / 4;
 }
 
-static rafter_status make_boxes(const rf_frame *frame, rf_box_list *boxes) {
+static rafter_status make_boxes(const rf_frame *frame, rf_grouper *grouper, rf_box_list *boxes) {
     const rf_scanner *scanner = frame->scanner;
     const size_t hits = count_hits(frame);
     if (hits > frame->expected_hits) {
@@ -242,11 +271,17 @@ static rafter_status make_boxes(const rf_frame *frame, rf_box_list *boxes) {
         RF_TRY(scanner->device->backend->finish(frame->queue));
     }
     rf_hit *found = (rf_hit *)frame->readback.pinned.host + counter_bytes(frame) / sizeof(rf_hit);
-    return rf_boxes_from_hits(found, hits, &frame->pyramid, &scanner->scores,
-                              frame->job.stage_count - 1, boxes);
+    const int min_neighbors = grouper ? frame->job.options.min_neighbors : 0;
+    RF_TRY(rf_boxes_from_hits(found, hits, min_neighbors <= 0, &frame->pyramid, &scanner->scores,
+                              frame->job.stage_count - 1, boxes));
+    if (min_neighbors <= 0)
+        return RAFTER_OK;
+    if (hits > link_limit(frame))
+        RF_TRY(rf_link_hits(&grouper->linker, boxes->items, found, hits));
+    return rf_group_boxes(grouper, boxes, found, min_neighbors);
 }
 
-static rafter_status collect(rf_frame *frame, rf_box_list *boxes) {
+static rafter_status collect(rf_frame *frame, rf_grouper *grouper, rf_box_list *boxes) {
     const rf_backend *backend = frame->scanner->device->backend;
     RF_TRY(backend->finish(frame->queue));
     while (has_overflowed(frame)) {
@@ -256,13 +291,13 @@ static rafter_status collect(rf_frame *frame, rf_box_list *boxes) {
         RF_TRY(launch_all(frame, frame->queue));
         RF_TRY(backend->finish(frame->queue));
     }
-    RF_TRY(make_boxes(frame, boxes));
-    frame->expected_hits = RF_MAX(with_margin(boxes->count), LEAST_EXPECTED_HITS);
+    RF_TRY(make_boxes(frame, grouper, boxes));
+    frame->expected_hits = RF_MAX(with_margin(count_hits(frame)), LEAST_EXPECTED_HITS);
     return RAFTER_OK;
 }
 
-rafter_status rf_frame_wait(rf_frame *frame, rf_box_list *boxes) {
-    return settle(frame, collect(frame, boxes));
+rafter_status rf_frame_wait(rf_frame *frame, rf_grouper *grouper, rf_box_list *boxes) {
+    return settle(frame, collect(frame, grouper, boxes));
 }
 
 /* In the caller's graph */
@@ -281,9 +316,10 @@ rafter_status rf_frame_capture(rf_frame *frame, const rafter_image *image,
     return launch_all(frame, queue);
 }
 
-rafter_status rf_frame_collect_captured(rf_frame *frame, rf_frame *spare, rf_box_list *boxes) {
+rafter_status rf_frame_collect_captured(rf_frame *frame, rf_frame *spare, rf_grouper *grouper,
+                                        rf_box_list *boxes) {
     if (!has_overflowed(frame))
-        return make_boxes(frame, boxes);
+        return make_boxes(frame, grouper, boxes);
     if (!spare->queue) {
         rf_frame_release(spare);
         RF_TRY(rf_frame_init(spare, frame->scanner, false));
@@ -293,5 +329,5 @@ rafter_status rf_frame_collect_captured(rf_frame *frame, rf_frame *spare, rf_box
                                 frame->upload.grey.bytes, .is_view = true};
     const rafter_image image = {job->image.width, job->image.height, .buffer = &grey};
     RF_TRY(rf_frame_start(spare, &image, &job->options, job->stage_count));
-    return rf_frame_wait(spare, boxes);
+    return rf_frame_wait(spare, grouper, boxes);
 }

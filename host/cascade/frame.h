@@ -38,8 +38,8 @@ void rf_frame_release(rf_frame *frame);
 rafter_status rf_frame_start(rf_frame *frame, const rafter_image *image,
                              const rafter_detect_options *options, size_t stage_count);
 
-/* Gives the raw boxes, in order and not yet clipped. */
-rafter_status rf_frame_wait(rf_frame *frame, rf_box_list *boxes);
+/* Gives the boxes in order, and not yet clipped: the raw ones if `grouper` is NULL. */
+rafter_status rf_frame_wait(rf_frame *frame, rf_grouper *grouper, rf_box_list *boxes);
 
 /* Puts a whole frame on the queue of the image's buffer, which is being captured. The frame must be
  * prepared for that job, and its memory then belongs to the graph: it is never started again. */
@@ -48,7 +48,8 @@ rafter_status rf_frame_capture(rf_frame *frame, const rafter_image *image,
 
 /* After the graph has run. A scene too crowded for the frame's memory is run again in `spare`,
  * which starts zeroed. */
-rafter_status rf_frame_collect_captured(rf_frame *frame, rf_frame *spare, rf_box_list *boxes);
+rafter_status rf_frame_collect_captured(rf_frame *frame, rf_frame *spare, rf_grouper *grouper,
+                                        rf_box_list *boxes);
 
 /* Queues the kernels of the latest image again, to time them. Their result is not fetched. */
 rafter_status rf_frame_repeat(rf_frame *frame);

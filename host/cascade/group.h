@@ -1,20 +1,18 @@
-/* From raw boxes to the result: OpenCV's groupRectangles, in near-linear time. */
+/* From raw boxes to the result: OpenCV's groupRectangles. */
 #ifndef RF_GROUP_H
 #define RF_GROUP_H
 
-#include "base/array.h"
-
-#include <rafter/detect.h>
+#include "host/cascade/link.h"
 
 typedef RF_ARRAY(rafter_box) rf_box_list;
 
-/* A stretch of another list: boxes of a run, runs of a row, or rows of a layer. */
-typedef struct rf_span {
-    uint32_t first, end;
-    int low, high; /* the x of a run's first and last box, or the y of a row's or a layer's */
-} rf_span;
+/* A hit's place in the order of a scan: by scale, row and column. */
+static inline uint64_t rf_rank(const rf_hit *hit) {
+    return (uint64_t)hit->level << 32 | hit->position;
+}
 
 typedef struct rf_group {
+    uint64_t rank; /* of its first raw box */
     int64_t totals[4];
     rafter_box box;
     bool nested;
@@ -22,14 +20,15 @@ typedef struct rf_group {
 
 /* Memory that grouping reuses. Starts zeroed. */
 typedef struct rf_grouper {
-    RF_ARRAY(rf_span) runs, rows, layers;
-    RF_ARRAY(uint32_t) parents; /* per run */
+    rf_linker linker;
+    RF_ARRAY(uint32_t) group_of; /* each raw box */
     RF_ARRAY(rf_group) groups;
     RF_ARRAY(uint64_t) by_x;
 } rf_grouper;
 
-/* Works in place, on boxes that are ordered by scale, row and column. */
-rafter_status rf_group_boxes(rf_grouper *grouper, rf_box_list *boxes, int min_neighbors);
+/* Works in place, on boxes in any order, each of which stands for that of the linked `hits`. */
+rafter_status rf_group_boxes(rf_grouper *grouper, rf_box_list *boxes, const rf_hit *hits,
+                             int min_neighbors);
 void rf_grouper_release(rf_grouper *grouper);
 
 /* Drops those that end up empty. */

@@ -5,7 +5,7 @@
 enum { KEY_BYTES = 6 };
 
 static unsigned key_byte(const rf_hit *hit, int index) {
-    return ((uint64_t)hit->level << 32 | hit->position) >> (8 * index) & 0xff;
+    return rf_rank(hit) >> (8 * index) & 0xff;
 }
 
 /* A radix sort, as qsort would take a tenth of a GPU's frame. */
@@ -32,11 +32,13 @@ static void sort_hits(rf_hit *hits, rf_hit *spare, size_t count) {
         memcpy(hits, spare, count * sizeof *hits);
 }
 
-rafter_status rf_boxes_from_hits(rf_hit *hits, size_t count, const rf_pyramid *pyramid,
-                                 const rf_scores *scores, size_t last_stage, rf_box_list *boxes) {
+rafter_status rf_boxes_from_hits(rf_hit *hits, size_t count, bool in_order,
+                                 const rf_pyramid *pyramid, const rf_scores *scores,
+                                 size_t last_stage, rf_box_list *boxes) {
     RF_TRY(RF_RESERVE(*boxes, count));
     _Static_assert(sizeof(rafter_box) >= sizeof(rf_hit), "the boxes' room serves as the spare");
-    sort_hits(hits, (rf_hit *)boxes->items, count);
+    if (in_order)
+        sort_hits(hits, (rf_hit *)boxes->items, count);
     for (size_t i = 0; i < count; i++) {
         const rf_hit *hit = &hits[i];
         if (hit->level >= pyramid->levels.count)

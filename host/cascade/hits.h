@@ -1,4 +1,4 @@
-/* From the device's hits, in any order, to raw boxes in the documented one. */
+/* From the device's hits, in any order, to raw boxes. */
 #ifndef RF_HITS_H
 #define RF_HITS_H
 
@@ -6,8 +6,10 @@
 #include "host/cascade/pyramid.h"
 #include "host/cascade/scores.h"
 
-/* Sorts the hits, and replaces the list's content. Their scores are those of `last_stage`. */
-rafter_status rf_boxes_from_hits(rf_hit *hits, size_t count, const rf_pyramid *pyramid,
-                                 const rf_scores *scores, size_t last_stage, rf_box_list *boxes);
+/* Replaces the list's content. With `in_order` it first sorts the hits. Their scores are those of
+ * `last_stage`. */
+rafter_status rf_boxes_from_hits(rf_hit *hits, size_t count, bool in_order,
+                                 const rf_pyramid *pyramid, const rf_scores *scores,
+                                 size_t last_stage, rf_box_list *boxes);
 
 #endif

@@ -27,8 +27,10 @@ rf_model_map rf_map_model(const rafter_cascade *cascade, const rf_layout *layout
     map.links = take(&map.bytes, nodes * 2 * word);
     map.gains = take(&map.bytes, nodes * 2 * word);
     map.tests = take(&map.bytes, nodes * (cascade->is_lbp ? 8 : 4) * word);
-    for (size_t i = 0; i < RF_COUNT(map.quads); i++)
-        map.quads[i] = take(&map.bytes, nodes * (cascade->is_lbp ? 2 : 3) * quad);
+    for (size_t i = 0; i < RF_COUNT(map.quads); i++) {
+        map.quads[i] = take(&map.bytes, nodes * 2 * quad);
+        map.thirds[i] = take(&map.bytes, cascade->is_lbp ? 0 : nodes * quad);
+    }
     return map;
 }
 
@@ -37,15 +39,15 @@ static void put(packer *p, size_t *at, const void *data, size_t bytes) {
     *at += bytes;
 }
 
-static void put_quad(packer *p, const rf_point corners[4], bool tilted) {
+static void put_quad(packer *p, size_t at[2], const rf_point corners[4], bool tilted) {
     for (int step = 1; step <= 2; step++) {
         for (int i = 0; i < 4; i++) {
             const uint32_t wide = rf_table_offset(p->layout, step, corners[i], tilted);
             const uint16_t narrow = (uint16_t)wide;
             if (p->layout->wide_offsets)
-                put(p, &p->at.quads[step - 1], &wide, sizeof wide);
+                put(p, &at[step - 1], &wide, sizeof wide);
             else
-                put(p, &p->at.quads[step - 1], &narrow, sizeof narrow);
+                put(p, &at[step - 1], &narrow, sizeof narrow);
         }
     }
 }
@@ -58,8 +60,8 @@ static void put_lbp_test(packer *p, const rf_node *node) {
         columns[i] = (rf_point){cell->x + i * cell->width, 0};
         rows[i] = (rf_point){0, cell->y + i * cell->height};
     }
-    put_quad(p, columns, false);
-    put_quad(p, rows, false);
+    put_quad(p, p->at.quads, columns, false);
+    put_quad(p, p->at.quads, rows, false);
     put(p, &p->at.tests, node->set, sizeof node->set);
 }
 
@@ -68,7 +70,7 @@ static void put_haar_test(packer *p, const rf_node *node) {
         const rf_rectangle *rectangle = &node->feature.rectangles[i];
         rf_point corners[4];
         rf_corners(rectangle, node->feature.tilted, corners);
-        put_quad(p, corners, node->feature.tilted);
+        put_quad(p, i < 2 ? p->at.quads : p->at.thirds, corners, node->feature.tilted);
         put(p, &p->at.tests, &rectangle->weight, sizeof rectangle->weight);
     }
     put(p, &p->at.tests, &node->threshold, sizeof node->threshold);

@@ -8,7 +8,7 @@
 /* Offsets in bytes. */
 typedef struct rf_model_map {
     size_t stages, roots, links, gains, tests;
-    size_t quads[2]; /* by step - 1 */
+    size_t quads[2], thirds[2]; /* by step - 1 */
     size_t bytes;
 } rf_model_map;
 

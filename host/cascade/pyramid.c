@@ -4,15 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int scaled(uint32_t length, float scale) {
-    return (int)lrintf((float)length * scale);
-}
-
-static rafter_size box_size(rafter_size window, float scale) {
-    return (rafter_size){scaled((uint32_t)window.width, scale),
-                         scaled((uint32_t)window.height, scale)};
-}
-
 static rafter_status choose_scales(rf_pyramid *pyramid, rafter_size image,
                                    const rafter_detect_options *options) {
     const rafter_size window = pyramid->window;
@@ -24,7 +15,7 @@ static rafter_status choose_scales(rf_pyramid *pyramid, rafter_size image,
     double factor = 1;
     while (rint(window.width * factor) <= image.width &&
            rint(window.height * factor) <= image.height) {
-        const rafter_size box = box_size(window, (float)factor);
+        const rafter_size box = rf_box_size(window, (float)factor);
         if (box.width >= min.width && box.height >= min.height && box.width <= max.width &&
             box.height <= max.height)
             RF_TRY(RF_APPEND(pyramid->scales, (float)factor));
@@ -84,6 +75,7 @@ rafter_status rf_pyramid_make(rf_pyramid *pyramid, rafter_size window, rafter_si
     size_t taps = 0;
     for (size_t i = 0; i < pyramid->scales.count; i++) {
         rf_level level = make_level(pyramid, image, pyramid->scales.items[i]);
+        level.scale = pyramid->scales.items[i];
         level.first_tap = (uint32_t)taps;
         level.first_word = (uint32_t)words;
         taps += level.width + level.height;
@@ -111,17 +103,4 @@ void rf_pyramid_release(rf_pyramid *pyramid) {
     free(pyramid->levels.items);
     free(pyramid->scales.items);
     free(pyramid->taps.items);
-}
-
-rafter_box rf_window_box(const rf_pyramid *pyramid, size_t level, uint32_t column, uint32_t row,
-                         double weight) {
-    const float scale = pyramid->scales.items[level];
-    const uint32_t step = pyramid->levels.items[level].step;
-    const rafter_size size = box_size(pyramid->window, scale);
-    return (rafter_box){scaled(column * step, scale),
-                        scaled(row * step, scale),
-                        size.width,
-                        size.height,
-                        1,
-                        weight};
 }

@@ -20,8 +20,23 @@ rafter_status rf_pyramid_make(rf_pyramid *pyramid, rafter_size window, rafter_si
                               const rafter_detect_options *options);
 void rf_pyramid_release(rf_pyramid *pyramid);
 
-/* The raw box of a window, in the image's pixels. */
-rafter_box rf_window_box(const rf_pyramid *pyramid, size_t level, uint32_t column, uint32_t row,
-                         double weight);
+static inline rafter_size rf_box_size(rafter_size window, float scale) {
+    return (rafter_size){rf_scaled((uint32_t)window.width, scale),
+                         rf_scaled((uint32_t)window.height, scale)};
+}
+
+/* The raw box of a window, in the image's pixels. Inline, because a GPU waits for it. */
+static inline rafter_box rf_window_box(const rf_pyramid *pyramid, size_t level, uint32_t column,
+                                       uint32_t row, double weight) {
+    const float scale = pyramid->levels.items[level].scale;
+    const uint32_t step = pyramid->levels.items[level].step;
+    const rafter_size size = rf_box_size(pyramid->window, scale);
+    return (rafter_box){rf_scaled(column * step, scale),
+                        rf_scaled(row * step, scale),
+                        size.width,
+                        size.height,
+                        1,
+                        weight};
+}
 
 #endif

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { LINK_GROUP = 128 };
+
 static rafter_status write_text(const rafter_cascade *cascade, const rf_scores *scores,
                                 const rf_layout *layout, char **text) {
     rf_draft draft;
@@ -48,6 +50,9 @@ rafter_status rf_kernels_create(const rf_scanner *scanner, rf_kernels *kernels) 
         create_kernel(scanner, "finish", scanner->layout.finish_group, &kernels->finish, &limit));
     RF_TRY(create_kernel(scanner, "make_grey", 1, &kernels->make_grey, &limit));
     kernels->grey_group = RF_MIN((size_t)scanner->layout.group, limit);
+    if (!scanner->layout.by_vectors)
+        RF_TRY(create_kernel(scanner, "link_hits", 1, &kernels->link_hits, &limit));
+    kernels->link_group = RF_MIN(LINK_GROUP, limit);
     return RAFTER_OK;
 }
 
@@ -55,6 +60,7 @@ void rf_kernels_release(const rf_scanner *scanner, rf_kernels *kernels) {
     scanner->device->backend->kernel_destroy(kernels->make_grey);
     scanner->device->backend->kernel_destroy(kernels->scan);
     scanner->device->backend->kernel_destroy(kernels->finish);
+    scanner->device->backend->kernel_destroy(kernels->link_hits);
 }
 
 static rafter_status upload_model(rf_scanner *scanner, const rafter_cascade *cascade) {

@@ -21,7 +21,8 @@ rf_problem rf_detect_problem(rafter_device *device, const rafter_cascade *cascad
 
 typedef struct rf_kernels {
     rf_kernel *make_grey, *scan, *finish;
-    size_t grey_group;
+    rf_kernel *link_hits; /* NULL on a CPU */
+    size_t grey_group, link_group;
 } rf_kernels;
 
 /* One thread's own handles. The caller releases them, on failure too. */

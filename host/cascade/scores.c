@@ -91,10 +91,3 @@ void rf_scores_release(rf_scores *scores) {
     free(scores->stages);
     free(scores->gains);
 }
-
-double rf_stage_sum(const rf_scores *scores, size_t stage, rf_score score) {
-    const int64_t base = 1LL << scores->low_bits;
-    const int32_t high = (int32_t)(score.high + (score.low >> scores->low_bits));
-    const int64_t total = high * base + (score.low & (base - 1)) + scores->stages[stage].threshold;
-    return (double)total * scores->stages[stage].unit;
-}

@@ -29,6 +29,11 @@ rafter_status rf_scores_make(const rafter_cascade *cascade, rf_scores *scores);
 void rf_scores_release(rf_scores *scores);
 
 /* The sum of the leaves, from the stage's score. */
-double rf_stage_sum(const rf_scores *scores, size_t stage, rf_score score);
+static inline double rf_stage_sum(const rf_scores *scores, size_t stage, rf_score score) {
+    const int64_t base = 1LL << scores->low_bits;
+    const int32_t high = (int32_t)(score.high + (score.low >> scores->low_bits));
+    const int64_t total = high * base + (score.low & (base - 1)) + scores->stages[stage].threshold;
+    return (double)total * scores->stages[stage].unit;
+}
 
 #endif

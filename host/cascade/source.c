@@ -61,13 +61,14 @@ static void define_arena(FILE *out, const rf_layout *layout) {
 
 static void define_model(FILE *out, const rafter_cascade *cascade, const rf_layout *layout) {
     const rf_model_map map = rf_map_model(cascade, layout);
-    fprintf(out, "#define QUAD %s\n", layout->wide_offsets ? "uint4" : "ushort4");
+    fprintf(out, "#define OFFSETS(count) %s##count\n", layout->wide_offsets ? "uint" : "ushort");
     define(out, "STAGES_AT", (long long)map.stages);
     define(out, "ROOTS_AT", (long long)map.roots);
     define(out, "LINKS_AT", (long long)map.links);
     define(out, "GAINS_AT", (long long)map.gains);
     define(out, "TESTS_AT", (long long)map.tests);
     define_by_step(out, "QUADS_AT", (long long)map.quads[0], (long long)map.quads[1]);
+    define_by_step(out, "THIRDS_AT", (long long)map.thirds[0], (long long)map.thirds[1]);
 }
 
 void rf_write_detector(FILE *out, const rafter_cascade *cascade, const rf_scores *scores,
@@ -88,4 +89,6 @@ void rf_write_detector(FILE *out, const rafter_cascade *cascade, const rf_scores
     rf_include_kernel(out,
                       layout->by_vectors ? "cascade/scan_vectors.cl" : "cascade/scan_groups.cl");
     rf_include_kernel(out, "cascade/finish.cl");
+    if (!layout->by_vectors)
+        rf_include_kernel(out, "cascade/link.cl");
 }

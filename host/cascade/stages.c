@@ -2,6 +2,8 @@
  * corners that a feature's rectangles share are read once. */
 #include "host/cascade/source.h"
 
+#include "host/cascade/order.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,8 +131,10 @@ void rf_write_stages(FILE *out, const rafter_cascade *cascade, const rf_scores *
                 "    Score score = make_score(0x%xu, 0x%xu);\n%s",
                 s, scores->stages[s].start.high, scores->stages[s].start.low,
                 stage->node_count > stage->tree_count ? "    intv at;\n" : "");
+        size_t order[RF_MAX_COMPILED_NODES];
+        rf_order_trees(cascade, stage, order);
         for (size_t t = 0; t < stage->tree_count; t++)
-            write_tree(out, cascade, scores, &cascade->trees.items[stage->first_tree + t]);
+            write_tree(out, cascade, scores, &cascade->trees.items[stage->first_tree + order[t]]);
         fputs("    return score;\n}\n", out);
     }
     fputs("#define FOR_LATER_COMPILED_STAGES(X)", out);

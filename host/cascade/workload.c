@@ -148,7 +148,7 @@ static bool same_boxes(const rf_box_list *found, const rf_box_list *expected) {
 static rafter_status run_check(workload *w, rf_frame *frame, const check *c,
                                rafter_outcome *outcome) {
     RF_TRY(rf_frame_start(frame, &c->image, &c->options, c->stage_count));
-    RF_TRY(rf_frame_wait(frame, &w->boxes));
+    RF_TRY(rf_frame_wait(frame, NULL, &w->boxes));
     if (same_boxes(&w->boxes, &c->expected))
         return RAFTER_OK;
     *outcome = RAFTER_TRIAL_WRONG;

@@ -76,6 +76,9 @@ static void write_own_options(const build *b, FILE *out) {
     const rf_source *source = b->source;
     const char *given = source->options ? source->options : "";
     fputs("--ptxas-options=-v\n", out);
+    /* A hit in NVRTC's own cache, which came with 12.9, would lose the assembler's report. */
+    if (100 * rf_nvrtc.major + rf_nvrtc.minor >= 1209)
+        fputs("--no-cache\n", out);
     if (!strstr(given, "-arch") && !strstr(given, "--gpu-architecture"))
         fprintf(out, "--gpu-architecture=sm_%d\n", b->capability);
     if (source->max_registers > 0)

@@ -28,6 +28,7 @@ static void check_against_opencv(const char *path, const char *settings, int cro
         crop(photo, 150, 60, window.width + margin, window.height + margin);
     ck_assert_uint_gt(compare_on(&both, largest, (rafter_detect_options){.scale_factor = 1.45}),
                       10);
+    compare_on(&both, largest, (rafter_detect_options){.scale_factor = 1.45, .min_neighbors = 1});
     compare_on_crops(&both, photo, crops, margin);
     close_pair(&both);
 }

@@ -31,6 +31,22 @@ static rf_box_list random_scene(void) {
     return boxes;
 }
 
+/* Shuffles them first, as a GPU finds them in any order. */
+static void group_shuffled(rf_grouper *grouper, rf_box_list *boxes, int min_neighbors) {
+    rf_hit *hits = calloc(boxes->count + 1, sizeof *hits);
+    for (size_t i = 0; i < boxes->count; i++) {
+        const size_t other = (size_t)random_between(0, (int)i);
+        const rafter_box box = boxes->items[i];
+        boxes->items[i] = boxes->items[other];
+        boxes->items[other] = box;
+        hits[i] = hits[other];
+        hits[other].position = (uint32_t)i;
+    }
+    EXPECT_OK(rf_link_hits(&grouper->linker, boxes->items, hits, boxes->count));
+    EXPECT_OK(rf_group_boxes(grouper, boxes, hits, min_neighbors));
+    free(hits);
+}
+
 START_TEST(random_scenes_group_as_in_opencv) {
     rf_grouper grouper = {0};
     size_t groups = 0;
@@ -40,7 +56,7 @@ START_TEST(random_scenes_group_as_in_opencv) {
         memcpy(expected, boxes.items, boxes.count * sizeof *expected);
         const int min_neighbors = 1 + scene % 4;
         const size_t count = opencv_group(expected, boxes.count, min_neighbors);
-        EXPECT_OK(rf_group_boxes(&grouper, &boxes, min_neighbors));
+        group_shuffled(&grouper, &boxes, min_neighbors);
         expect_same_boxes((rafter_boxes){boxes.items, boxes.count},
                           (rafter_boxes){expected, count});
         groups += count;
@@ -60,7 +76,7 @@ START_TEST(millions_of_boxes_are_grouped) {
             EXPECT_OK(RF_APPEND(
                 boxes, (rafter_box){x / 2 * 40 + x % 2 * 2, y / 2 * 40 + y % 2 * 2, 20, 20, 1, x}));
     rf_grouper grouper = {0};
-    EXPECT_OK(rf_group_boxes(&grouper, &boxes, 3));
+    group_shuffled(&grouper, &boxes, 3);
     ck_assert_uint_eq(boxes.count, 500000);
     expect_same_boxes((rafter_boxes){&boxes.items[1001], 1},
                       (rafter_boxes){&(rafter_box){41, 41, 20, 20, 4, 3}, 1});

@@ -182,6 +182,7 @@ START_TEST(shipped_tables_are_whole_and_current) {
     ck_assert_uint_ge(json_array_size(records), 10);
     json_decref(records);
     for (size_t i = 0; i < RF_COUNT(devices); i++) {
+        devices[i].backend = &rf_opencl_backend;
         const rf_problem problem = rf_detect_problem(&devices[i], cascade);
         rf_chosen chosen;
         EXPECT_OK(rf_choose(&problem, NULL, &chosen));
