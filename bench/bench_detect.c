@@ -65,6 +65,20 @@ static double time_opencl_peer(const subject *s, const rafter_device_info *devic
     return fabs(ms - cpu_ms) > 0.15 * cpu_ms ? ms : NAN;
 }
 
+/* Rafter on the same GPU, through its other back end. */
+static double time_through_opencl(const subject *s, rafter_boxes expected) {
+    rafter_device *device;
+    check(rafter_device_open("opencl", &device));
+    if (strcmp(rafter_device_describe(device)->name, rafter_device_describe(s->device)->name) != 0)
+        check(RF_FAIL(RAFTER_ERROR_NO_DEVICE, "OpenCL does not list this GPU"));
+    timed_detector timed = open_timed(device, s->cascade, NULL);
+    const double ms = frame_ms(&timed, s->image);
+    require_same_boxes(timed.boxes, expected);
+    close_timed(&timed);
+    rafter_device_close(device);
+    return ms;
+}
+
 static void compare_with_peers(const subject *s, peer_run *cpu, bool with_opencl) {
     const double start = rf_seconds();
     timed_detector timed = open_timed(s->device, s->cascade, NULL);
@@ -84,6 +98,8 @@ static void compare_with_peers(const subject *s, peer_run *cpu, bool with_opencl
         else
             printf("| %.1f | %.1fx ", gpu_ms, gpu_ms / own_ms);
     }
+    if (strcmp(device->backend, "cuda") == 0)
+        printf("| %.3f ", time_through_opencl(s, cpu->boxes));
     printf("| %.0f | %.0f |\n", plan_ms, 1 + plan_ms / (best_peer_ms - own_ms));
     close_timed(&timed);
 }

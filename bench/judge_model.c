@@ -189,6 +189,10 @@ int main(int argc, char **argv) {
                                   .max_buffer_bytes = UINT64_MAX,
                                   .limits_registers = true}};
     open_subject(&given.subject, &gpu);
+    if (space.algorithm.parameter_count !=
+        given.subject.problem.operation->algorithms[0]->parameter_count)
+        check(
+            RF_FAIL(RAFTER_ERROR_FORMAT, "%s needs a column for each parameter", given.recording));
     const replayer with_model = {&space, &given.subject.problem, &roofline, given.batch};
     judge_model(&with_model, given.lists);
     if (given.seeds) {

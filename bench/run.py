@@ -101,6 +101,7 @@ class Bench:
     def peers(self) -> None:
         columns = ["Cascade", "Photo", "Boxes", "Rafter", "OpenCV CPU", "Ratio"]
         columns += ["OpenCV OpenCL", "Ratio"] if self.device["type"] == "gpu" else []
+        columns += ["Rafter through OpenCL"] if self.device["backend"] == "cuda" else []
         for title, cases in (("Tuned", TUNED), ("Held out", HELD_OUT)):
             heading(f"{title}, ms", *columns, "Planning", "Runs to repay it")
             for cascade, photo in cases:

@@ -44,7 +44,8 @@ HELD_OUT_SAMPLE = "--sample=208"
 
 # The detector has millions of configurations, at seconds a build.
 DETECTOR_PART = (
-    "--only=solo=32,100,200 rows=8,16,32 group=64,128,256 registers=0,64 team=8,32 finish=64 "
+    "--only=span=64 solo=32,100,200 rows=8,16,32 group=64,128,256 registers=0,64 team=8,32 "
+    "finish=64 "
     "global_queue=0,256,1024 persistent=0"
 )
 

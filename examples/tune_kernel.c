@@ -37,8 +37,8 @@ int main(void) {
     }
     rafter_device *device;
     rafter_kernel *kernel;
-    check(rafter_device_open(NULL, &device));
     check(rafter_kernel_parse(spec, &kernel));
+    check(rafter_kernel_open_device(kernel, NULL, &device));
     check(rafter_kernel_set_size(kernel, "N", COUNT));
     check(rafter_kernel_set_input(kernel, "x", x, sizeof x));
     check(rafter_kernel_set_reference(kernel, "y", y, sizeof y));

@@ -14,12 +14,13 @@ set(environment RAFTER_SAMPLES=${RAFTER_SAMPLES} XDG_CACHE_HOME=${PROJECT_SOURCE
 # PoCL's compiler replaces a thread's signal stack, which AddressSanitizer would then try to unmap.
 list(APPEND environment ASAN_OPTIONS=use_sigaltstack=0)
 
+set(launch ${CMAKE_CURRENT_SOURCE_DIR}/support/launch)
 file(GLOB suites CONFIGURE_DEPENDS */test_*.c)
 foreach(source IN LISTS suites)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source} support/main.c)
   target_link_libraries(${name} PRIVATE test_support rafter_internals)
-  add_test(NAME ${name} COMMAND ${name})
+  add_test(NAME ${name} COMMAND ${launch} $<TARGET_FILE:${name}>)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endforeach()
 
@@ -33,7 +34,8 @@ set(python_path ${PROJECT_BINARY_DIR}/python)
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
-  add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -q --tb=short -p no:cacheprovider ${script})
+  add_test(NAME ${name}
+    COMMAND ${launch} ${Python_EXECUTABLE} -m pytest -q --tb=short -p no:cacheprovider ${script})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}"
     ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${python_path})
 endforeach()

@@ -37,7 +37,8 @@ static void consider(const rf_record *record, void *context) {
         strcmp(tuning->operation, problem->operation->name) != 0)
         return;
     const bool stale = tuning->kernel_version != problem->operation->kernel_version ||
-                       (is_own && strcmp(tuning->driver, device->driver) != 0);
+                       (is_own ? strcmp(tuning->driver, device->driver) != 0
+                               : !rf_same_backend(tuning->driver, device));
     const double distance = rf_distance(problem, tuning->problem) + (stale ? 0.01 : 0) +
                             (here ? 0 : device_distance(tuning->device, device->name));
     rf_configuration configuration = {0};

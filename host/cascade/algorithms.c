@@ -63,7 +63,7 @@ static rf_layout group_layout(const rf_problem *problem, const int *values) {
         .finish_group = values[FINISH],
         .span = values[SPAN],
         .rows = values[ROWS],
-        .rows_at_once = 8,
+        .rows_at_once = values[REGISTERS] > 0 && values[REGISTERS] <= 48 ? 4 : 8,
         .compiled_stages = values[COMPILED] ? solo : 0,
         .solo_stages = solo,
         .scan_stages = RF_MAX(scanned, 1),

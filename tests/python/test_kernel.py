@@ -1,6 +1,7 @@
 """Users' kernels and the tuner, from Python."""
 
 import os
+import re
 import signal
 import threading
 import time
@@ -128,7 +129,7 @@ def test_classifier_is_tuned_and_explained(face):
     assert (why["origin"], why["configuration"]) == ("database", tuning["configuration"])
 
 
-@pytest.mark.usefixtures("tuner")
+@pytest.mark.faulty
 def test_ctrl_c_ends_a_search_and_keeps_its_result(tuner):
     def interrupt():
         while not tuner.json("db", "list"):
@@ -182,3 +183,17 @@ def test_device_arrays_are_never_copied(scale, torch, cupy):
     assert x.sum().item() == 1500
     with cupy.cuda.Stream(), pytest.raises(rafter.ArrayError, match="same stream"):
         scale(x[:1000], cupy.ones(1000, np.float32))
+
+
+@pytest.mark.usefixtures("tuner")
+def test_the_manuals_examples_work(face, capsys):
+    docs = Path(__file__).parents[2] / "docs"
+    blocks = dict(re.findall(r"```(c|json)\n(.*?)```", (docs / "kernels.md").read_text(), re.S))
+    Path("scale.cl").write_text(blocks["c"])
+    Path("scale.json").write_text(blocks["json"])
+    face.save("photo.jpg")
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", (docs / "python.md").read_text(), re.S):
+        exec(block, names)
+    assert re.match(r"\d+ \d+ \d+ \d+\n-DGROUP=", capsys.readouterr().out)
+    np.testing.assert_array_equal(names["y"], 1.5 * names["x"])

@@ -169,6 +169,12 @@ START_TEST(shipped_tables_are_whole_and_current) {
                   .max_group_size = 1024,
                   .local_bytes = 48 << 10,
                   .limits_registers = true}},
+        {.info = {.name = "NVIDIA H100 NVL",
+                  .driver = "CUDA 12.4, NVRTC 12.2",
+                  .type = RAFTER_DEVICE_GPU,
+                  .max_group_size = 1024,
+                  .local_bytes = 227 << 10,
+                  .limits_registers = true}},
         {.info =
              {.name = "any", .type = RAFTER_DEVICE_CPU, .vector_lanes = 8, .max_group_size = 1}},
         {.info =
@@ -187,6 +193,7 @@ START_TEST(shipped_tables_are_whole_and_current) {
         rf_chosen chosen;
         EXPECT_OK(rf_choose(&problem, NULL, &chosen));
         ck_assert_int_eq(chosen.choice.origin, RAFTER_ORIGIN_SHIPPED);
+        ck_assert_int_eq(!strstr(chosen.choice.configuration, "group=384"), i != 1);
         size_t own;
         size_t shipped;
         rafter_count_tunings(&devices[i].info, &own, &shipped);

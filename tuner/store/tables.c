@@ -11,6 +11,14 @@ bool rf_table_serves(const char *family, const rafter_device_info *device) {
            (device->type == RAFTER_DEVICE_CPU && strcmp(by_width, family) == 0);
 }
 
+static bool is_of_cuda(const char *driver) {
+    return strncmp(driver, "CUDA ", strlen("CUDA ")) == 0;
+}
+
+bool rf_same_backend(const char *driver, const rafter_device_info *device) {
+    return is_of_cuda(driver) == is_of_cuda(device->driver);
+}
+
 void rf_tables_visit(rf_record_visitor *visit, void *context) {
     json_t *objects = json_array();
     for (const rf_embedded_file *table = rf_table_files; table->name; table++)
