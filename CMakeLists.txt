@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(Rafter VERSION 0.3.0 DESCRIPTION "GPU kernels that tune themselves" LANGUAGES C)
+file(STRINGS pyproject.toml version REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(Rafter VERSION ${version} DESCRIPTION "GPU kernels that tune themselves" LANGUAGES C)
 
 option(RAFTER_COMMAND "Build the rafter command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(RAFTER_PYTHON_PACKAGE "Build the Python package, as pip does" OFF)
@@ -59,7 +61,8 @@ add_library(rafter_internals STATIC ${all_objects})
 target_link_libraries(rafter_internals PUBLIC ${RAFTER_LIBRARIES})
 
 add_library(rafter SHARED ${all_objects})
-set_target_properties(rafter PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0.3)
+set_target_properties(rafter PROPERTIES VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # An archive hides nothing by itself, so the objects are merged and their hidden names made local.
 add_custom_command(OUTPUT rafter_merged.o

@@ -7,7 +7,8 @@ rafter_status rf_device_start(const rf_device_entry *entry, rafter_device **devi
     *device = malloc(sizeof **device);
     if (!*device)
         return RF_OUT_OF_MEMORY();
-    **device = (rafter_device){entry->info, entry->unit, entry->backend, .references = 1};
+    **device =
+        (rafter_device){entry->info, entry->unit, .references = 1, .backend = entry->backend};
     return RAFTER_OK;
 }
 

@@ -10,10 +10,10 @@
 struct rafter_device {
     rafter_device_info info;
     rf_unit unit;
+    atomic_int references;
     const rf_backend *backend;
     rf_context *context;
     rf_queue *queue; /* orders all work on the buffers that were made with this handle */
-    atomic_int references;
 };
 
 struct rafter_buffer {

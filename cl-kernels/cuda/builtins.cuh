@@ -45,7 +45,7 @@ inline void barrier(int) {
 }
 
 inline void mem_fence(int) {
-    __threadfence_block();
+    __threadfence();
 }
 
 /* A kernel's __local argument arrives as an offset in the dynamic shared memory. */
@@ -147,9 +147,15 @@ template <class T, class B, class C> inline T mad24(T a, B b, C c) {
     return a * b + c;
 }
 
-inline uint abs(int value) {
-    return ::abs(value);
-}
+#define RF_ABS(Signed, Unsigned)                     \
+    inline Unsigned abs(Signed value) {              \
+        return value < 0 ? -(Unsigned)value : value; \
+    }                                                \
+    inline Unsigned abs(Unsigned value) {            \
+        return value;                                \
+    }
+RF_ABS(int, uint)
+RF_ABS(long, ulong)
 
 template <class T> inline T clz(T value) {
     return sizeof(T) == 8

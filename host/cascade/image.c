@@ -187,7 +187,7 @@ static rafter_status copy_from_host(rafter_device *device, rf_queue *queue,
     const rf_backend *backend = device->backend;
     const staged_form form = form_of(image);
     const bool is_ready = image->format == RAFTER_GREY && form.layout.pixel == 1;
-    const size_t row = (size_t)form.layout.row;
+    const size_t row = (size_t)RF_MAX(form.layout.row, 1);
     const size_t room = RF_MIN(row * (size_t)image->height, STAGING_BYTES);
     RF_TRY(rf_host_workspace_fit(device, &upload->staging, room));
     if (!is_ready)

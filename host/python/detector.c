@@ -156,7 +156,7 @@ static rafter_status run(rafter_detector *detector, rafter_detection **detection
 static PyObject *find_boxes(detector_plan *plan, const rafter_image *image,
                             const rafter_detect_options *options) {
     rafter_detection *detection = take_spare(&plan->detections);
-    rafter_boxes boxes;
+    rafter_boxes boxes = {0};
     PyObject *records =
         WITHOUT_GIL(run(plan->detector, &detection, image, options, &boxes))
             ? PyBytes_FromStringAndSize((const char *)boxes.items,

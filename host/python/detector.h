@@ -14,6 +14,6 @@ typedef struct picture {
 bool picture_open(PyObject *object, picture *opened);
 
 /* For "O&": from (scale factor, least neighbours, least size, greatest size). */
-int to_detect_options(PyObject *tuple, void *options);
+int to_detect_options(PyObject *tuple, void *result);
 
 #endif

@@ -47,7 +47,8 @@ bool rf_nvrtc_load(int latest_major) {
     for (int major = latest_major; !library && major >= EARLIEST_MAJOR; major--)
         library = rf_toolkit_open("nvrtc", major);
     struct link_map *loaded;
-    if (!rf_import_all(library, imports) || dlinfo(library, RTLD_DI_LINKMAP, &loaded) != 0)
+    if (!library || !rf_import_all(library, imports) ||
+        dlinfo(library, RTLD_DI_LINKMAP, &loaded) != 0)
         return false;
     rf_nvrtc.nvrtcVersion(&rf_nvrtc.major, &rf_nvrtc.minor);
     snprintf(rf_nvrtc.folder, sizeof rf_nvrtc.folder, "%.*s", rf_folder_length(loaded->l_name),

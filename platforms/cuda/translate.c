@@ -109,14 +109,16 @@ static void open_kernel(translator *state) {
     }
 }
 
-/* To C++, `(float4)(a, b, c, d)` is a cast of `d`. */
+/* To C++, `(float4)(a, b, c, d)` is a cast of `d`. The type may come from a macro with arguments.
+ */
 static bool starts_literal(const translator *state, token open) {
-    const token type = next(open);
-    const token close = next(type);
     const bool follows_a_name = is_word(state->previous) && state->previous.end == open.start &&
                                 !is(state->previous, "return");
-    return is(open, "(") && !follows_a_name && is_word(type) && is(close, ")") &&
-           is(next(close), "(") && is(end_of_item(next(close)), ",");
+    const token type = next(open);
+    if (follows_a_name || !is_word(type) || !is_one_of(next(type), "()"))
+        return false;
+    const token list = next(end_of_item(open));
+    return is(end_of_item(open), ")") && is(list, "(") && is(end_of_item(list), ",");
 }
 
 static bool is_sequence(token *t, const char *const *words) {
@@ -135,8 +137,9 @@ static token translate_token(translator *state, token t) {
         return last;
     }
     if (is(t, "(") && starts_literal(state, t)) {
-        fprintf(state->out, " %.*s", length(next(t)), next(t).start);
-        return next(next(t));
+        last = end_of_item(t);
+        fprintf(state->out, " %.*s", (int)(last.start - t.end), t.end);
+        return last;
     }
     if (is_keyword(t, "__local"))
         fputs(translate_local(state, t), state->out);

@@ -205,6 +205,7 @@ def test_common_opencl_means_the_same_on_every_back_end(rafter):
         const uint4 bits = as_uint4(convert_int4(back)) << 1;
         const bool is_right = count == get_local_size(0) && bits.s3 == 6 && dot(back, back) >= 14 &&
             clz((uchar)1) == 7 && clz(0ul) == 64 && popcount((short)-1) == 16 && abs(-2) == 2 &&
+            abs(-(1L << 40)) >> 40 == 1 &&
             clamp(5, 0, 3) == 3 && select(1, 2, 7) == 2 && mix(1.f, 3.f, .5f) == 2;
         if (i < n)
             y[i] = is_right ? factor * back.x : -1;

@@ -146,6 +146,7 @@ static const char *const translations[][2] = {
      "#define K __kernel void k( int *a)\nvoid f() {}"},
     {"return(Two)(f(a, b), c) + (int)(g(a, b)) + F(x)(a, b);",
      "return Two(f(a, b), c) + (int)(g(a, b)) + F(x)(a, b);"},
+    {"x = (OF(int, 2))(f(a), f(b));", "x =  OF(int, 2)(f(a), f(b));"},
     {"/* local */ \"(a)(b, c) \\\" local\" // global\n;",
      "/* local */ \"(a)(b, c) \\\" local\" // global\n;"},
 };

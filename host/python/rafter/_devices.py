@@ -56,10 +56,13 @@ class Plans(dict[int, object]):
         device: Spec,
         config: str | None,
     ) -> None:
-        self._make = lambda place: plan(open_device(device, place), subject, config)
+        self._plan, self._subject, self._device, self._config = plan, subject, device, config
         self._locks: dict[int, threading.Lock] = {}
 
     def __missing__(self, place: int) -> object:
         # A lock for each process, as a child would inherit one that is held for ever.
         with self._locks.setdefault(os.getpid(), threading.Lock()):
-            return self.get(place) or self.setdefault(place, self._make(place))
+            plan = self.get(place) or self._plan(
+                open_device(self._device, place), self._subject, self._config
+            )
+            return self.setdefault(place, plan)
