@@ -17,7 +17,8 @@ typedef struct transposer {
 
 static void run_with_copies(void *context) {
     transposer *t = context;
-    check(rafter_buffer_write(t->buffers[1], 0, t->words, sizeof t->words));
+    for (int i = 0; i < 2; i++)
+        check(rafter_buffer_write(t->buffers[i], 0, t->words, sizeof t->words));
     check(rafter_kernel_run(t->plan, t->buffers, 2));
     check(rafter_buffer_read(t->buffers[0], 0, t->words, sizeof t->words));
 }

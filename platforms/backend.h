@@ -62,7 +62,7 @@ typedef struct rf_source {
 
 enum { RF_MAX_ARGUMENTS = RAFTER_MAX_KERNEL_ARGUMENTS, RF_MAX_ARGUMENT_BYTES = 64 };
 
-typedef enum rf_placement { RF_SCALAR, RF_VECTOR, RF_LOCAL_ARRAY, RF_ANY_ARRAY } rf_placement;
+typedef enum rf_placement { RF_SCALAR, RF_VECTOR, RF_LOCAL_ARRAY } rf_placement;
 
 typedef struct rf_argument_facts {
     char type[32]; /* without its star; "" where the driver says nothing of the argument */

@@ -98,7 +98,8 @@ static rafter_status no_match(const char *spec) {
         rf_set_error("%s%s %zu: %s (%s)", rf_error(), i ? "," : "", i, entries[i].info.name,
                      entries[i].info.backend);
     if (cuda_count == 0 && strncasecmp(spec, "cuda", strlen("cuda")) == 0)
-        rf_set_error("%s. CUDA needs NVIDIA's driver and NVRTC, of version 12 or later",
+        rf_set_error("%s. CUDA needs NVIDIA's driver and NVRTC, of version 12 or later, and a "
+                     "process that was not forked after its parent started CUDA",
                      rf_error());
     else if (rafter_device_advice())
         rf_set_error("%s. %s", rf_error(), rafter_device_advice());

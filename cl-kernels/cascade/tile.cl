@@ -55,7 +55,7 @@ INLINE void store_lanes(uintv value, ARENA uint *first) {
 }
 
 INLINE uint column_at(uint x, uint step) {
-    return step == 1 ? x : (x >> 1) + (x & 1) * HALF;
+    return step == 1 ? x : x / 2 + x % 2 * HALF;
 }
 
 INLINE Tile make_tile(uint level, uint column, uint row, uint columns, uint rows, uint step,

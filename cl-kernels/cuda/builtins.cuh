@@ -1,6 +1,14 @@
 /* OpenCL C's keywords and functions in CUDA C++. The host's translate.c does what macros cannot. */
 
 #define __OPENCL_VERSION__ 120
+#define __OPENCL_C_VERSION__ 120
+#define CL_VERSION_1_0 100
+#define CL_VERSION_1_1 110
+#define CL_VERSION_1_2 120
+#define __ENDIAN_LITTLE__ 1
+#define cl_khr_fp64 1
+#define cl_khr_byte_addressable_store 1
+
 #define __kernel extern "C" __global__
 #define __global
 #define __private
@@ -117,15 +125,18 @@ RF_FROM_CUDA(cos)
 #define native_sqrt sqrtf
 #define native_rsqrt rsqrtf
 
-template <class T, class B, class C> inline T mad(T a, B b, C c) {
-    return fma(a, (T)b, (T)c);
+/* Arguments of mixed types meet in the widest, as they would in an expression. */
+template <class A, class B, class C> inline auto mad(A a, B b, C c) {
+    typedef decltype(a * b + c) T;
+    return fma((T)a, (T)b, (T)c);
 }
 
-template <class T, class Low, class High> inline T clamp(T value, Low low, High high) {
-    return min(max(value, (T)low), (T)high);
+template <class A, class Low, class High> inline auto clamp(A value, Low low, High high) {
+    typedef decltype(value + low + high) T;
+    return min(max((T)value, (T)low), (T)high);
 }
 
-template <class T, class Share> inline T mix(T a, T b, Share share) {
+template <class A, class B, class Share> inline auto mix(A a, B b, Share share) {
     return a + (b - a) * share;
 }
 
@@ -139,11 +150,11 @@ template <class T, class Test> inline T select(T a, T b, Test test) {
     return test ? b : a;
 }
 
-template <class T, class B> inline T mul24(T a, B b) {
+template <class T, class B> inline auto mul24(T a, B b) {
     return a * b;
 }
 
-template <class T, class B, class C> inline T mad24(T a, B b, C c) {
+template <class T, class B, class C> inline auto mad24(T a, B b, C c) {
     return a * b + c;
 }
 

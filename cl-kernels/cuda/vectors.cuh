@@ -63,6 +63,10 @@ template <class T, int N> struct alignas(N * sizeof(T)) rf_vector : rf_lanes<T, 
         place<At + Count>(rest...);
     }
 
+    friend rf_vector operator+(rf_vector a) {
+        return a;
+    }
+
     friend rf_vector operator-(rf_vector a) {
         return a * (T)-1;
     }
@@ -83,6 +87,9 @@ template <class T, int N> struct alignas(N * sizeof(T)) rf_vector : rf_lanes<T, 
     RF_OPERATOR(>>)
 };
 
+/* `(T)(…)` arrives as `rf_type<T>(…)`: a cast of one value, or a vector of several. */
+template <class T> using rf_type = T;
+
 template <class To, class From> inline To rf_reinterpret(From from) {
     static_assert(sizeof(To) == sizeof(From), "as_type keeps the size");
     To to;
@@ -101,13 +108,14 @@ template <class To, class From> inline To rf_reinterpret(From from) {
         return to;                                                              \
     }
 
-#define RF_TYPE(T)                                          \
-    template <class From> inline T as_##T(From from) {      \
-        return rf_reinterpret<T>(from);                     \
-    }                                                       \
-    template <class From> inline T convert_##T(From from) { \
-        return (T)from;                                     \
-    }                                                       \
+#define RF_TYPE(T)                                              \
+    struct T##3; /* hides CUDA's, whose size is not OpenCL's */ \
+    template <class From> inline T as_##T(From from) {          \
+        return rf_reinterpret<T>(from);                         \
+    }                                                           \
+    template <class From> inline T convert_##T(From from) {     \
+        return (T)from;                                         \
+    }                                                           \
     RF_VECTOR_TYPE(T, 2) RF_VECTOR_TYPE(T, 4) RF_VECTOR_TYPE(T, 8) RF_VECTOR_TYPE(T, 16)
 
 RF_TYPE(char)
@@ -120,12 +128,6 @@ RF_TYPE(long)
 RF_TYPE(ulong)
 RF_TYPE(float)
 RF_TYPE(double)
-
-/* These hide CUDA's own, whose size is not OpenCL's. */
-struct int3;
-struct uint3;
-struct float3;
-struct double3;
 
 #define RF_TRANSFERS(N)                                                                \
     template <class T> inline rf_vector<T, N> vload##N(size_t at, const T *from) {     \

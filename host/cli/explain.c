@@ -128,7 +128,8 @@ rafter_status print_explanation(const explain_arguments *arguments, const rafter
         return save_roofline(arguments->svg_file, info->name, &e->roofline, e);
     }
     json_decref(more);
-    printf("device   %s\nproblem  %s %s\n", info->name, e->operation, e->problem);
+    printf("device   %s (%s)\nproblem  %s %s\n", info->name, info->backend, e->operation,
+           e->problem);
     printf("chosen   %s\nfrom     %s", e->choice.configuration,
            describe_origin(e->choice.origin, true));
     if (e->choice.origin == RAFTER_ORIGIN_NEAREST)

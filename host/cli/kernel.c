@@ -126,17 +126,18 @@ static rafter_status run(kernel_job *job, const common_arguments *common) {
     RF_TRY(from_library(rafter_kernel_measure(
         job->device, job->kernel, &(rafter_plan_options){setup.choice.configuration}, &seconds)));
     clear_progress();
-    const char *device = rafter_device_describe(job->device)->name;
+    const rafter_device_info *device = rafter_device_describe(job->device);
     if (common->json) {
-        json_t *line = json_pack("{s:o, s:s, s:s, s:f}", "device", json_text(device),
-                                 "configuration", setup.choice.configuration, "origin",
-                                 describe_origin(setup.choice.origin, false), "seconds", seconds);
+        json_t *line =
+            json_pack("{s:o, s:s, s:s, s:s, s:f}", "device", json_text(device->name), "backend",
+                      device->backend, "configuration", setup.choice.configuration, "origin",
+                      describe_origin(setup.choice.origin, false), "seconds", seconds);
         json_object_update_new(line, setup_as_json(job->kernel, &setup));
         print_json(stdout, line);
         return RAFTER_OK;
     }
-    printf("device   %s\nchosen   %s\nfrom     %s\ntime     %s\n", device,
-           setup.choice.configuration, describe_origin(setup.choice.origin, true),
+    printf("device   %s (%s)\nchosen   %s\nfrom     %s\ntime     %s\n", device->name,
+           device->backend, setup.choice.configuration, describe_origin(setup.choice.origin, true),
            in_units(seconds, "s").text);
     print_setup(job, &setup);
     return RAFTER_OK;

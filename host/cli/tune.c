@@ -121,7 +121,8 @@ void print_tuning(const tune_arguments *arguments, const rafter_device *device,
         return;
     }
     json_decref(more);
-    printf("device   %s\nproblem  %s %s\n", info->name, report->operation, report->problem);
+    printf("device   %s (%s)\nproblem  %s %s\n", info->name, info->backend, report->operation,
+           report->problem);
     printf("trials   %d in %.0f s", report->trials, report->seconds_spent);
     if (report->earlier_trials)
         printf(", after %d earlier ones", report->earlier_trials);

@@ -36,8 +36,7 @@ static bool types_agree(const rf_argument *argument, const char *name) {
 }
 
 static bool is_taken(const rf_argument *given, const rf_argument_facts *taken) {
-    if (taken->placement == RF_ANY_ARRAY ? given->placement == RF_SCALAR
-                                         : given->placement != taken->placement)
+    if (given->placement != taken->placement)
         return false;
     return given->placement == RF_LOCAL_ARRAY ||
            (types_agree(given, taken->type) &&
@@ -46,10 +45,8 @@ static bool is_taken(const rf_argument *given, const rf_argument_facts *taken) {
 
 static rafter_status match_arguments(const rafter_kernel *kernel, const rf_entry_point *entry,
                                      const rf_kernel_facts *facts) {
-    static const char *const placements[] = {[RF_SCALAR] = "Scalar",
-                                             [RF_VECTOR] = "Vector",
-                                             [RF_LOCAL_ARRAY] = "Local array",
-                                             [RF_ANY_ARRAY] = "Vector"};
+    static const char *const placements[] = {
+        [RF_SCALAR] = "Scalar", [RF_VECTOR] = "Vector", [RF_LOCAL_ARRAY] = "Local array"};
     if (facts->argument_count != kernel->argument_count)
         return RF_FAIL(RAFTER_ERROR_FORMAT,
                        "KernelSpecification.Arguments: has %zu items, but %s takes %zu",
@@ -57,9 +54,13 @@ static rafter_status match_arguments(const rafter_kernel *kernel, const rf_entry
     for (size_t i = 0; i < kernel->argument_count; i++) {
         const rf_argument_facts *taken = &facts->arguments[i];
         if (*taken->type && !is_taken(&kernel->arguments[i], taken))
-            return RF_FAIL(RAFTER_ERROR_FORMAT,
-                           "KernelSpecification.Arguments[%zu]: %s takes a %s of %s here", i,
-                           entry->name, placements[taken->placement], taken->type);
+            return RF_FAIL(
+                RAFTER_ERROR_FORMAT,
+                "KernelSpecification.Arguments[%zu]: %s takes a %s of %s here%s", i, entry->name,
+                placements[taken->placement], taken->type,
+                kernel->arguments[i].placement == RF_LOCAL_ARRAY
+                    ? " (through CUDA, its __kernel and __local must stand in no macro or typedef)"
+                    : "");
     }
     return RAFTER_OK;
 }

@@ -62,8 +62,8 @@ rafter_status rafter_kernel_describe_vector(const rafter_kernel *kernel, size_t 
     if (!argument)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "%s has no vector %zu", kernel->tuned.name, index);
     const rf_type *type = &argument->type;
-    *vector = (rafter_kernel_vector){argument->name, .is_read = argument->access != RF_WRITE_ONLY,
-                                     .is_written = argument->access != RF_READ_ONLY};
+    *vector =
+        (rafter_kernel_vector){argument->name, .is_written = argument->access != RF_READ_ONLY};
     if (!rf_is_custom(type))
         snprintf(vector->type, sizeof vector->type, "%s%u", kinds[type->kind],
                  (uint8_t)(8 * type->scalar_bytes) % 100U);

@@ -8,7 +8,7 @@ static void name_type(array *opened, int code, size_t bytes) {
     static const char *const bits[] = {[1] = "8", [2] = "16", [4] = "32", [8] = "64", [16] = "128"};
     const char *kind = (size_t)code < RF_COUNT(kinds) ? kinds[code] : NULL;
     const char *size = bytes < RF_COUNT(bits) ? bits[bytes] : NULL;
-    char *end = stpcpy(opened->type, kind && size ? kind : "another dtype");
+    char *end = stpcpy(opened->type, kind && size ? kind : "");
     if (kind && size && code != DL_BOOL)
         stpcpy(end, size);
     opened->item_bytes = bytes;
@@ -28,10 +28,24 @@ static int code_of(const char *format) {
                                       : DL_OPAQUE;
 }
 
-static bool from_buffer(PyObject *object, array *opened) {
+bool refuse_type(const array *opened, const char *name, const char *expected) {
+    PyObject *dtype = *opened->type ? NULL : PyObject_GetAttrString(opened->object, "dtype");
+    PyErr_Clear();
+    if (dtype)
+        raise_array_error("%s must be of %s, not %S", name, expected, dtype);
+    else
+        raise_array_error("%s must be of %s, not %s", name, expected,
+                          *opened->type ? opened->type : "another dtype");
+    Py_XDECREF(dtype);
+    return false;
+}
+
+static bool from_buffer(PyObject *object, const char *name, array *opened) {
     const Py_buffer *view = &opened->view;
-    if (PyObject_GetBuffer(object, &opened->view, PyBUF_RECORDS_RO) != 0)
-        return false;
+    if (PyObject_GetBuffer(object, &opened->view, PyBUF_RECORDS_RO) != 0) {
+        PyErr_Clear();
+        return refuse_type(opened, name, "plain numbers");
+    }
     opened->data = view->buf;
     opened->place = ON_HOST;
     opened->is_writable = !view->readonly;
@@ -64,8 +78,14 @@ static bool from_tensor(const dl_tensor *tensor, const char *name, array *opened
     return true;
 }
 
-static const dl_exchange *exchange_of(PyObject *exporter) {
-    const dl_exchange *exchange = PyCapsule_GetPointer(exporter, "dlpack_exchange_api");
+enum { EXPORT, STREAM, IS_WRITABLE }; /* rafter._arrays.Exporter */
+
+static PyObject *part(const array *opened, int which) {
+    return PyTuple_GetItem(opened->exporter, which);
+}
+
+static const dl_exchange *exchange_of(const array *opened) {
+    const dl_exchange *exchange = PyCapsule_GetPointer(part(opened, EXPORT), "dlpack_exchange_api");
     while (exchange && exchange->major != DL_MAJOR_VERSION && exchange->older)
         exchange = exchange->older;
     if (exchange && exchange->major != DL_MAJOR_VERSION)
@@ -73,23 +93,25 @@ static const dl_exchange *exchange_of(PyObject *exporter) {
     return exchange;
 }
 
-static bool from_exchange(PyObject *object, const char *name, array *opened) {
-    const dl_exchange *exchange = exchange_of(opened->exporter);
-    if (!exchange || exchange->export_tensor(object, &opened->managed) != 0)
-        return false;
-    opened->is_writable = !(opened->managed->flags & DL_READ_ONLY);
-    return from_tensor(&opened->managed->tensor, name, opened);
+/* A capsule is left unused, and so frees its tensor itself. */
+static const dl_tensor *export_tensor(array *opened) {
+    if (!PyCapsule_CheckExact(part(opened, EXPORT))) {
+        opened->capsule = PyObject_CallFunctionObjArgs(part(opened, EXPORT), opened->object, NULL);
+        return opened->capsule ? PyCapsule_GetPointer(opened->capsule, "dltensor") : NULL;
+    }
+    const dl_exchange *exchange = exchange_of(opened);
+    if (!exchange || exchange->export_tensor(opened->object, &opened->managed) != 0)
+        return NULL;
+    opened->is_writable &= !(opened->managed->flags & DL_READ_ONLY);
+    return &opened->managed->tensor;
 }
 
-enum { EXPORT, STREAM, IS_WRITABLE }; /* rafter._arrays.Exporter */
-
-/* The capsule is left unused, and so frees its tensor itself. */
-static bool from_capsule(PyObject *object, const char *name, array *opened) {
-    opened->is_writable = PyTuple_GetItem(opened->exporter, IS_WRITABLE) == Py_True;
-    opened->capsule =
-        PyObject_CallFunctionObjArgs(PyTuple_GetItem(opened->exporter, EXPORT), object, NULL);
-    const dl_tensor *tensor =
-        opened->capsule ? PyCapsule_GetPointer(opened->capsule, "dltensor") : NULL;
+static bool from_dlpack(const char *name, array *opened) {
+    PyObject *is_writable =
+        PyObject_CallFunctionObjArgs(part(opened, IS_WRITABLE), opened->object, NULL);
+    opened->is_writable = is_writable == Py_True;
+    const dl_tensor *tensor = is_writable ? export_tensor(opened) : NULL;
+    Py_XDECREF(is_writable);
     return tensor && from_tensor(tensor, name, opened);
 }
 
@@ -109,15 +131,16 @@ static PyObject *exporter_of(PyObject *object) {
 bool array_open(PyObject *object, const char *name, array *opened) {
     opened->view.obj = opened->capsule = NULL;
     opened->managed = NULL;
+    opened->object = object;
+    opened->type[0] = '\0';
     opened->exporter = exporter_of(object);
     if (!opened->exporter)
         return false;
     if (opened->exporter == Py_None && !PyObject_CheckBuffer(object))
         return raise_array_error("%s must be an array of NumPy, PyTorch or CuPy, not %S", name,
                                  object == Py_None ? object : (PyObject *)Py_TYPE(object));
-    const bool is_open = opened->exporter == Py_None       ? from_buffer(object, opened)
-                         : PyTuple_Check(opened->exporter) ? from_capsule(object, name, opened)
-                                                           : from_exchange(object, name, opened);
+    const bool is_open =
+        opened->exporter == Py_None ? from_buffer(object, name, opened) : from_dlpack(name, opened);
     if (!is_open)
         array_close(opened);
     return is_open;
@@ -145,6 +168,21 @@ bool array_is_dense(const array *opened) {
     return true;
 }
 
+/* Gives the end of what it moved in `dense`. */
+static char *transfer_from(const array *opened, int axis, char *element, char *dense, bool back) {
+    if (axis == opened->rank) {
+        memcpy(back ? element : dense, back ? dense : element, opened->item_bytes);
+        return dense + opened->item_bytes;
+    }
+    for (ptrdiff_t i = 0; i < opened->shape[axis]; i++)
+        dense = transfer_from(opened, axis + 1, element + i * opened->strides[axis], dense, back);
+    return dense;
+}
+
+void array_transfer(const array *opened, char *dense, bool back) {
+    transfer_from(opened, 0, opened->data, dense, back);
+}
+
 PyObject *array_plan(const array *opened, PyObject *plans) {
     PyObject *place = PyLong_FromLong(opened->place);
     PyObject *plan = place ? PyObject_GetItem(plans, place) : NULL;
@@ -153,10 +191,9 @@ PyObject *array_plan(const array *opened, PyObject *plans) {
 }
 
 bool array_stream(const array *opened, void **stream) {
-    if (!PyTuple_Check(opened->exporter))
-        return exchange_of(opened->exporter)->current_stream(DL_CUDA, opened->place, stream) == 0;
-    PyObject *number =
-        PyObject_CallFunction(PyTuple_GetItem(opened->exporter, STREAM), "i", opened->place);
+    if (PyCapsule_CheckExact(part(opened, EXPORT)))
+        return exchange_of(opened)->current_stream(DL_CUDA, opened->place, stream) == 0;
+    PyObject *number = PyObject_CallFunction(part(opened, STREAM), "i", opened->place);
     *stream = number ? PyLong_AsVoidPtr(number) : NULL;
     Py_XDECREF(number);
     return !PyErr_Occurred();

@@ -10,13 +10,14 @@ enum { ON_HOST = -1, MAX_RANK = 64 };
 typedef struct array {
     char *data;
     int place;     /* ON_HOST, or a CUDA device's ordinal */
-    char type[16]; /* as NumPy names it */
+    char type[16]; /* as NumPy names it; "" for one that Rafter never takes */
     size_t item_bytes;
     bool is_writable;
     int rank;
     ptrdiff_t shape[MAX_RANK], strides[MAX_RANK]; /* the latter in bytes */
 
-    PyObject *exporter; /* borrowed from rafter._arrays.EXPORTERS */
+    PyObject *object;   /* borrowed, as is: */
+    PyObject *exporter; /* from rafter._arrays.EXPORTERS */
     /* One of these keeps it alive: */
     Py_buffer view;
     PyObject *capsule;
@@ -29,6 +30,12 @@ void array_close(array *opened);
 
 size_t array_bytes(const array *opened);
 bool array_is_dense(const array *opened);
+
+/* Raises, and gives false. */
+bool refuse_type(const array *opened, const char *name, const char *expected);
+
+/* Copies an array on the host to dense memory or, with `back`, from there. */
+void array_transfer(const array *opened, char *dense, bool back);
 
 /* A new reference to the plan for its place, from a rafter._devices.Plans. */
 PyObject *array_plan(const array *opened, PyObject *plans);

@@ -99,7 +99,7 @@ static bool describe_picture(picture *opened) {
     const array *given = &opened->array;
     const ptrdiff_t channels = given->rank == 2 ? 1 : given->rank == 3 ? given->shape[2] : 0;
     if (strcmp(given->type, "uint8") != 0)
-        return raise_array_error("the image must be of uint8, not %s", given->type);
+        return refuse_type(given, "the image", "uint8");
     if (channels != 1 && channels != 3 && channels != 4)
         return refuse_shape(given);
     opened->layout =
@@ -136,11 +136,20 @@ static int to_size(PyObject *pair, void *result) {
     return false;
 }
 
+/* Also as in cv2, None stands for a default, and a least size may be negative. */
 int to_detect_options(PyObject *tuple, void *result) {
     rafter_detect_options *options = result;
-    return PyArg_ParseTuple(tuple, "diO&O&", &options->scale_factor, &options->min_neighbors,
-                            to_size, &options->min_size, to_size, &options->max_size) &&
-           succeeded(rafter_detect_check(options));
+    *options = rafter_detect_defaults();
+    PyObject *factor;
+    PyObject *neighbors;
+    if (!PyArg_ParseTuple(tuple, "OOO&O&", &factor, &neighbors, to_size, &options->min_size,
+                          to_size, &options->max_size) ||
+        (factor != Py_None && !PyArg_Parse(factor, "d", &options->scale_factor)) ||
+        (neighbors != Py_None && !PyArg_Parse(neighbors, "i", &options->min_neighbors)))
+        return false;
+    options->min_size.width = RF_MAX(options->min_size.width, 0);
+    options->min_size.height = RF_MAX(options->min_size.height, 0);
+    return succeeded(rafter_detect_check(options));
 }
 
 /* Detecting */

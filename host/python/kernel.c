@@ -34,8 +34,7 @@ static PyObject *set_size(PyObject *module, PyObject *arguments) {
 static bool check_vector(const rafter_kernel_vector *vector, const array *given) {
     const char *type = strcmp(given->type, "bool") == 0 ? "uint8" : given->type;
     if (*vector->type && strcmp(vector->type, type) != 0)
-        return raise_array_error("%s must be of %s, not %s", vector->name, vector->type,
-                                 given->type);
+        return refuse_type(given, vector->name, vector->type);
     const size_t unit = *vector->type ? given->item_bytes : 1;
     if (array_bytes(given) != vector->bytes)
         return raise_array_error("%s must have %zu %s, not %zu", vector->name, vector->bytes / unit,
@@ -133,26 +132,42 @@ static PyObject *plan_kernel(PyObject *module, PyObject *arguments) {
 
 /* Running */
 
-static rafter_status copy_and_run(const kernel_plan *plan, const array *arrays, mirrors *copies) {
+/* Outputs go in too, so that what the kernel leaves alone stays as it was. */
+static rafter_status copy_and_run(const kernel_plan *plan, const array *arrays, mirrors *copies,
+                                  char *dense) {
     for (size_t i = 0; i < plan->count; i++) {
-        const rafter_kernel_vector *vector = &plan->vectors[i];
+        const size_t bytes = plan->vectors[i].bytes;
+        const bool has_gaps = !array_is_dense(&arrays[i]);
         if (!copies->of[i])
-            RF_TRY(rafter_buffer_create(plan->device, vector->bytes, &copies->of[i]));
-        if (vector->is_read)
-            RF_TRY(rafter_buffer_write(copies->of[i], 0, arrays[i].data, vector->bytes));
+            RF_TRY(rafter_buffer_create(plan->device, bytes, &copies->of[i]));
+        if (has_gaps)
+            array_transfer(&arrays[i], dense, false);
+        RF_TRY(rafter_buffer_write(copies->of[i], 0, has_gaps ? dense : arrays[i].data, bytes));
     }
     RF_TRY(rafter_kernel_run(plan->plan, copies->of, plan->count));
-    for (size_t i = 0; i < plan->count; i++)
-        if (plan->vectors[i].is_written)
-            RF_TRY(rafter_buffer_read(copies->of[i], 0, arrays[i].data, plan->vectors[i].bytes));
+    for (size_t i = 0; i < plan->count; i++) {
+        const bool has_gaps = !array_is_dense(&arrays[i]);
+        if (!plan->vectors[i].is_written)
+            continue;
+        RF_TRY(rafter_buffer_read(copies->of[i], 0, has_gaps ? dense : arrays[i].data,
+                                  plan->vectors[i].bytes));
+        if (has_gaps)
+            array_transfer(&arrays[i], dense, true);
+    }
     return RAFTER_OK;
 }
 
 static bool run_on_host_arrays(kernel_plan *plan, const array *arrays) {
+    size_t room = 1;
+    for (size_t i = 0; i < plan->count; i++)
+        room = array_is_dense(&arrays[i]) ? room : RF_MAX(room, plan->vectors[i].bytes);
     mirrors *copies = take_spare(&plan->mirrors);
     if (!copies && !(copies = calloc(1, sizeof *copies)))
         return PyErr_NoMemory();
-    const bool has_run = WITHOUT_GIL(copy_and_run(plan, arrays, copies));
+    char *dense = malloc(room);
+    const bool has_run =
+        dense ? WITHOUT_GIL(copy_and_run(plan, arrays, copies, dense)) : (bool)PyErr_NoMemory();
+    free(dense);
     if (RF_APPEND(plan->mirrors, copies)) {
         destroy_buffers(copies->of, plan->count);
         free(copies);
@@ -195,7 +210,8 @@ static bool check_argument(const kernel_plan *plan, const array *arrays, size_t 
     if (!check_vector(vector, given))
         return false;
     if (vector->is_written && !given->is_writable)
-        return raise_array_error("%s is an output, and must be writable", vector->name);
+        return raise_array_error("%s is an output, and must be writable, with no gradient",
+                                 vector->name);
     if (given->place != arrays[0].place)
         return raise_array_error("%s must be on the same device as %s", vector->name,
                                  plan->vectors[0].name);
@@ -206,25 +222,13 @@ static bool check_argument(const kernel_plan *plan, const array *arrays, size_t 
     return true;
 }
 
-/* Gives None or, if some arrays on the host have gaps, runs nothing and lists the outputs. */
-static PyObject *run_plan(kernel_plan *plan, const array *arrays, size_t count) {
+static bool run_plan(kernel_plan *plan, const array *arrays, size_t count) {
     if (count != plan->count)
         return raise_array_error("the kernel takes %zu arrays, not %zu", plan->count, count);
-    bool are_dense = true;
-    for (size_t i = 0; i < count; i++) {
-        if (!check_argument(plan, arrays, i))
-            return NULL;
-        are_dense &= array_is_dense(&arrays[i]);
-    }
-    if (are_dense)
-        return (arrays[0].place == ON_HOST ? run_on_host_arrays : run_on_device_arrays)(plan,
-                                                                                        arrays)
-                   ? Py_NewRef(Py_None)
-                   : NULL;
-    char outputs[RAFTER_MAX_KERNEL_ARGUMENTS];
     for (size_t i = 0; i < count; i++)
-        outputs[i] = (char)plan->vectors[i].is_written;
-    return PyBytes_FromStringAndSize(outputs, (Py_ssize_t)count);
+        if (!check_argument(plan, arrays, i))
+            return false;
+    return (arrays[0].place == ON_HOST ? run_on_host_arrays : run_on_device_arrays)(plan, arrays);
 }
 
 /* `plans` maps an array's place to its plan. */
@@ -243,7 +247,7 @@ static PyObject *run_kernel(PyObject *module, PyObject *arguments) {
         opened++;
     PyObject *handle = opened == count ? array_plan(&arrays[0], plans) : NULL;
     kernel_plan *plan = handle ? PyCapsule_GetPointer(handle, plan_kind.name) : NULL;
-    PyObject *result = plan ? run_plan(plan, arrays, count) : NULL;
+    PyObject *result = plan && run_plan(plan, arrays, count) ? Py_NewRef(Py_None) : NULL;
     Py_XDECREF(handle);
     while (opened > 0)
         array_close(&arrays[--opened]);

@@ -99,10 +99,16 @@ static void close_device(void *device) {
 
 const handle_kind device_kind = {"rafter.device", close_device};
 
+/* A kernel, if `subject` is one, has its say in the back end. */
 static PyObject *open_device(PyObject *module, PyObject *arguments) {
     const char *spec;
+    PyObject *subject;
+    const rafter_kernel *kernel = NULL;
     rafter_device *device;
-    if (!PyArg_ParseTuple(arguments, "z", &spec) || !WITHOUT_GIL(rafter_device_open(spec, &device)))
+    if (!PyArg_ParseTuple(arguments, "zO", &spec, &subject) ||
+        (PyCapsule_IsValid(subject, kernel_kind.name) && !to_kernel(subject, &kernel)) ||
+        !WITHOUT_GIL(kernel ? rafter_kernel_open_device(kernel, spec, &device)
+                            : rafter_device_open(spec, &device)))
         return NULL;
     const rafter_device_info *info = rafter_device_describe(device);
     return Py_BuildValue("Nsi", make_handle(&device_kind, device), info->backend, info->ordinal);

@@ -65,10 +65,10 @@ static json_t *usage_as_json(const rafter_usage *usage) {
 
 json_t *explanation_as_json(const rafter_device_info *device, const rafter_explanation *e) {
     return json_pack(
-        "{s:o, s:s, s:s, s:s, s:s, s:o, s:f, s:f, s:i, s:f, s:f, s:s, s:s, s:f, s:f, "
+        "{s:o, s:s, s:s, s:s, s:s, s:s, s:o, s:f, s:f, s:i, s:f, s:f, s:s, s:s, s:f, s:f, "
         "s:s, s:f, s:s, s:o?, s:s, s:o?, s:o?}",
-        "device", json_text(device->name), "operation", e->operation, "problem", e->problem,
-        "configuration", e->choice.configuration, "origin",
+        "device", json_text(device->name), "backend", device->backend, "operation", e->operation,
+        "problem", e->problem, "configuration", e->choice.configuration, "origin",
         describe_origin(e->choice.origin, false), "source", json_text(e->choice.source), "seconds",
         e->seconds, "predicted_seconds", e->predicted_seconds, "calibration_runs",
         e->calibration_runs, "bytes", e->bytes, "operations", e->operations, "cost",
@@ -90,14 +90,14 @@ json_t *tuning_as_json(const rafter_device_info *device, const rafter_tune_repor
         json_object_set_new(outcomes, rafter_outcome_name((rafter_outcome)i),
                             json_integer(report->outcomes[i]));
     return json_pack(
-        "{s:o, s:o, s:s, s:s, s:i, s:s, s:f, s:f, s:i, s:i, s:b, s:o, s:i, s:i, s:f, s:s}",
-        "device", json_text(device->name), "driver", json_text(device->driver), "operation",
-        report->operation, "problem", report->problem, "kernel_version", report->kernel_version,
-        "configuration", report->configuration, "seconds", report->seconds_after, "seconds_before",
-        report->seconds_before, "trials", report->trials, "rejected", report->rejected, "stored",
-        report->stored, "outcomes", outcomes, "earlier_trials", report->earlier_trials, "ruled_out",
-        report->ruled_out, "share_of_roof", report->share_of_roof, "ended",
-        describe_ending(report->ending, false));
+        "{s:o, s:s, s:o, s:s, s:s, s:i, s:s, s:f, s:f, s:i, s:i, s:b, s:o, s:i, s:i, s:f, s:s}",
+        "device", json_text(device->name), "backend", device->backend, "driver",
+        json_text(device->driver), "operation", report->operation, "problem", report->problem,
+        "kernel_version", report->kernel_version, "configuration", report->configuration, "seconds",
+        report->seconds_after, "seconds_before", report->seconds_before, "trials", report->trials,
+        "rejected", report->rejected, "stored", report->stored, "outcomes", outcomes,
+        "earlier_trials", report->earlier_trials, "ruled_out", report->ruled_out, "share_of_roof",
+        report->share_of_roof, "ended", describe_ending(report->ending, false));
 }
 
 static json_t *sizes_as_json(const size_t sizes[3]) {

@@ -33,7 +33,7 @@ typedef struct rafter_kernel_vector {
     const char *name; /* lasts as long as the kernel */
     char type[8];     /* of its scalars, such as "uint8" or "float32"; "" if it is custom */
     size_t bytes;     /* at the present sizes */
-    bool is_read, is_written;
+    bool is_written;
 } rafter_kernel_vector;
 
 /* The arguments that take a buffer, in their order. */

@@ -7,6 +7,7 @@
 rf_cuda_binary rf_cuda_unpack(const char *packed) {
     rf_cuda_binary binary = {.entry = rf_unpack(&packed, NULL)};
     binary.signature = rf_unpack(&packed, NULL);
+    binary.local_arguments = *(const uint32_t *)rf_unpack(&packed, NULL);
     binary.log = rf_unpack(&packed, NULL);
     binary.cubin = rf_unpack(&packed, NULL);
     return binary;
@@ -55,7 +56,10 @@ void rf_cuda_describe_arguments(const rf_cuda_binary *binary, rf_kernel_facts *f
             continue;
         rf_argument_facts *argument = &facts->arguments[facts->argument_count];
         argument->bytes = code / 10;
-        argument->placement = argument->bytes ? RF_SCALAR : RF_ANY_ARRAY;
+        argument->placement = argument->bytes ? RF_SCALAR
+                              : binary->local_arguments >> facts->argument_count & 1
+                                  ? RF_LOCAL_ARRAY
+                                  : RF_VECTOR;
         snprintf(argument->type, sizeof argument->type, "%s", kinds[code % 10 % RF_COUNT(kinds)]);
     }
 }

@@ -16,6 +16,7 @@ typedef struct build {
     const rf_source *source;
     int capability;
     bool unfused;
+    uint32_t local_arguments;
     rf_draft text, command; /* cut up in place, into: */
     strings headers, header_names, options;
     char *entry, *signature; /* the expressions of those names */
@@ -26,12 +27,14 @@ typedef struct build {
 /* The source */
 
 /* In a namespace, OpenCL's types and functions hide CUDA's of the same names. */
-static void write_opencl(FILE *out, const char *text) {
+static void write_opencl(build *b) {
+    FILE *out = b->text.out;
     fputs("namespace opencl {\n", out);
     rf_include_kernel(out, "cuda/vectors.cuh");
     rf_include_kernel(out, "cuda/builtins.cuh");
+    rf_include_kernel(out, "cuda/shifts.cuh");
     fputs(FIRST_LINE, out);
-    rf_cuda_translate(out, text);
+    b->local_arguments = rf_cuda_translate(out, b->source->text, b->source->entry);
     fputs("\n}\n", out);
 }
 
@@ -45,7 +48,10 @@ static rafter_status write_text(build *b) {
     RF_TRY(rf_draft_open(&b->text));
     if (b->source->entry)
         rf_include_kernel(b->text.out, "cuda/signature.cuh");
-    (b->source->language == RF_OPENCL_C ? write_opencl : write_cpp)(b->text.out, b->source->text);
+    if (b->source->language == RF_OPENCL_C)
+        write_opencl(b);
+    else
+        write_cpp(b->text.out, b->source->text);
     RF_TRY(rf_draft_close(&b->text));
     for (char *rest = b->text.text; strsep(&rest, RF_NEXT_HEADER) && rest;) {
         RF_TRY(RF_APPEND(b->header_names, strsep(&rest, "\n")));
@@ -79,7 +85,7 @@ static void write_own_options(const build *b, FILE *out) {
     /* A hit in NVRTC's own cache, which came with 12.9, would lose the assembler's report. */
     if (100 * rf_nvrtc.major + rf_nvrtc.minor >= 1209)
         fputs("--no-cache\n", out);
-    if (!strstr(given, "-arch") && !strstr(given, "--gpu-architecture"))
+    if (!strstr(given, " -arch") && !strstr(given, " --gpu-architecture"))
         fprintf(out, "--gpu-architecture=sm_%d\n", b->capability);
     if (source->max_registers > 0)
         fprintf(out, "-DREGISTERS_CAPPED\n--maxrregcount=%d\n", source->max_registers);
@@ -87,11 +93,10 @@ static void write_own_options(const build *b, FILE *out) {
         fprintf(out, "-I%s../include\n-I%s../include/cccl\n", rf_nvrtc.folder, rf_nvrtc.folder);
         return;
     }
-    /* 174, an expression with no effect, shows a vector literal that came out of a macro. The
-     * others are for what C allows. */
+    /* The warnings are of what C allows. */
     fprintf(out,
-            "--device-as-default-execution-space\n--diag-error=174\n"
-            "--diag-suppress=68,83,161,177,186,550,1835,2361\n-DRF_UNFUSED=%d\n%s",
+            "--device-as-default-execution-space\n"
+            "--diag-suppress=68,83,161,174,177,186,550,1835,2361\n-DRF_UNFUSED=%d\n%s",
             b->unfused, b->unfused ? "--fmad=false\n" : "");
 }
 
@@ -163,6 +168,7 @@ static rafter_status pack(const build *b, FILE *binary) {
     rf_nvrtc.nvrtcGetCUBIN(b->program, cubin);
     pack_symbol(b, b->entry, binary);
     pack_symbol(b, b->signature, binary);
+    rf_pack(binary, &b->local_arguments, sizeof b->local_arguments);
     rf_pack(binary, b->log, strlen(b->log));
     rf_pack(binary, cubin, bytes);
     free(cubin);
@@ -198,9 +204,8 @@ static void release(build *b) {
         free(blocks[i]);
 }
 
-/* Rafter's own kernels, which have no options, are known to turn contraction off. */
 rafter_status rf_cuda_compile(const rf_source *source, int capability, FILE *binary) {
-    for (bool unfused = !source->options;; unfused = true) {
+    for (bool unfused = false;; unfused = true) {
         build b = {.source = source, .capability = capability, .unfused = unfused};
         const rafter_status status = run(&b, binary);
         const bool again = status && !unfused && b.log && strstr(b.log, RF_WANTS_UNFUSED);

@@ -8,9 +8,10 @@
 rafter_status rf_cuda_compile(const rf_source *source, int capability, FILE *binary);
 
 typedef struct rf_cuda_binary {
-    const char *entry;     /* the symbol of the source's entry, or "" */
-    const char *signature; /* a symbol that spells its arguments: see signature.cuh */
-    const char *log;       /* with the assembler's report on each function */
+    const char *entry;        /* the symbol of the source's entry, or "" */
+    const char *signature;    /* a symbol that spells its arguments: see signature.cuh */
+    uint32_t local_arguments; /* a bit for each */
+    const char *log;          /* with the assembler's report on each function */
     const void *cubin;
 } rf_cuda_binary;
 

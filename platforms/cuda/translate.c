@@ -62,63 +62,108 @@ static bool is_keyword(token t, const char *underscored) {
     return is(t, underscored) || is(t, underscored + 2);
 }
 
-/* From an opening parenthesis: the first comma of its own, or else the closing one. */
-static token end_of_item(token open) {
-    token t = open;
-    for (int depth = 1; length(t) > 0 && depth > 0 && !(depth == 1 && is(t, ","));) {
+/* The first of `characters` after `t` that is not within brackets opened after it. */
+static token find(token t, const char *characters) {
+    for (int depth = 0;;) {
         t = next(t);
-        depth += is(t, "(") - is(t, ")");
+        if (length(t) == 0 || (depth <= 0 && is_one_of(t, characters)))
+            return t;
+        depth += (is(t, "(") || is(t, "[")) - (is(t, ")") || is(t, "]"));
     }
-    return t;
 }
+
+typedef struct signature {
+    enum { NONE, IN_THE_OPEN, IN_A_MACRO } place;
+    bool is_of_entry;
+    size_t argument; /* the one that is being read */
+    token local_names[RF_MAX_ARGUMENTS];
+} signature;
 
 typedef struct translator {
     FILE *out;
+    const char *entry;
+    uint32_t local_arguments; /* of the entry */
     token previous;
     bool in_directive;
-    enum { NONE, IN_THE_OPEN, IN_A_MACRO } signature; /* the kernel's that is being read */
-    token local_arguments[RF_MAX_ARGUMENTS];
-    size_t local_count;
+    signature kernel;
 } translator;
+
+/* Local memory */
+
+static bool declares_pointer(token t, const char *ends) {
+    for (t = next(t); !is_one_of(t, ends); t = next(t)) {
+        if (is(t, "*") || (is(t, "[") && is(next(t), "]")))
+            return true;
+        if (is(t, "[") || (is(t, "(") && !is(next(t), "*")))
+            t = find(t, "])");
+    }
+    return false;
+}
+
+/* As in `__local float *p, a[4];`. Where a type follows the comma, that is another argument. */
+static bool mixes_declarators(token keyword, bool is_pointer) {
+    for (token t = find(keyword, ",;)}"); is(t, ","); t = find(t, ",;)}")) {
+        const bool is_name = is_word(next(t)) && is_one_of(next(next(t)), "[;,=");
+        if (!is_name && !is(next(t), "*"))
+            return false;
+        if (is_name == is_pointer)
+            return true;
+    }
+    return false;
+}
 
 /* `__local` qualifies either a variable, which becomes shared, or what a pointer points to, which
  * CUDA works out by itself. */
 static const char *translate_local(translator *state, token keyword) {
-    const char *ends = state->in_directive ? "*[;,=)\n" : "*[;,=)";
-    token t = next(keyword);
-    for (; !is_one_of(t, ends); t = next(t))
-        if (is(t, "(") && !is(next(t), "*"))
-            t = end_of_item(t);
-    if (is(t, "\n") || (!is(t, "*") && is(state->previous, "typedef")))
-        return "on_cuda_write___local_in_each_declaration";
-    if (!is(t, "*") && !(is(t, "[") && is(next(t), "]")))
-        return "__shared__";
-    token name = keyword;
-    for (t = next(keyword); state->signature && !is_one_of(t, "[,)"); t = next(t))
-        name = is_word(t) ? t : name;
-    if (state->signature && state->local_count < RF_MAX_ARGUMENTS)
-        state->local_arguments[state->local_count++] = name;
-    return "";
+    const char *ends = state->in_directive ? ";,=)\n" : ";,=)";
+    const bool is_pointer = declares_pointer(keyword, ends);
+    const bool is_unknown = is(find(keyword, ends), "\n") || is(state->previous, "typedef");
+    if (is_pointer ? mixes_declarators(keyword, true)
+                   : is_unknown || mixes_declarators(keyword, false))
+        return "on_cuda_give_each___local_its_own_declaration";
+    signature *kernel = &state->kernel;
+    for (token t = keyword; kernel->place && !is_one_of(t, "[,)"); t = next(t))
+        if (is_word(t) && kernel->argument < RF_MAX_ARGUMENTS)
+            kernel->local_names[kernel->argument] = t;
+    return is_pointer ? "" : "__shared__";
 }
 
 static void open_kernel(translator *state) {
-    for (size_t i = 0; i < state->local_count; i++) {
-        const token name = state->local_arguments[i];
+    for (size_t i = 0; i < RF_MAX_ARGUMENTS; i++) {
+        const token name = state->kernel.local_names[i];
+        if (!name.start)
+            continue;
         fprintf(state->out, " %.*s = sized_at_launch(%.*s);", length(name), name.start,
                 length(name), name.start);
+        state->local_arguments |= (uint32_t)state->kernel.is_of_entry << i;
     }
 }
 
-/* To C++, `(float4)(a, b, c, d)` is a cast of `d`. The type may come from a macro with arguments.
- */
-static bool starts_literal(const translator *state, token open) {
-    const bool follows_a_name = is_word(state->previous) && state->previous.end == open.start &&
-                                !is(state->previous, "return");
+/* Expressions */
+
+/* To C++, `(float4)(a, b, c, d)` is a cast of `d`. Macros may hide the type and the commas, so
+ * every
+ * `(T)(…)` is rewritten, but for a cast that applies to more than its parentheses. */
+static bool starts_literal(token previous, token open) {
+    const bool is_call = is_word(previous) && previous.end == open.start && !is(previous, "return");
+    const bool is_test = is(previous, "if") || is(previous, "while");
     const token type = next(open);
-    if (follows_a_name || !is_word(type) || !is_one_of(next(type), "()"))
+    if (is_call || is_test || !is_word(type) || is(type, "void") || !is_one_of(next(type), "()"))
         return false;
-    const token list = next(end_of_item(open));
-    return is(end_of_item(open), ")") && is(list, "(") && is(end_of_item(list), ",");
+    const token close = find(open, ",)");
+    if (!is(close, ")") || !is(next(close), "("))
+        return false;
+    const token end = find(next(close), ",)");
+    const char *rest = next(end).start;
+    const bool goes_on = strspn(rest, "[.") > 0 || strncmp(rest, "->", 2) == 0 ||
+                         strncmp(rest, "++", 2) == 0 || strncmp(rest, "--", 2) == 0;
+    return is(end, ",") || !goes_on;
+}
+
+static token translate_shift(FILE *out, token first) {
+    const bool assigns = first.start[2] == '=';
+    fprintf(out, assigns ? "%.2s= rf_wrap =" : "%.2s rf_wrap %.2s", first.start, first.start);
+    return (token){first.start, first.start + 2 + assigns};
 }
 
 static bool is_sequence(token *t, const char *const *words) {
@@ -136,11 +181,13 @@ static token translate_token(translator *state, token t) {
         fputs("static_assert(RF_UNFUSED, \"" RF_WANTS_UNFUSED "\");", state->out);
         return last;
     }
-    if (is(t, "(") && starts_literal(state, t)) {
-        last = end_of_item(t);
-        fprintf(state->out, " %.*s", (int)(last.start - t.end), t.end);
+    if (is(t, "(") && starts_literal(state->previous, t)) {
+        last = find(t, ")");
+        fprintf(state->out, " rf_type<%.*s>", (int)(last.start - t.end), t.end);
         return last;
     }
+    if (strncmp(t.start, "<<", 2) == 0 || strncmp(t.start, ">>", 2) == 0)
+        return translate_shift(state->out, t);
     if (is_keyword(t, "__local"))
         fputs(translate_local(state, t), state->out);
     else if (is(t, "kernel") || is(t, "global") || is(t, "constant") || is(t, "private"))
@@ -153,21 +200,24 @@ static token translate_token(translator *state, token t) {
 }
 
 static void follow_structure(translator *state, token t) {
+    signature *kernel = &state->kernel;
     const bool ends_directive = state->in_directive && is(t, "\n");
     if (is_keyword(t, "__kernel"))
-        state->signature = state->in_directive ? IN_A_MACRO : IN_THE_OPEN;
-    if (is(t, "{") || is(t, ";") || (ends_directive && state->signature == IN_A_MACRO)) {
-        state->signature = NONE;
-        state->local_count = 0;
-    }
+        kernel->place = state->in_directive ? IN_A_MACRO : IN_THE_OPEN;
+    kernel->argument += kernel->place && is(t, ",");
+    if (kernel->place && state->entry && is(t, state->entry) && is(next(t), "("))
+        *kernel = (signature){kernel->place, .is_of_entry = true};
+    if (kernel->place && (is_one_of(t, "{;") || (ends_directive && kernel->place == IN_A_MACRO)))
+        *kernel = (signature){NONE};
     state->in_directive = is(t, "#") || (state->in_directive && !ends_directive);
     state->previous = t;
 }
 
-void rf_cuda_translate(FILE *out, const char *text) {
-    translator state = {.out = out, .previous = {text, text}};
+uint32_t rf_cuda_translate(FILE *out, const char *text, const char *entry) {
+    translator state = {.out = out, .entry = entry, .previous = {text, text}};
     for (token t = next(state.previous); length(t) > 0; t = next(state.previous)) {
         fwrite(state.previous.end, 1, (size_t)(t.start - state.previous.end), out);
         follow_structure(&state, translate_token(&state, t));
     }
+    return state.local_arguments;
 }

@@ -188,7 +188,11 @@ def test_examples_are_right(rafter, name, sizes, settings):
 
 def test_common_opencl_means_the_same_on_every_back_end(rafter):
     source = """
+    #if defined(__ENDIAN_LITTLE__) && __OPENCL_C_VERSION__ >= CL_VERSION_1_2 && 1 << 2 == 4
     typedef float4 Four;
+    #endif
+    #define FOUR(a, b, c, d) ((Four)(LIST(a, b, c, d)))
+    #define LIST(a, b, c, d) a, b, c, d
     constant float table[2] = {0.5f, 2};
     kernel void scale(global float *y, global const float *restrict x, float factor, uint n) {
         local uint count;
@@ -203,9 +207,12 @@ def test_common_opencl_means_the_same_on_every_back_end(rafter):
         vstore4(-fmax((Four)(own, (float2)(1, 2), 3) * table[1], 0), 0, lanes);
         const Four back = mad(vload4(0, lanes), (Four)-table[0], (Four)0);
         const uint4 bits = as_uint4(convert_int4(back)) << 1;
+        uchar shifted = 1;
+        shifted <<= count + 1;
         const bool is_right = count == get_local_size(0) && bits.s3 == 6 && dot(back, back) >= 14 &&
             clz((uchar)1) == 7 && clz(0ul) == 64 && popcount((short)-1) == 16 && abs(-2) == 2 &&
-            abs(-(1L << 40)) >> 40 == 1 &&
+            abs(-(1L << 40)) >> 40 == 1 && shifted == 2 && 1u << (count + 1) == 2 &&
+            mad24((short)count, 1920, 0) == 61440 && FOUR(sqrt(own), 1, 2, fabs(own)).y == 1 &&
             clamp(5, 0, 3) == 3 && select(1, 2, 7) == 2 && mix(1.f, 3.f, .5f) == 2;
         if (i < n)
             y[i] = is_right ? factor * back.x : -1;

@@ -122,8 +122,8 @@ START_TEST(arguments_and_spills_are_told) {
 
     rf_kernel_facts facts = {0};
     rf_cuda_describe_arguments(&binary, &facts);
-    const rf_argument_facts expected[] = {{"float", RF_ANY_ARRAY, 0},
-                                          {"float", RF_ANY_ARRAY, 0},
+    const rf_argument_facts expected[] = {{"float", RF_VECTOR, 0},
+                                          {"float", RF_VECTOR, 0},
                                           {"double", RF_SCALAR, 8},
                                           {"long", RF_SCALAR, 8},
                                           {"another type", RF_SCALAR, 12}};
@@ -145,8 +145,11 @@ static const char *const translations[][2] = {
     {"#define K __kernel void k(__local int *a)\nvoid f() {}",
      "#define K __kernel void k( int *a)\nvoid f() {}"},
     {"return(Two)(f(a, b), c) + (int)(g(a, b)) + F(x)(a, b);",
-     "return Two(f(a, b), c) + (int)(g(a, b)) + F(x)(a, b);"},
-    {"x = (OF(int, 2))(f(a), f(b));", "x =  OF(int, 2)(f(a), f(b));"},
+     "return rf_type<Two>(f(a, b), c) +  rf_type<int>(g(a, b)) + F(x)(a, b);"},
+    {"if (a) (b)++; (void)(c); (int)(d)[0]; (int)(e)->f;",
+     "if (a) (b)++; (void)(c); (int)(d)[0]; (int)(e)->f;"},
+    {"a <<= b >> c;", "a <<= rf_wrap = b >> rf_wrap >> c;"},
+    {"x = (OF(int, 2))(f(a), f(b));", "x =  rf_type<OF(int, 2)>(f(a), f(b));"},
     {"/* local */ \"(a)(b, c) \\\" local\" // global\n;",
      "/* local */ \"(a)(b, c) \\\" local\" // global\n;"},
 };
@@ -154,7 +157,7 @@ static const char *const translations[][2] = {
 START_TEST(opencl_is_translated) {
     rf_draft draft;
     EXPECT_OK(rf_draft_open(&draft));
-    rf_cuda_translate(draft.out, translations[_i][0]);
+    rf_cuda_translate(draft.out, translations[_i][0], NULL);
     EXPECT_OK(rf_draft_close(&draft));
     ck_assert_str_eq(draft.text, translations[_i][1]);
     free(draft.text);
@@ -163,12 +166,13 @@ END_TEST
 
 /* As C++, each would have another meaning. */
 static const char *const refusals[][2] = {
-    {"#define AB a, b\nkernel void k(global int2 *y, int a, int b) { *y = (int2)(AB); }",
-     "<source>:2: error"},
+    {"kernel void k(global int *y) { local int *p, a[2]; p = a; *y = *p; }", "its_own_declaration"},
+    {"kernel void k(global int *y) { local int a[2], *p; p = a; *y = *p; }", "its_own_declaration"},
+    {"#line 7\nkernel void k(global int *y) { *y = sizeof(uchar3); }", "<source>:7: error"},
     {"#define L __local\nkernel void k(global int *y) { L int *p; p = 0; *y = *p; }",
-     "in_each_declaration"},
+     "its_own_declaration"},
     {"typedef __local int L;\nkernel void k(global int *y) { L a[2]; *y = a[*y]; }",
-     "in_each_declaration"},
+     "its_own_declaration"},
     {"kernel void k(global float3 *y) { y[1] = y[0]; }", "error"},
     {"kernel void k(global int4 *y) { y[1] = y[0] < y[2]; }", "no operator"},
 };
@@ -176,6 +180,18 @@ static const char *const refusals[][2] = {
 START_TEST(what_cannot_be_translated_does_not_compile) {
     EXPECT_ERROR(compile_own(RF_OPENCL_C, refusals[_i][0], ""), RAFTER_ERROR_DEVICE,
                  refusals[_i][1]);
+}
+END_TEST
+
+/* The host refuses a Local argument for any other, whose offset would be taken for an address. */
+START_TEST(only_local_arguments_that_are_set_up_count) {
+    EXPECT_OK(compile_own(RF_OPENCL_C,
+                          "typedef local int *Hidden;\n"
+                          "kernel void other(local int *a, local int *b) {}\n"
+                          "kernel __attribute__((reqd_work_group_size(4, 1, 1)))\n"
+                          "void k(global int *y, Hidden a, local int *b, int n) {}",
+                          ""));
+    ck_assert_uint_eq(binary.local_arguments, 1 << 2);
 }
 END_TEST
 
@@ -196,5 +212,6 @@ void add_tests(Suite *suite) {
     tcase_add_test(tests, arguments_and_spills_are_told);
     tcase_add_loop_test(tests, opencl_is_translated, 0, RF_COUNT(translations));
     tcase_add_loop_test(tests, what_cannot_be_translated_does_not_compile, 0, RF_COUNT(refusals));
+    tcase_add_test(tests, only_local_arguments_that_are_set_up_count);
     tcase_add_test(tests, missing_kernel_is_a_fault_of_the_spec);
 }

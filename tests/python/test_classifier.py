@@ -49,6 +49,7 @@ def assert_same(found, expected):
         ((1.2, 0, cv2.CASCADE_SCALE_IMAGE, (80, 80), [110, 110]), {}),
         ((), {"scaleFactor": np.float32(1.25), "minNeighbors": np.int64(1)}),
         ((), {"minNeighbors": 0, "maxSize": np.array([90, 90]), "minSize": None, "flags": 0}),
+        ((None, None), {"minSize": (-1, -1)}),
         ((), {"minNeighbors": 999}),
     ],
 )

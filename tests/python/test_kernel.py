@@ -50,10 +50,11 @@ def test_host_arrays_may_have_gaps(scale):
     ("arrays", "words"),
     [
         ([X.copy(), X.astype(np.float64)], "x must be of float32, not float64"),
-        ([X.copy(), X.astype(">f4")], "x must be of float32, not another"),
+        ([X.copy(), X.astype(">f4")], "x must be of float32, not >f4"),
         ([X[1:].copy(), X], "y must have 1000 elements, not 999"),
         ([np.broadcast_to(X, X.shape), X], "y is an output, and must be writable"),
         ([X.copy(), list(X)], "must be an array"),
+        ([X.copy(), X.astype("M8[s]")], "plain numbers, not datetime64"),
         ([X], "takes 2 arrays, not 1"),
         ([], "an array for each vector"),
     ],
@@ -61,6 +62,29 @@ def test_host_arrays_may_have_gaps(scale):
 def test_wrong_arrays_say_what_is_expected(scale, arrays, words):
     with pytest.raises(rafter.ArrayError, match=words):
         scale(*arrays)
+
+
+def test_what_is_not_written_stays():
+    lazy, y = rafter.Kernel(make(["lazy"]), sizes={"N": len(X)}), np.zeros_like(X)
+    lazy(y, X)
+    y[:] = -7
+    lazy(y, X)
+    assert (y[76], y[77]) == (1.5 * X[76], -7)
+
+
+def test_state_of_a_tensor_is_not_lost(scale):
+    torch = pytest.importorskip("torch")
+    with pytest.raises(rafter.ArrayError, match="resolve_neg"):
+        scale(torch.zeros(1000), torch.ones(1000)._neg_view())
+    with pytest.raises(rafter.ArrayError, match="no gradient"):
+        scale(torch.zeros(1000, requires_grad=True), torch.ones(1000))
+
+
+def test_commands_tuning_is_taken(tuner):
+    spec = specs.write(specs.make(["slow", "none"]))
+    [tuning] = tuner.json("tune", "kernel", spec)
+    why = rafter.explain(spec)
+    assert (why["origin"], why["backend"]) == ("database", tuning["backend"])
 
 
 def test_threads_share_one(scale):
@@ -124,7 +148,7 @@ def test_results_are_the_commands(tuner):
 def test_classifier_is_tuned_and_explained(face):
     faces = rafter.CascadeClassifier("lbpcascade_frontalface")
     image = np.array(face)[:, ::-1, ::-1]
-    tuning = faces.tune([image], trials=1)
+    tuning = faces.tune([image], scaleFactor=1.3, trials=1)
     why = faces.explain(image)
     assert (why["origin"], why["configuration"]) == ("database", tuning["configuration"])
 
@@ -142,7 +166,9 @@ def test_ctrl_c_ends_a_search_and_keeps_its_result(tuner):
     assert tuner.json("db", "list")[0]["configuration"] == "FAULT=none GROUP=32"
 
 
-def test_torch_stream_and_graph(scale, torch):
+@pytest.mark.usefixtures("tuner")
+def test_torch_stream_and_graph(torch):
+    scale = rafter.Kernel(make(), sizes={"N": len(X)})
     x, y = torch.zeros(1000).cuda(), torch.zeros(1000).cuda()
     scale(y, x)
     with torch.cuda.stream(torch.cuda.Stream()):
@@ -153,6 +179,9 @@ def test_torch_stream_and_graph(scale, torch):
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         scale(y, x)
+    scale.tune()
+    for group in (8, 16, 64, 128):  # whose code would take the place of one that was unloaded
+        rafter.Kernel(make(groups=[group]), sizes={"N": len(X)})(y, x)
     x.fill_(4)
     graph.replay()
     assert y.sum().item() == 6000

@@ -8,17 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._errors import ArrayError
+
 LEGACY_STREAM = 1  # as DLPack and CUDA both number it
 NO_STREAM = -1  # asks DLPack's producer to order nothing, as the work goes on its own stream
 DLPACK_CUDA = (2, 13)
 
 
 class Exporter(NamedTuple):
-    """For a type that has __dlpack__, but no table of C functions."""
+    """How an array of some type is taken through DLPack."""
 
-    export: Callable[[Any], object]
-    stream: Callable[[int], int]
-    is_writable: bool
+    export: object  # the type's table of C functions, or else a function that gives a capsule
+    stream: Callable[[int], int]  # where there is no table
+    is_writable: Callable[[Any], bool]
 
 
 def _is_of(kind: type, library: str, name: str) -> bool:
@@ -33,20 +35,27 @@ def _export_on(stream: int) -> Callable[[Any], object]:
     return export
 
 
-def _choose_exporter(kind: type) -> object:
+def _tensor_is_writable(tensor: Any) -> bool:
+    """DLPack knows nothing of either: autograd would miss the write, and the sign would be lost."""
+    if tensor.is_neg():
+        raise ArrayError("a tensor must have no pending negation; call its resolve_neg()")
+    return not tensor.requires_grad
+
+
+def _choose_exporter(kind: type) -> Exporter | None:
     """None stands for the buffer protocol."""
     if issubclass(kind, np.ndarray) or not hasattr(kind, "__dlpack__"):
         return None
-    if hasattr(kind, "__dlpack_c_exchange_api__"):
-        return kind.__dlpack_c_exchange_api__
+    table = getattr(kind, "__dlpack_c_exchange_api__", None)
     if _is_of(kind, "cupy", "ndarray"):
         current = sys.modules["cupy"].cuda.get_current_stream
-        export = methodcaller("__dlpack__", stream=NO_STREAM)
-        return Exporter(export, lambda ordinal: current(ordinal).ptr, True)
+        export = table or methodcaller("__dlpack__", stream=NO_STREAM)
+        return Exporter(export, lambda ordinal: current(ordinal).ptr, lambda _: True)
     if _is_of(kind, "torch", "Tensor"):
         current = sys.modules["torch"].cuda.current_stream
-        return Exporter(_export_on(NO_STREAM), lambda ordinal: current(ordinal).cuda_stream, True)
-    return Exporter(_export_on(LEGACY_STREAM), lambda _: LEGACY_STREAM, False)
+        export = table or _export_on(NO_STREAM)
+        return Exporter(export, lambda ordinal: current(ordinal).cuda_stream, _tensor_is_writable)
+    return Exporter(table or _export_on(LEGACY_STREAM), lambda _: LEGACY_STREAM, lambda _: False)
 
 
 class _Exporters(dict[type, object]):

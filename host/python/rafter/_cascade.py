@@ -132,21 +132,40 @@ class CascadeClassifier:
         levels = like(image, np.full(len(records) // _BOX, cascade.stages, _INT32))
         return _boxes(image, records), levels, _field(image, records, _FLOAT64, _WEIGHT)
 
-    def tune(self, images: Iterable[Any], **search: Unpack[_tuner.Search]) -> Tuning:
+    def tune(
+        self,
+        images: Iterable[Any],
+        *,
+        scaleFactor: float = 1.1,
+        minSize: Size = None,
+        maxSize: Size = None,
+        **search: Unpack[_tuner.Search],
+    ) -> Tuning:
         """Searches for the fastest configuration on these images, stores it, and takes it on."""
         cascade = self._loaded()
+        sample = self._sample(images, scaleFactor, minSize, maxSize)
         try:
-            return _tuner.tune(self._sample(images), *self._settings, **search)
+            return _tuner.tune(sample, *self._settings, **search)
         finally:
             cascade.plans.clear()
 
-    def explain(self, images: Iterable[Any], *, svg: _tuner.Path | None = None) -> Explanation:
+    def explain(
+        self,
+        images: Iterable[Any],
+        *,
+        scaleFactor: float = 1.1,
+        minSize: Size = None,
+        maxSize: Size = None,
+        svg: _tuner.Path | None = None,
+    ) -> Explanation:
         """Verifies and times its configuration on these images, and places it on the roofline."""
-        return _tuner.explain(self._sample(images), *self._settings, svg)
+        sample = self._sample(images, scaleFactor, minSize, maxSize)
+        return _tuner.explain(sample, *self._settings, svg)
 
     def close(self) -> None:
         """Gives its memory back, once the calls that are under way have ended."""
         self._cascade = "the classifier is closed"
+        _unpack.cache_clear()
 
     def __enter__(self) -> Self:
         return self
@@ -160,7 +179,7 @@ class CascadeClassifier:
             raise ArgumentError(cascade)
         return cascade
 
-    def _sample(self, images: Iterable[Any]) -> object:
+    def _sample(self, images: Iterable[Any], factor: float, least: Size, most: Size) -> object:
         is_one = hasattr(images, "shape")
         pictures = tuple(map(on_host, [images] if is_one else images))
-        return self._loaded().handle, (1.1, 3, None, None), pictures
+        return self._loaded().handle, (factor, None, least, most), pictures

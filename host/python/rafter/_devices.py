@@ -34,12 +34,13 @@ def devices() -> list[Device]:
     return listed
 
 
-def open_device(spec: Spec, place: int = ON_HOST) -> object:
+def open_device(spec: Spec, subject: object = None, place: int = ON_HOST) -> object:
     """The device that `spec` names, which must be that of arrays in this place."""
     _offer_installed_cuda()
-    if spec is None or (spec == "cuda" and place != ON_HOST):
-        return _native.open_device(None if place == ON_HOST else f"cuda:{place}")[0]
-    device, backend, ordinal = _native.open_device(str(spec))
+    if place != ON_HOST and spec in (None, "cuda"):
+        spec = f"cuda:{place}"
+    name = None if spec is None else str(spec)
+    device, backend, ordinal = _native.open_device(name, subject if place == ON_HOST else None)
     if place != ON_HOST and (backend, ordinal) != ("cuda", place):
         expected = f"the host or on cuda:{ordinal}" if backend == "cuda" else "the host"
         raise ArrayError(f"with device={spec!r}, arrays must be on {expected}, not on cuda:{place}")
@@ -56,6 +57,8 @@ class Plans(dict[int, object]):
         device: Spec,
         config: str | None,
     ) -> None:
+        if not isinstance(config, str | None):
+            raise TypeError(f'config must be text, such as "rows=16", not {config!r}')
         self._plan, self._subject, self._device, self._config = plan, subject, device, config
         self._locks: dict[int, threading.Lock] = {}
 
@@ -63,6 +66,6 @@ class Plans(dict[int, object]):
         # A lock for each process, as a child would inherit one that is held for ever.
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             plan = self.get(place) or self._plan(
-                open_device(self._device, place), self._subject, self._config
+                open_device(self._device, self._subject, place), self._subject, self._config
             )
             return self.setdefault(place, plan)

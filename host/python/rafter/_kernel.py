@@ -50,6 +50,7 @@ class Kernel:
             for name, array in (arrays or {}).items():
                 _native.set_data(handle, name, on_host(array).ravel(), bool(is_reference))
         self._settings = device, config
+        self._replaced: list[object] = []  # plans that a CUDA graph may still use
         self._state: tuple[object, Plans] | None
         self._state = handle, Plans(_native.plan_kernel, handle, device, config)
 
@@ -58,16 +59,7 @@ class Kernel:
 
         CUDA arrays are not copied, and the run is only queued, on their library's present stream.
         """
-        plans = self._open()[1]
-        outputs = _native.run_kernel(plans, arrays)
-        if outputs is None:
-            return
-        views = list(map(on_host, arrays))
-        dense = tuple(map(np.ascontiguousarray, views))
-        _native.run_kernel(plans, dense)
-        for is_output, view, result in zip(outputs, views, dense, strict=True):
-            if is_output:
-                view[...] = result.reshape(view.shape)
+        _native.run_kernel(self._open()[1], arrays)
 
     def tune(self, **search: Unpack[_tuner.Search]) -> Tuning:
         """Searches for the fastest configuration, stores it, and takes it on."""
@@ -75,6 +67,7 @@ class Kernel:
         try:
             return _tuner.tune(handle, *self._settings, **search)
         finally:
+            self._replaced += plans.values()
             plans.clear()
 
     def explain(self, *, svg: _tuner.Path | None = None) -> Explanation:
@@ -84,6 +77,7 @@ class Kernel:
     def close(self) -> None:
         """Gives its memory back, once the calls that are under way have ended."""
         self._state = None
+        self._replaced.clear()
 
     def __enter__(self) -> Self:
         return self
@@ -131,15 +125,14 @@ def explain(
     *,
     device: Spec = None,
     svg: _tuner.Path | None = None,
+    measure: bool = False,
     **settings: Any,
 ) -> Roofline | Explanation:
     """`rafter explain`: Kernel(spec, ...).explain() or, without a spec, the device's roofline."""
+    if (spec is None and settings) or (spec is not None and measure):
+        raise TypeError("explain() takes `measure` without a spec, and Kernel's arguments with one")
     if spec is not None:
         return Kernel(spec, device=device, **settings).explain(svg=svg)
-    return _roofline(device, svg, **settings)
-
-
-def _roofline(device: Spec, svg: _tuner.Path | None, measure: bool = False) -> Roofline:
     text = _native.explain_device(open_device(device), measure, _tuner.encode(svg))
     roofline: Roofline = json.loads(text)
     return roofline

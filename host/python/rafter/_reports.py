@@ -39,6 +39,7 @@ class Rejection(TypedDict):
 
 class Tuning(Setup):
     device: str
+    backend: str
     driver: str
     operation: str
     problem: str
@@ -95,6 +96,7 @@ class Usage(TypedDict):
 
 class Explanation(Setup):
     device: str
+    backend: str
     operation: str
     problem: str
     configuration: str

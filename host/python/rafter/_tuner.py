@@ -36,7 +36,7 @@ def tune(subject: object, device: Spec, config: str | None, **search: Unpack[Sea
         try:
             text = thread.submit(
                 _native.tune,
-                open_device(device),
+                open_device(device, subject),
                 subject,
                 config,
                 search.get("budget") or 0,
@@ -54,6 +54,6 @@ def tune(subject: object, device: Spec, config: str | None, **search: Unpack[Sea
 
 def explain(subject: object, device: Spec, config: str | None, svg: Path | None) -> Explanation:
     why: Explanation = json.loads(
-        _native.explain(open_device(device), subject, config, encode(svg))
+        _native.explain(open_device(device, subject), subject, config, encode(svg))
     )
     return why
