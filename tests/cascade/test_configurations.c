@@ -147,12 +147,12 @@ END_TEST
 void add_tests(Suite *suite) {
     TCase *tests = add_case(suite, "configurations");
     const char *more = getenv("RAFTER_TEST_SAMPLES");
-    tcase_add_loop_test(tests, sampled_configuration_matches, 0,
+    tcase_add_loop_test(add_case(suite, "sampled"), sampled_configuration_matches, 0,
                         more ? (int)strtol(more, NULL, 10) : SAMPLES);
-    tcase_add_loop_test(tests, largest_window_matches, 0, 2);
+    tcase_add_loop_test(add_case(suite, "largest"), largest_window_matches, 0, 2);
     tcase_add_loop_test(tests, longest_window_matches, 0, 2);
     tcase_add_test(tests, limit_of_the_built_kernel_gives_smaller_groups);
-    tcase_add_loop_test(tests, small_gpu_gets_a_configuration_that_fits, 0, 2);
+    tcase_add_loop_test(add_case(suite, "limits"), small_gpu_gets_a_configuration_that_fits, 0, 2);
     tcase_add_loop_test(add_case(suite, "small"), small_input_matches, 0,
                         RF_COUNT(small_cases) - (tests_run_on_cuda() ? CASES_WITH_VECTORS : 0));
 }

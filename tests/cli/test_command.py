@@ -151,6 +151,7 @@ def test_full_output_is_an_error(rafter, face):
     assert b"standard output" in done.stderr
 
 
+@pytest.mark.unsanitizable
 def test_no_device(rafter, face):
     save(face, "a.png")
     Path("vendors").mkdir()

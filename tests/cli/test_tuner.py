@@ -20,7 +20,7 @@ def results(path="t4.json"):
     return json.loads(Path(path).read_text())["results"]
 
 
-@pytest.mark.faulty
+@pytest.mark.unsanitizable
 def test_no_planted_fault_wins_or_ends_the_search(tuner):
     spec = specs.write(specs.make(specs.FAULTS))
     done = tuner("tune", "kernel", spec, "--timeout=6", "--results=t4.json", "--json")
@@ -127,7 +127,7 @@ def is_running(worker):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-@pytest.mark.faulty
+@pytest.mark.unsanitizable
 def test_search_that_is_ended_keeps_its_result_and_leaves_no_worker(tuner, ending):
     spec = specs.write(specs.make(["none", "hang"]))
     screen, terminal = pty.openpty()

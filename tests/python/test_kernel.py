@@ -153,7 +153,7 @@ def test_classifier_is_tuned_and_explained(face):
     assert (why["origin"], why["configuration"]) == ("database", tuning["configuration"])
 
 
-@pytest.mark.faulty
+@pytest.mark.unsanitizable
 def test_ctrl_c_ends_a_search_and_keeps_its_result(tuner):
     def interrupt():
         while not tuner.json("db", "list"):
