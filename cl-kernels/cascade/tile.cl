@@ -203,8 +203,10 @@ INLINE Tile with_step(Tile tile, uint step) {
 
 /* Every worker calls it, and may read the whole table afterwards. */
 INLINE void build_tile(Tile tile, Pyramid pyramid, Worker worker, bool with_squares) {
-    /* Twice, so that the step is a constant in each. */
-    if (tile.step == 1)
+    /* A GPU gains from a copy for each step, and a CPU only builds for longer. */
+    if (GROUP == 1)
+        sum_columns(tile, pyramid, worker, with_squares);
+    else if (tile.step == 1)
         sum_columns(with_step(tile, 1), pyramid, worker, with_squares);
     else
         sum_columns(with_step(tile, 2), pyramid, worker, with_squares);

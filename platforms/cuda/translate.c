@@ -208,7 +208,7 @@ static void follow_structure(translator *state, token t) {
     if (kernel->place && state->entry && is(t, state->entry) && is(next(t), "("))
         *kernel = (signature){kernel->place, .is_of_entry = true};
     if (kernel->place && (is_one_of(t, "{;") || (ends_directive && kernel->place == IN_A_MACRO)))
-        *kernel = (signature){NONE};
+        *kernel = (signature){.place = NONE};
     state->in_directive = is(t, "#") || (state->in_directive && !ends_directive);
     state->previous = t;
 }
