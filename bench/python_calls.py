@@ -70,7 +70,8 @@ def time_kernel(kernel: rafter.Kernel, library: Library) -> float:
 
 def compare_calls(faces: rafter.CascadeClassifier, program: Path) -> None:
     """Each side's best median of a few rounds, taken in turns."""
-    kernel = rafter.Kernel(SPEC, sizes={"ROWS": SIDE, "COLUMNS": SIDE})
+    [chosen] = [device["index"] for device in rafter.devices() if device["chosen"]]
+    kernel = rafter.Kernel(SPEC, sizes={"ROWS": SIDE, "COLUMNS": SIDE}, device=chosen)
     rounds: dict[tuple[str, str], list[tuple[float, float]]] = {}
     for _ in range(ROUNDS):
         in_c = list(map(float, subprocess.check_output([program, SPEC]).split()))

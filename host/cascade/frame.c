@@ -110,6 +110,9 @@ static rafter_status record(rf_frame *frame, size_t survivors, size_t hits) {
     forget_launches(frame);
     RF_TRY(rf_workspace_fit(device, &frame->survivors, survivors * sizeof(rf_survivor)));
     RF_TRY(rf_workspace_fit(device, &frame->results, counter_bytes(frame) + hits * sizeof(rf_hit)));
+    /* More hits are read back than were written, which checkers of memory would object to. */
+    RF_TRY(
+        device->backend->fill(frame->queue, frame->results.memory, 0, frame->results.bytes / WORD));
     RF_TRY(rf_host_workspace_fit(device, &frame->readback, frame->results.bytes));
 
     const rf_schedule *schedule = &frame->schedule;

@@ -71,7 +71,7 @@ def like(model: Any, values: NDArray[Any]) -> Any:
     if isinstance(model, np.ndarray):
         return values
     if _is_of(type(model), "torch", "Tensor"):
-        return sys.modules["torch"].from_numpy(values).to(model.device)
+        return sys.modules["torch"].from_numpy(values).to(model.device, non_blocking=True)
     if _is_of(type(model), "cupy", "ndarray"):
         with model.device:
             return sys.modules["cupy"].asarray(values)
