@@ -12,7 +12,9 @@ set(environment RAFTER_SAMPLES=${RAFTER_SAMPLES} XDG_CACHE_HOME=${PROJECT_SOURCE
   RAFTER_EXAMPLES=${PROJECT_SOURCE_DIR}/examples
   LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
 # PoCL's compiler replaces a thread's signal stack, which AddressSanitizer would then try to unmap.
-list(APPEND environment ASAN_OPTIONS=use_sigaltstack=0)
+# Its guess at the thread storage of loaded libraries can crash the search for leaks.
+set(asan_options ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0)
+list(APPEND environment ${asan_options})
 
 set(launch ${CMAKE_CURRENT_SOURCE_DIR}/support/launch)
 file(GLOB suites CONFIGURE_DEPENDS */test_*.c)
@@ -45,5 +47,5 @@ if(CMAKE_C_FLAGS MATCHES "sanitize=address")
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
     OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
   set_property(TEST test_classifier test_kernel APPEND PROPERTY ENVIRONMENT
-    "LD_PRELOAD=${asan} libstdc++.so.6" ASAN_OPTIONS=use_sigaltstack=0:detect_leaks=0)
+    "LD_PRELOAD=${asan} libstdc++.so.6" ${asan_options}:detect_leaks=0)
 endif()
