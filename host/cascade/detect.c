@@ -121,7 +121,6 @@ static rafter_status wait_for_graph(rafter_detection *detection) {
     if (device->backend->is_capturing(device->queue))
         return RF_FAIL(RAFTER_ERROR_ARGUMENT,
                        "boxes can be waited for only once the capture has ended");
-
     RF_TRY(device->backend->finish(device->queue));
     return rf_frame_collect_captured(&detection->frame, &detection->spare, &detection->grouper,
                                      &detection->boxes);

@@ -53,6 +53,11 @@ static size_t counter_bytes(const rf_frame *frame) {
     return rf_round_up(frame->schedule.counter_count * WORD, sizeof(rf_hit));
 }
 
+/* In words. */
+static uint32_t first_hit(const rf_frame *frame) {
+    return (uint32_t)(counter_bytes(frame) / WORD);
+}
+
 static size_t hit_capacity(const rf_frame *frame) {
     return (frame->results.bytes - counter_bytes(frame)) / sizeof(rf_hit);
 }
@@ -73,7 +78,7 @@ static rf_launch make_launch(const rf_frame *frame, rf_batch batch, bool finishe
     batch.total_stages = (uint32_t)frame->job.stage_count;
     batch.scan_stages = RF_MIN((uint32_t)layout->scan_stages, batch.total_stages);
     batch.queue_capacity = (uint32_t)RF_MIN(survivor_capacity(frame), UINT32_MAX);
-    batch.first_hit = (uint32_t)(counter_bytes(frame) / WORD);
+    batch.first_hit = first_hit(frame);
     batch.hit_capacity = (uint32_t)RF_MIN(hit_capacity(frame), UINT32_MAX);
 
     const size_t tiles = batch.end_tile - batch.first_tile;
@@ -181,7 +186,7 @@ static uint32_t link_limit(const rf_frame *frame) {
 
 static rafter_status link_hits(const rf_frame *frame, rf_queue *queue) {
     const rafter_device *device = frame->scanner->device;
-    const uint32_t first_hit = (uint32_t)(counter_bytes(frame) / WORD);
+    const uint32_t first = first_hit(frame);
     const uint32_t limit = link_limit(frame);
     if (limit == 0)
         return RAFTER_OK;
@@ -190,7 +195,7 @@ static rafter_status link_hits(const rf_frame *frame, rf_queue *queue) {
                         .group_size = {frame->kernels.link_group}};
     RF_PASS(&launch, frame->levels.memory);
     RF_PASS(&launch, frame->results.memory);
-    RF_PASS(&launch, first_hit);
+    RF_PASS(&launch, first);
     RF_PASS(&launch, limit);
     return device->backend->launch(queue, &launch);
 }

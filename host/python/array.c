@@ -40,9 +40,9 @@ bool refuse_type(const array *opened, const char *name, const char *expected) {
     return false;
 }
 
-static bool from_buffer(PyObject *object, const char *name, array *opened) {
+static bool from_buffer(const char *name, array *opened) {
     const Py_buffer *view = &opened->view;
-    if (PyObject_GetBuffer(object, &opened->view, PyBUF_RECORDS_RO) != 0) {
+    if (PyObject_GetBuffer(opened->object, &opened->view, PyBUF_RECORDS_RO) != 0) {
         PyErr_Clear();
         return refuse_type(opened, name, "plain numbers");
     }
@@ -140,7 +140,7 @@ bool array_open(PyObject *object, const char *name, array *opened) {
         return raise_array_error("%s must be an array of NumPy, PyTorch or CuPy, not %S", name,
                                  object == Py_None ? object : (PyObject *)Py_TYPE(object));
     const bool is_open =
-        opened->exporter == Py_None ? from_buffer(object, name, opened) : from_dlpack(name, opened);
+        opened->exporter == Py_None ? from_buffer(name, opened) : from_dlpack(name, opened);
     if (!is_open)
         array_close(opened);
     return is_open;

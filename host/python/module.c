@@ -103,11 +103,13 @@ const handle_kind device_kind = {"rafter.device", close_device};
 static PyObject *open_device(PyObject *module, PyObject *arguments) {
     const char *spec;
     PyObject *subject;
-    const rafter_kernel *kernel = NULL;
     rafter_device *device;
-    if (!PyArg_ParseTuple(arguments, "zO", &spec, &subject) ||
-        (PyCapsule_IsValid(subject, kernel_kind.name) && !to_kernel(subject, &kernel)) ||
-        !WITHOUT_GIL(kernel ? rafter_kernel_open_device(kernel, spec, &device)
+    if (!PyArg_ParseTuple(arguments, "zO", &spec, &subject))
+        return NULL;
+    const rafter_kernel *kernel = PyCapsule_IsValid(subject, kernel_kind.name)
+                                      ? PyCapsule_GetPointer(subject, kernel_kind.name)
+                                      : NULL;
+    if (!WITHOUT_GIL(kernel ? rafter_kernel_open_device(kernel, spec, &device)
                             : rafter_device_open(spec, &device)))
         return NULL;
     const rafter_device_info *info = rafter_device_describe(device);

@@ -15,10 +15,15 @@ typedef struct token {
     const char *start, *end;
 } token;
 
+static const char *skip_comment(const char *at) {
+    const char *close = strstr(at + 2, "*/");
+    return close ? close + 2 : at + strlen(at);
+}
+
 static const char *skip_gap(const char *at) {
     for (;;) {
         if (strncmp(at, "/*", 2) == 0)
-            at = strstr(at + 2, "*/") ? strstr(at + 2, "*/") + 2 : at + strlen(at);
+            at = skip_comment(at);
         else if (strncmp(at, "//", 2) == 0)
             at += strcspn(at, "\n");
         else if (strncmp(at, "\\\n", 2) == 0 || strncmp(at, "\\\r\n", 3) == 0)
@@ -142,8 +147,7 @@ static void open_kernel(translator *state) {
 /* Expressions */
 
 /* To C++, `(float4)(a, b, c, d)` is a cast of `d`. Macros may hide the type and the commas, so
- * every
- * `(T)(…)` is rewritten, but for a cast that applies to more than its parentheses. */
+ * every `(T)(…)` is rewritten, but for a cast that applies to more than its parentheses. */
 static bool starts_literal(token previous, token open) {
     const bool is_call = is_word(previous) && previous.end == open.start && !is(previous, "return");
     const bool is_test = is(previous, "if") || is(previous, "while");
