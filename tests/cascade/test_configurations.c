@@ -149,7 +149,11 @@ void add_tests(Suite *suite) {
     const char *more = getenv("RAFTER_TEST_SAMPLES");
     tcase_add_loop_test(add_case(suite, "sampled"), sampled_configuration_matches, 0,
                         more ? (int)strtol(more, NULL, 10) : SAMPLES);
-    tcase_add_loop_test(add_case(suite, "largest"), largest_window_matches, 0, 2);
+    tcase_add_loop_test(add_case(suite, "largest"), largest_window_matches, 0, 1);
+    /* Under compute-sanitizer, one work-item takes minutes over such a tile, and holds the GPU. */
+    TCase *alone = add_case(suite, "largest alone");
+    tcase_set_tags(alone, "unsanitizable");
+    tcase_add_loop_test(alone, largest_window_matches, 1, 2);
     tcase_add_loop_test(tests, longest_window_matches, 0, 2);
     tcase_add_test(tests, limit_of_the_built_kernel_gives_smaller_groups);
     tcase_add_loop_test(add_case(suite, "limits"), small_gpu_gets_a_configuration_that_fits, 0, 2);
