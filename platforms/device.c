@@ -20,16 +20,22 @@ rafter_status rf_device_keep_unless(rafter_status status, rafter_device **device
     return status;
 }
 
-rafter_status rf_device_open(const char *spec, rf_language preferred, rafter_device **device) {
+rafter_status rf_device_open_context(const char *spec, rf_language preferred,
+                                     rafter_device **device) {
     RF_TRY(rf_refuse_after_fork());
     size_t index;
     RF_TRY(rf_device_find(spec, preferred, &index));
     const rf_device_entry *entry = rf_device_entry_at(index);
     RF_TRY(rf_device_start(entry, device));
-    rafter_status status = entry->backend->context_create(entry, &(*device)->context);
-    if (!status)
-        status = entry->backend->queue_create((*device)->context, false, &(*device)->queue);
-    return rf_device_keep_unless(status, device);
+    return rf_device_keep_unless(entry->backend->context_create(entry, &(*device)->context),
+                                 device);
+}
+
+rafter_status rf_device_open(const char *spec, rf_language preferred, rafter_device **device) {
+    RF_TRY(rf_device_open_context(spec, preferred, device));
+    rafter_device *opened = *device;
+    return rf_device_keep_unless(
+        opened->backend->queue_create(opened->context, false, &opened->queue), device);
 }
 
 rafter_status rafter_device_open(const char *spec, rafter_device **device) {

@@ -31,8 +31,11 @@ const rf_device_entry *rf_device_entry_at(size_t index);
 rafter_status rf_device_find(const char *spec, rf_language preferred, size_t *index);
 rafter_status rf_device_open(const char *spec, rf_language preferred, rafter_device **device);
 
-/* Opening in steps: a handle without its context and queue, which is closed again on failure. */
+/* Opening in steps: a handle without its context and queue, or one without its queue alone, which
+ * is closed again on failure. */
 rafter_status rf_device_start(const rf_device_entry *entry, rafter_device **device);
+rafter_status rf_device_open_context(const char *spec, rf_language preferred,
+                                     rafter_device **device);
 rafter_status rf_device_keep_unless(rafter_status status, rafter_device **device);
 
 rafter_device *rf_device_retain(rafter_device *device);

@@ -204,8 +204,9 @@ static void release(build *b) {
         free(blocks[i]);
 }
 
+/* Rafter's own sources all turn contraction off. Of a user's, only a first build can tell. */
 rafter_status rf_cuda_compile(const rf_source *source, int capability, FILE *binary) {
-    for (bool unfused = false;; unfused = true) {
+    for (bool unfused = !source->entry;; unfused = true) {
         build b = {.source = source, .capability = capability, .unfused = unfused};
         const rafter_status status = run(&b, binary);
         const bool again = status && !unfused && b.log && strstr(b.log, RF_WANTS_UNFUSED);

@@ -25,16 +25,9 @@ rafter_status rafter_device_from_cuda(int ordinal, struct CUstream_st *stream,
     RF_REQUIRE(device);
     *device = NULL;
     char spec[32];
-    size_t index;
     snprintf(spec, sizeof spec, "cuda:%d", ordinal);
-    RF_TRY(rf_refuse_after_fork());
-    RF_TRY(rafter_device_find(spec, &index));
-    RF_TRY(rf_device_start(rf_device_entry_at(index), device));
-    rafter_status status =
-        rf_cuda_backend.context_create(rf_device_entry_at(index), &(*device)->context);
-    if (!status)
-        status = borrow_stream(*device, stream);
-    return rf_device_keep_unless(status, device);
+    RF_TRY(rf_device_open_context(spec, RF_CUDA_CPP, device));
+    return rf_device_keep_unless(borrow_stream(*device, stream), device);
 }
 
 /* A kernel's access to a wrong address would ruin the caller's whole context. */
