@@ -28,6 +28,7 @@ typedef struct rf_unit {
     int items, groups;
     int registers;
     int local_bytes;
+    bool has_ptx; /* kernels may hold NVIDIA's assembly */
 } rf_unit;
 
 enum { RF_MAX_DEVICES = 32 }; /* of one back end */

@@ -51,6 +51,12 @@ void rafter_buffer_destroy(rafter_buffer *buffer) {
     free(buffer);
 }
 
+bool rf_buffers_overlap(const rafter_buffer *a, const rafter_buffer *b) {
+    if (a->address && b->address)
+        return a->address < b->address + b->bytes && b->address < a->address + a->bytes;
+    return a->memory == b->memory && a->bytes > 0;
+}
+
 static rafter_status check_copy(const rafter_buffer *buffer, size_t offset, size_t bytes) {
     if (offset > buffer->bytes || bytes > buffer->bytes - offset)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "%zu bytes at offset %zu leave a buffer of %zu bytes",

@@ -20,7 +20,8 @@ struct rafter_buffer {
     rafter_device *device;
     rf_memory *memory;
     size_t bytes;
-    bool is_view; /* of the caller's own memory */
+    bool is_view;      /* of the caller's own memory */
+    uintptr_t address; /* of a view, where the back end has addresses; or 0 */
 };
 
 /* NULL past the end of this machine's list. */
@@ -46,6 +47,9 @@ rafter_status rf_expect_backend(const rafter_device *device, const char *name);
 /* Fails unless a plan on the one can run on the buffers, and the queue, of the other. */
 rafter_status rf_expect_same_context(const rafter_device *planned, const rafter_device *given);
 
+/* As far as can be told: OpenCL's sub-buffers are taken to be apart. */
+bool rf_buffers_overlap(const rafter_buffer *a, const rafter_buffer *b);
+
 /* Makes a handle that owns `contents.memory`, or else releases that. */
 rafter_status rf_buffer_adopt(rafter_buffer contents, rafter_buffer **buffer);
 
@@ -68,6 +72,15 @@ void rf_memory_destroy(const rafter_device *device, rf_memory *memory);
 static inline void rf_pass(rf_launch *launch, const void *value, size_t bytes) {
     launch->arguments[launch->argument_count].bytes = bytes;
     memcpy(launch->arguments[launch->argument_count++].value, value, bytes);
+}
+
+static inline size_t rf_real_bytes(rafter_arithmetic type) {
+    return type == RAFTER_F64 ? sizeof(double) : sizeof(float);
+}
+
+static inline void rf_pass_real(rf_launch *launch, rafter_arithmetic type, double value) {
+    const float single = (float)value;
+    rf_pass(launch, type == RAFTER_F64 ? (const void *)&value : &single, rf_real_bytes(type));
 }
 
 static inline void rf_pass_local(rf_launch *launch, size_t bytes) {

@@ -20,6 +20,13 @@ void rf_include_kernel(FILE *source, const char *name) {
     fprintf(source, "#error \"%s is not embedded\"\n", name);
 }
 
+void rf_include_reals(FILE *source, const rafter_device *device, rafter_arithmetic type) {
+    fprintf(source, "#define REAL_WORDS %d\n#define HAS_PTX %d\n", type == RAFTER_F64 ? 2 : 1,
+            device->unit.has_ptx);
+    rf_include_kernel(source, "prelude.cl");
+    rf_include_kernel(source, "real.cl");
+}
+
 static uint32_t checksum(const char *data, size_t bytes) {
     return (uint32_t)crc32_z(0, (const Bytef *)data, bytes);
 }

@@ -9,6 +9,9 @@
 /* Writes an embedded file of cl-kernels/, so that compiler messages give its name and lines. */
 void rf_include_kernel(FILE *source, const char *name);
 
+/* Writes prelude.cl, real.cl and the macros that they and teams.cl take from the host. */
+void rf_include_reals(FILE *source, const rafter_device *device, rafter_arithmetic type);
+
 /* Loads the module from the cache, or builds it and saves it there.
  * A cache that is missing, damaged or read-only costs time and nothing else. */
 rafter_status rf_program_obtain(rafter_device *device, const rf_source *source, rf_module **module);

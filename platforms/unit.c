@@ -16,12 +16,13 @@ rf_unit rf_nvidia_unit(int capability) {
                      .items = generations[i].items,
                      .groups = generations[i].groups,
                      .registers = 64 * KIB,
-                     .local_bytes = generations[i].local_kib * KIB};
+                     .local_bytes = generations[i].local_kib * KIB,
+                     .has_ptx = true};
 }
 
 /* A core runs one group at a time, whatever it needs. */
 rf_unit rf_typical_unit(const rafter_device_info *device) {
     if (device->type == RAFTER_DEVICE_CPU)
-        return (rf_unit){1, INT_MAX, 1, INT_MAX, INT_MAX};
-    return (rf_unit){32, 2048, 32, 64 * KIB, (int)RF_MIN(device->local_bytes, INT_MAX)};
+        return (rf_unit){1, INT_MAX, 1, INT_MAX, INT_MAX, false};
+    return (rf_unit){32, 2048, 32, 64 * KIB, (int)RF_MIN(device->local_bytes, INT_MAX), false};
 }

@@ -6,7 +6,7 @@
 
 #include <rafter/roofline.h>
 
-enum { RF_MAX_PARAMETERS = 48, RF_MAX_VALUES = 1024, RF_MAX_TRAITS = 8 };
+enum { RF_MAX_PARAMETERS = 48, RF_MAX_VALUES = 1024, RF_MAX_TRAITS = 16 };
 
 typedef struct rf_problem rf_problem;
 

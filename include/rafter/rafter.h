@@ -8,7 +8,9 @@
 #include <rafter/device.h>
 #include <rafter/interop.h>
 #include <rafter/kernel.h>
+#include <rafter/matrix.h>
 #include <rafter/roofline.h>
+#include <rafter/spmv.h>
 #include <rafter/status.h>
 #include <rafter/tune.h>
 

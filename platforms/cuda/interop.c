@@ -59,5 +59,7 @@ rafter_status rafter_buffer_from_cuda(rafter_device *device, void *address, size
     RF_REQUIRE(device);
     RF_TRY(rf_expect_backend(device, "cuda"));
     RF_TRY(check_memory((rf_cuda_device *)device->context, address, bytes));
-    return rf_buffer_adopt((rafter_buffer){device, address, bytes, .is_view = true}, buffer);
+    return rf_buffer_adopt(
+        (rafter_buffer){device, address, bytes, .is_view = true, .address = (uintptr_t)address},
+        buffer);
 }
