@@ -9,7 +9,8 @@
 #include <jansson.h>
 #include <rafter/kernel.h>
 
-enum { RF_MAX_SIZES = RF_MAX_TRAITS };
+enum { RF_MAX_SIZES = 8 };
+_Static_assert((int)RF_MAX_SIZES <= (int)RF_MAX_TRAITS, "each size is a trait");
 
 typedef enum rf_symbol_kind {
     RF_IS_PARAMETER,
