@@ -13,5 +13,6 @@
 #include <rafter/spmv.h>
 #include <rafter/status.h>
 #include <rafter/tune.h>
+#include <rafter/vector.h>
 
 #endif
