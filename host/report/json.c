@@ -100,6 +100,38 @@ json_t *tuning_as_json(const rafter_device_info *device, const rafter_tune_repor
         report->share_of_roof, "ended", describe_ending(report->ending, false));
 }
 
+json_t *spmv_layout_as_json(const rafter_spmv_layout *layout) {
+    return json_pack(
+        "{s:s, s:s, s:o, s:I, s:I, s:I, s:f, s:f, s:f, s:i}", "configuration",
+        layout->choice.configuration, "origin", describe_origin(layout->choice.origin, false),
+        "source", json_text(layout->choice.source), "bytes", (json_int_t)layout->bytes,
+        "held_bytes", (json_int_t)layout->held_bytes, "peak_bytes", (json_int_t)layout->peak_bytes,
+        "imbalance_before", layout->imbalance_before, "imbalance_after", layout->imbalance_after,
+        "padding", layout->padding, "launches", layout->launches);
+}
+
+static json_t *format_as_json(const rafter_spmv_format *format) {
+    if (format->obstacle)
+        return json_pack("{s:s, s:s, s:n, s:n, s:n}", "name", format->name, "obstacle",
+                         format->obstacle, "configuration", "bytes", "predicted_seconds");
+    return json_pack("{s:s, s:n, s:s, s:I, s:f}", "name", format->name, "obstacle", "configuration",
+                     format->configuration, "bytes", (json_int_t)format->bytes, "predicted_seconds",
+                     format->predicted_seconds);
+}
+
+json_t *spmv_explanation_as_json(const rafter_device_info *device,
+                                 const rafter_spmv_explanation *e) {
+    json_t *formats = json_array();
+    for (size_t i = 0; i < e->format_count; i++)
+        json_array_append_new(formats, format_as_json(&e->formats[i]));
+    json_t *all = explanation_as_json(device, &e->run);
+    json_object_update_new(all,
+                           json_pack("{s:o, s:f, s:o, s:s?}", "layout",
+                                     spmv_layout_as_json(&e->layout), "planning_seconds",
+                                     e->planning_seconds, "formats", formats, "advice", e->advice));
+    return all;
+}
+
 static json_t *sizes_as_json(const size_t sizes[3]) {
     return json_pack("[I, I, I]", (json_int_t)sizes[0], (json_int_t)sizes[1], (json_int_t)sizes[2]);
 }

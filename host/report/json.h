@@ -13,6 +13,12 @@ json_t *roofline_as_json(const rafter_device_info *device, const rafter_roofline
 json_t *explanation_as_json(const rafter_device_info *device, const rafter_explanation *e);
 json_t *tuning_as_json(const rafter_device_info *device, const rafter_tune_report *report);
 
+json_t *spmv_layout_as_json(const rafter_spmv_layout *layout);
+
+/* The members of explanation_as_json, and "layout", "planning_seconds", "formats" and "advice". */
+json_t *spmv_explanation_as_json(const rafter_device_info *device,
+                                 const rafter_spmv_explanation *e);
+
 /* What a user's kernel adds to its tuning or its explanation. */
 json_t *setup_as_json(const rafter_kernel *kernel, const rafter_kernel_setup *setup);
 
