@@ -6,6 +6,7 @@
 #include <rafter/database.h>
 #include <rafter/detect.h>
 #include <rafter/device.h>
+#include <rafter/files.h>
 #include <rafter/interop.h>
 #include <rafter/kernel.h>
 #include <rafter/matrix.h>
