@@ -6,8 +6,10 @@ target_compile_features(opencv_peer PRIVATE cxx_std_17)
 target_include_directories(opencv_peer SYSTEM PRIVATE ${OPENCV_INCLUDE})
 target_link_libraries(opencv_peer PUBLIC ${OPENCV_LIBRARIES})
 
+add_library(bench_check STATIC check.c)
+
 add_library(bench_pictures STATIC picture.c)
-target_link_libraries(bench_pictures PUBLIC rafter_photos)
+target_link_libraries(bench_pictures PUBLIC bench_check rafter_photos)
 
 foreach(program bench_detect bench_calls)
   add_executable(${program} ${program}.c measure.c)
@@ -27,4 +29,5 @@ target_link_libraries(clblast_peer PRIVATE bench_pictures rafter_base rafter_int
 
 # The sparse products' peers on NVIDIA's GPUs are built where the toolkit is found.
 find_package(CUDAToolkit)
+add_subdirectory(sparse)
 include(solver.cmake OPTIONAL)

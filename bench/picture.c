@@ -4,13 +4,6 @@
 
 #include <string.h>
 
-void check(rafter_status status) {
-    if (status) {
-        fprintf(stderr, "bench: %s\n", *rafter_last_error() ? rafter_last_error() : rf_error());
-        exit(EXIT_FAILURE);
-    }
-}
-
 rafter_image load_picture(const char *spec, rafter_pixel_format format) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", spec);

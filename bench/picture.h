@@ -2,9 +2,9 @@
 #ifndef BENCH_PICTURE_H
 #define BENCH_PICTURE_H
 
-#include <rafter/rafter.h>
+#include "bench/check.h"
 
-void check(rafter_status status);
+#include <rafter/rafter.h>
 
 /* "PATH" or "PATH@WxH", which resizes it. Grey or BGR, as `format` says; the caller frees the
  * pixels. */

@@ -1,0 +1,18 @@
+/* In the benchmarks, any failure ends the program. */
+#ifndef BENCH_CHECK_H
+#define BENCH_CHECK_H
+
+#include <rafter/status.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void check(rafter_status status);
+
+/* Both take a literal format and its arguments. */
+#define COMPLAIN(...) (fprintf(stderr, "bench: " __VA_ARGS__), fputc('\n', stderr))
+#define GIVE_UP(...) (COMPLAIN(__VA_ARGS__), exit(EXIT_FAILURE))
+
+/* Zeroed, and never NULL. */
+void *allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+
+#endif
