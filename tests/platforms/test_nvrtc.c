@@ -1,9 +1,11 @@
 /* Every kernel through NVRTC, for two architectures. It needs no GPU. */
 #include "host/cascade/scanner.h"
 #include "host/kernel/operation.h"
+#include "host/vector/operation.h"
 #include "platforms/cuda/compile.h"
 #include "platforms/cuda/toolkit.h"
 #include "platforms/cuda/translate.h"
+#include "platforms/unit.h"
 #include "tests/support/fixtures.h"
 #include "tuner/planner.h"
 #include "tuner/roofline/roofline.h"
@@ -67,6 +69,23 @@ START_TEST(detector_compiles) {
     const rf_problem problem = rf_detect_problem(&gpu, cascade);
     compile_problem(&problem, detectors[_i][1]);
     rafter_cascade_destroy(cascade);
+}
+END_TEST
+
+/* The plan counts on two groups of 512 for each compute unit, and so on at most 64 registers. */
+START_TEST(vector_kernels_compile) {
+    static const char *const kernels[] = {"vector_dot", "vector_norm", "vector_axpby",
+                                          "vector_axpby_dot"};
+    gpu.unit = rf_nvidia_unit(90);
+    const rf_vector_shape shape = {_i ? RAFTER_F64 : RAFTER_F32, 1 << 20};
+    const rf_problem problem = rf_vector_problem(&gpu, &shape);
+    compile_problem(&problem, NULL);
+    for (size_t i = 0; i < RF_COUNT(kernels); i++) {
+        binary.entry = kernels[i];
+        const rafter_usage usage = rf_cuda_usage(&binary);
+        ck_assert_msg(usage.registers > 0 && usage.registers <= 64 && usage.stack_bytes == 0, "%s",
+                      binary.log);
+    }
 }
 END_TEST
 
@@ -207,6 +226,7 @@ void add_tests(Suite *suite) {
         return;
     TCase *tests = add_case(suite, "nvrtc");
     tcase_add_loop_test(tests, detector_compiles, 0, RF_COUNT(detectors));
+    tcase_add_loop_test(tests, vector_kernels_compile, 0, 2);
     tcase_add_test(tests, probes_compile);
     tcase_add_loop_test(tests, example_compiles, 0, RF_COUNT(examples));
     tcase_add_test(tests, arguments_and_spills_are_told);
