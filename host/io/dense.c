@@ -27,7 +27,7 @@ rafter_status rf_dense_from_fortran(rafter_dense *dense, const char *path) {
     const rafter_shape *shape = &dense->shape;
     rafter_dense ordered = *dense;
     RF_TRY(rf_dense_allocate(&ordered, path));
-    int64_t strides[RAFTER_MAX_DIMENSIONS];
+    int64_t strides[RAFTER_MAX_DIMENSIONS] = {0};
     for (int i = 0; i < shape->dimensions; i++)
         strides[i] = i == 0 ? 1 : strides[i - 1] * shape->sizes[i - 1];
 

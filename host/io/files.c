@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A file whose header has been read. */
 typedef struct source {
@@ -20,16 +21,42 @@ static void close_source(source *s) {
     rf_stream_close(&s->stream);
 }
 
+/* Of a file that is neither format: says what it is instead, if that is a common mistake. */
+static rafter_status name_other_format(const source *s, rafter_status status) {
+    static const struct {
+        size_t offset;
+        const char *signature, *advice;
+    } formats[] = {
+        {257, "ustar", "a tar archive: unpack it, and name the matrix in it"},
+        {0, "PK\3\4", "a zip or .npz archive: use scipy.io.mmwrite or numpy.save, or unpack it"},
+        {0, "BZh", "compressed with bzip2: unpack it, or use gzip"},
+        {1, "7zXZ", "compressed with xz: unpack it, or use gzip"},
+        {0, "\x28\xb5\x2f\xfd", "compressed with zstd: unpack it, or use gzip"},
+        {0, "\xff\xfe", "UTF-16 text: save it as UTF-8"},
+        {0, "\xfe\xff", "UTF-16 text: save it as UTF-8"},
+    };
+    const rf_bytes *start = &s->lines.ahead;
+    for (size_t i = 0; s->lines.number == 1 && i < RF_COUNT(formats); i++) {
+        const size_t length = strlen(formats[i].signature);
+        if (formats[i].offset + length <= start->count &&
+            memcmp(start->items + formats[i].offset, formats[i].signature, length) == 0)
+            return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "%s is %s", s->stream.path, formats[i].advice);
+    }
+    return status;
+}
+
 static rafter_status open_source(const char *path, source *s) {
     *s = (source){.lines.stream = &s->stream};
     RF_TRY(rf_stream_open(path, &s->stream));
     s->is_npy = s->stream.first_byte == RF_NPY_FIRST_BYTE;
-    const rafter_status status = s->is_npy ? rf_npy_read_header(&s->stream, &s->npy)
-                                           : rf_market_read_header(&s->lines, &s->market);
+    rafter_status status = s->is_npy ? rf_npy_read_header(&s->stream, &s->npy)
+                                     : rf_market_read_header(&s->lines, &s->market);
     s->is_sparse = !s->is_npy && !s->market.is_array;
     s->shape = s->is_npy ? s->npy.shape : s->market.shape;
-    if (status)
+    if (status) {
+        status = name_other_format(s, status);
         close_source(s);
+    }
     return status;
 }
 

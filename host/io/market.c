@@ -69,11 +69,6 @@ static rafter_status parse_size(const char **at, const char *what, int64_t *size
     return RAFTER_OK;
 }
 
-/* Of an entry's line. */
-static int word_count(const rf_market *header) {
-    return (header->is_array ? 0 : header->shape.dimensions) + !header->is_pattern;
-}
-
 static rafter_status parse_sizes(const char *at, int64_t most_bytes, rf_market *header) {
     rafter_shape *shape = &header->shape;
     RF_TRY(parse_size(&at, "the number of rows", &shape->sizes[0]));
@@ -92,7 +87,8 @@ static rafter_status parse_sizes(const char *at, int64_t most_bytes, rf_market *
         return RF_FAIL(RAFTER_ERROR_FORMAT,
                        "a matrix with a symmetry must be square, not %" PRId64 " x %" PRId64, rows,
                        columns);
-    if (header->entries > most_bytes / 2 / word_count(header))
+    const int words = header->is_array ? 1 : shape->dimensions + !header->is_pattern;
+    if (header->entries * words > most_bytes / 2)
         return RF_FAIL(RAFTER_ERROR_FORMAT,
                        "the header promises %" PRId64 " entries, more than the file can hold",
                        header->entries);

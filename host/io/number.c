@@ -2,7 +2,6 @@
  * both bounds round alike, which is nearly always, that is the result; strtod decides the rest. */
 #include "host/io/number.h"
 
-#include <endian.h>
 #include <float.h>
 #include <locale.h>
 #include <math.h>
@@ -47,24 +46,6 @@ static void prepare(void) {
     }
 }
 
-/* Appends a run of digits, eight at a time where it can. Too many wrap around. */
-static inline const char *scan_digits(const char *at, uint64_t *digits) {
-    const uint64_t ones = 0x0101010101010101;
-    for (;; at += 8) {
-        uint64_t word;
-        memcpy(&word, at, sizeof word);
-        word = le64toh(word) ^ '0' * ones;
-        if ((word | (word + 6 * ones)) & 0xf0 * ones)
-            break;
-        word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-        word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-        *digits = *digits * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
-    }
-    for (; rf_is_digit(*at); at++)
-        *digits = *digits * 10 + (uint64_t)(*at - '0');
-    return at;
-}
-
 static void keep_leading_digits(const char *at, const char *end, decimal *number) {
     number->digits = 0;
     for (int kept = 0; at < end; at++) {
@@ -88,7 +69,7 @@ static const char *scan_significand(const char *start, decimal *number) {
     int64_t count = at - start;
     if (*at == '.') {
         const char *fraction = at + 1;
-        at = scan_digits(fraction, &number->digits);
+        at = rf_scan_digits(fraction, &number->digits);
         number->exponent = fraction - at;
         count += at - fraction;
     }

@@ -31,8 +31,10 @@ rafter_status rf_stream_open(const char *path, rf_stream *stream) {
     gzungetc(stream->first_byte, stream->file);
     struct stat file;
     if (stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-        file.st_size < INT64_MAX / BEST_DEFLATE_RATIO)
+        file.st_size < INT64_MAX / BEST_DEFLATE_RATIO) {
+        stream->stored_bytes = file.st_size;
         stream->most_bytes = file.st_size * (gzdirect(stream->file) ? 1 : BEST_DEFLATE_RATIO);
+    }
     return RAFTER_OK;
 }
 

@@ -10,8 +10,9 @@
 typedef struct rf_stream {
     const char *path;
     gzFile file;
-    int first_byte;     /* -1 if there is none */
-    int64_t most_bytes; /* that it can hold: INT64_MAX for a pipe */
+    int first_byte;       /* -1 if there is none */
+    int64_t stored_bytes; /* 0 for a pipe */
+    int64_t most_bytes;   /* that it can hold: INT64_MAX for a pipe */
 } rf_stream;
 
 rafter_status rf_stream_open(const char *path, rf_stream *stream);

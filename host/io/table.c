@@ -10,8 +10,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { MAX_THREADS = 16 };
+enum { MAX_THREADS = 16, LARGE_COLUMN_BYTES = 4 << 20 };
 
 rafter_status rf_table_reserve(rf_table *table, size_t wanted) {
     if (wanted <= table->capacity)
@@ -34,8 +35,7 @@ void rf_table_release(rf_table *table) {
 typedef struct reading {
     const rf_grammar *grammar;
     const char *path;
-    _Atomic rafter_status status; /* the first failure in the file's order */
-    char message[RF_MESSAGE_SIZE];
+    atomic_bool failed;
 
     pthread_mutex_t source_lock;
     rf_lines *lines;
@@ -48,6 +48,8 @@ typedef struct reading {
     rf_table *result;
     size_t turn, copying;
     int64_t line_count, entries;
+    rafter_status status; /* the first failure in the file's order */
+    char message[RF_MESSAGE_SIZE];
 } reading;
 
 typedef struct chunk {
@@ -87,7 +89,7 @@ static void *work(void *context);
 /* Each chunk that others follow starts one more thread, so that a small file starts none. */
 static bool take_chunk(reading *r, chunk *c) {
     pthread_mutex_lock(&r->source_lock);
-    const bool taken = !r->exhausted && !r->status;
+    const bool taken = !r->exhausted && !atomic_load(&r->failed);
     if (taken) {
         c->turn = r->chunks++;
         c->status = rf_next_chunk(r->lines, &c->text);
@@ -121,8 +123,10 @@ static void deliver_chunk(reading *r, chunk *c) {
     pthread_mutex_lock(&r->result_lock);
     while (r->turn != c->turn)
         pthread_cond_wait(&r->changed, &r->result_lock);
-    if (!r->status && (r->status = admit_chunk(r, c)))
+    if (!r->status && (r->status = admit_chunk(r, c))) {
         snprintf(r->message, sizeof r->message, "%s", rf_error());
+        atomic_store(&r->failed, true);
+    }
     const size_t count = r->status ? 0 : c->table.count;
     const rf_table before = *r->result;
     r->result->count += count;
@@ -156,7 +160,23 @@ static void *work(void *context) {
     return NULL;
 }
 
+/* Growing holds up all threads, so there is room at once for as much of the promise as the file's
+ * size makes likely. Huge pages spare them most page faults, where the system has them. */
+static rafter_status reserve_likely(const rf_stream *stream, const rf_grammar *grammar,
+                                    rf_table *table) {
+    const size_t entries = (size_t)RF_MIN(grammar->entries, stream->stored_bytes / 2);
+    RF_TRY(rf_table_reserve(table, entries * grammar->most_records));
+    for (int i = 0; i < RF_TABLE_COLUMNS; i++) {
+        const size_t bytes = table->capacity * table->widths[i];
+        const size_t offset = (uintptr_t)table->columns[i] % (size_t)sysconf(_SC_PAGESIZE);
+        if (bytes >= LARGE_COLUMN_BYTES)
+            madvise((char *)table->columns[i] - offset, offset + bytes, MADV_HUGEPAGE);
+    }
+    return RAFTER_OK;
+}
+
 rafter_status rf_read_table(rf_lines *lines, const rf_grammar *grammar, rf_table *table) {
+    RF_TRY(reserve_likely(lines->stream, grammar, table));
     reading r = {.grammar = grammar,
                  .path = lines->stream->path,
                  .source_lock = PTHREAD_MUTEX_INITIALIZER,

@@ -28,7 +28,7 @@ typedef struct rf_grammar {
     int64_t entries;     /* that the file promises */
 } rf_grammar;
 
-/* Reads all the remaining lines. Memory grows with what is there, not with what is promised.
+/* Reads all the remaining lines. Memory grows with the file, not with what it promises.
  * The caller releases the table, on failure too. */
 rafter_status rf_read_table(rf_lines *lines, const rf_grammar *grammar, rf_table *table);
 
