@@ -21,3 +21,19 @@ if(TARGET CUDA::cusparse AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
 else()
   target_compile_definitions(bench_products PUBLIC BENCH_CUDA=0)
 endif()
+
+find_package(OpenMP)
+pkg_check_modules(Librsb IMPORTED_TARGET librsb)
+find_library(GRAPHBLAS_LIBRARY graphblas)
+find_path(GRAPHBLAS_INCLUDE GraphBLAS.h PATH_SUFFIXES suitesparse)
+find_path(VIENNACL_INCLUDE viennacl/compressed_matrix.hpp)
+if(OpenMP_FOUND AND Librsb_FOUND AND GRAPHBLAS_LIBRARY AND GRAPHBLAS_INCLUDE AND VIENNACL_INCLUDE)
+  # ViennaCL is slow to compile, so this is built only when it is asked for.
+  add_executable(bench_sparse_cpu EXCLUDE_FROM_ALL bench_sparse_cpu.c graphblas_peer.c librsb_peer.c
+    viennacl_peer.cpp)
+  target_compile_features(bench_sparse_cpu PRIVATE cxx_std_17)
+  target_include_directories(bench_sparse_cpu SYSTEM PRIVATE ${GRAPHBLAS_INCLUDE} ${VIENNACL_INCLUDE})
+  target_link_libraries(bench_sparse_cpu PRIVATE bench_products rafter_static rafter_base
+    PkgConfig::Librsb ${GRAPHBLAS_LIBRARY} OpenMP::OpenMP_C OpenMP::OpenMP_CXX)
+  set_target_properties(bench_sparse_cpu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+endif()

@@ -48,21 +48,28 @@ static void fill_slices(void *context, size_t first, size_t end) {
         }
 }
 
+static int64_t slice_slots(const host_matrix *matrix, size_t slice, size_t slice_rows) {
+    int64_t longest = 0;
+    for (size_t row = slice * slice_rows; row < (slice + 1) * slice_rows; row++)
+        longest = RF_MAX(longest, row_length(matrix, row));
+    return longest * (int64_t)slice_rows;
+}
+
+bool is_worth_padding(const host_matrix *matrix, size_t slice_rows) {
+    int64_t slots = 0;
+    for (size_t slice = 0; slice < rf_divide_up(matrix->rows, slice_rows); slice++)
+        slots += slice_slots(matrix, slice, slice_rows);
+    return slots <= RF_MIN(2 * (int64_t)matrix->entries, RAFTER_MAX_MATRIX_SIZE);
+}
+
 bool make_slices(const host_matrix *matrix, rafter_arithmetic type, layout *slices) {
+    if (!is_worth_padding(matrix, SLICE_ROWS))
+        return false;
     const size_t count = rf_divide_up(matrix->rows, SLICE_ROWS);
     int32_t *offsets = allocate(count + 1, sizeof *offsets);
-    int64_t slots = 0;
-    for (size_t slice = 0; slice < count; slice++) {
-        int64_t longest = 0;
-        for (size_t row = slice * SLICE_ROWS; row < (slice + 1) * SLICE_ROWS; row++)
-            longest = RF_MAX(longest, row_length(matrix, row));
-        slots += longest * SLICE_ROWS;
-        if (slots > RF_MIN(2 * (int64_t)matrix->entries, INT32_MAX)) {
-            free(offsets);
-            return false;
-        }
-        offsets[slice + 1] = (int32_t)slots;
-    }
+    for (size_t slice = 0; slice < count; slice++)
+        offsets[slice + 1] = (int32_t)slice_slots(matrix, slice, SLICE_ROWS);
+    const size_t slots = accumulate(offsets, count);
     *slices = (layout){count + 1, slots, slots, .offsets = offsets};
     conversion c = allocate_layout(matrix, type, slices);
     in_parallel(count, ROWS_PER_CHUNK / SLICE_ROWS, fill_slices, &c);

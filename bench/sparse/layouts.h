@@ -12,8 +12,11 @@ typedef struct layout {
     void *values;
 } layout;
 
-/* Sliced ELLPACK: each slice is stored by columns, and padded with zeros in column -1. False if
- * that more than doubles the entries. */
+/* Whether padding each slice's rows to its longest at most doubles the entries. */
+bool is_worth_padding(const host_matrix *matrix, size_t slice_rows);
+
+/* Sliced ELLPACK, if that is worth it: each slice is stored by columns, and padded with zeros in
+ * column -1. */
 bool make_slices(const host_matrix *matrix, rafter_arithmetic type, layout *slices);
 
 /* BSR, with the matrix's own block. */

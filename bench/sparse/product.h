@@ -9,7 +9,7 @@
 
 typedef struct product {
     const testbed *bed;
-    reference reference; /* which has the matrix, the type and the number of vectors */
+    struct reference reference; /* which has the matrix, the type and the number of vectors */
     device_array offsets, indices, values, x, y;
     void *result; /* room for y on the host */
     int failures; /* wrong results so far, each of which was reported */

@@ -84,7 +84,14 @@ double probe_seconds(const testbed *bed, queue_run *run, void *context) {
     return time_burst(bed, run, context, 1);
 }
 
+/* OpenMP's threads spin for some milliseconds after their work, and would slow the next side. */
+static void let_threads_fall_asleep(void) {
+    nanosleep(&(struct timespec){.tv_nsec = 30000000}, NULL);
+}
+
 double median_seconds(const testbed *bed, queue_run *run, void *context) {
+    if (!bed || rafter_device_describe(bed->device)->type == RAFTER_DEVICE_CPU)
+        let_threads_fall_asleep();
     run(context);
     const double probe = probe_seconds(bed, run, context);
     const int burst = (int)RF_MIN(burst_seconds / probe + 1, LONGEST_BURST);
