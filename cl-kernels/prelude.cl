@@ -8,6 +8,8 @@
 typedef uint uint32_t;
 
 #define INLINE static inline __attribute__((always_inline))
+#define UNROLLED(i, count) _Pragma("unroll") for (uint i = 0; i < (count); i++)
+#define ROLLED _Pragma("unroll 1")
 
 /* NVIDIA's assembler ignores the cap on registers for a kernel that states its group size. */
 #ifdef REGISTERS_CAPPED

@@ -2,8 +2,6 @@
  *
  * `Native` is the device's own vector of floats; on a GPU, one float. */
 
-#define UNROLLED(i, count) _Pragma("unroll") for (uint i = 0; i < (count); i++)
-#define ROLLED _Pragma("unroll 1")
 
 /* `step` gives the next x; it may use the number `i` of the step within the round. */
 #define RUN_CHAINS(Type, chains, step)                       \

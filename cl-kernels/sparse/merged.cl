@@ -1,0 +1,82 @@
+/* The merged format on a GPU: a work-item for each piece, and a group for each tile.
+ *
+ * With PERSISTENT, a group takes the tiles that the schedule gives it, and can keep the HOT part of
+ * x in local memory for all of them. */
+
+INLINE real x_at(READ(real, x), const __local real *hot, uint column) {
+#if HOT
+    real value;
+    if (column < RF_HOT)
+        value = x[column];
+    if (column >= RF_HOT)
+        value = hot[column - RF_HOT];
+    return value;
+#else
+    return x[column];
+#endif
+}
+
+INLINE void multiply_piece(real *sums, Reader reader, uint column_bytes, READ(real, x),
+                           const __local real *hot) {
+    ROLLED for (uint step = 0; step < reader.steps; step += STEPS) {
+        Batch batch;
+        read_batch(&batch, reader, step, column_bytes);
+        real factors[STEPS][BLOCK];
+        UNROLLED (i, STEPS)
+            UNROLLED (j, BLOCK)
+                factors[i][j] = batch.holds[i] ? x_at(x + j, hot, batch.columns[i] * BLOCK) : 0;
+        UNROLLED (i, STEPS)
+            UNROLLED (cell, CELLS)
+                sums[cell / BLOCK] = fma(batch.values[i][cell], factors[i][cell % BLOCK], sums[cell / BLOCK]);
+    }
+}
+
+#if HOT
+/* One gather serves all groups, which then copy its result in whole lines. */
+KERNEL_FOR(GROUP) void gather_hot(PRODUCT) {
+    if (get_global_id(0) < HOT)
+        hot_x[get_global_id(0)] = x[hot_columns[get_global_id(0)]];
+}
+
+KERNEL_FOR(GROUP) void multiply(PRODUCT, __local real *hot) {
+    for (uint i = get_local_id(0); i < HOT; i += GROUP)
+        hot[i] = hot_x[i];
+    group_barrier(CLK_LOCAL_MEM_FENCE);
+#else
+KERNEL_FOR(GROUP) void multiply(PRODUCT) {
+    const __local real *hot = 0;
+#endif
+    __local real scratch[GROUP];
+    const uint group = get_group_id(0), item = get_local_id(0);
+    const uint end = PERSISTENT ? schedule[group + 1] : 1;
+    for (uint turn = PERSISTENT ? schedule[group] : 0; turn < end; turn++) {
+        const uint tile = PERSISTENT ? schedule[turn] : group, piece = tile * TILE + item;
+        const rf_slice slice = slice_at(slices, pieces, piece / HEIGHT);
+        const uint row = owner_of(owners, pieces, piece), lane = item % HEIGHT;
+        real sums[BLOCK] = {0};
+        if (is_narrow(slice)) {
+            multiply_piece(sums, open_piece(slice, lane, 2, columns, values, dictionary), 2, x, hot);
+        } else {
+            Reader reader = open_piece(slice, lane, 4, columns, values, dictionary);
+            if (COLUMNS == RF_PATTERNS) {
+                reader.columns = (const __global uchar *)(patterns + columns[piece] * pieces.pattern_steps);
+                reader.base = row;
+            }
+            multiply_piece(sums, reader, 4, x, hot);
+        }
+
+        const uint team = team_of(pieces, piece), widest = team_of(pieces, tile * TILE);
+        if (widest > 1) {
+            UNROLLED (line, BLOCK)
+                sums[line] = team_sum(sums[line], 1, team, widest, scratch);
+        }
+        if (piece < pieces.count && (item & (team - 1)) == 0) {
+            UNROLLED (line, BLOCK) {
+                if (piece < pieces.of_giants)
+                    partials[tile * BLOCK + line] = sums[line];
+                else
+                    UPDATE(y[row * BLOCK + line], sums[line]);
+            }
+        }
+    }
+}
