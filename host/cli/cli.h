@@ -39,11 +39,14 @@ int run_detect(int argc, char **argv);
 int run_devices(int argc, char **argv);
 int run_explain(int argc, char **argv);
 int run_kernel(int argc, char **argv);
+int run_spmv(int argc, char **argv);
 int run_tune(int argc, char **argv);
 int tune_detect(int argc, char **argv, tune_arguments *tuning);
 int tune_kernel(int argc, char **argv, tune_arguments *tuning);
+int tune_spmv(int argc, char **argv, tune_arguments *tuning);
 int explain_detect(int argc, char **argv, explain_arguments *explaining);
 int explain_kernel(int argc, char **argv, explain_arguments *explaining);
+int explain_spmv(int argc, char **argv, explain_arguments *explaining);
 
 /* Takes over the library's message where `status` is a failure. */
 rafter_status from_library(rafter_status status);

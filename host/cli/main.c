@@ -10,6 +10,7 @@ static const command commands[] = {
     {"devices", run_devices, NULL, NULL},
     {"explain", run_explain, NULL, NULL},
     {"kernel", run_kernel, tune_kernel, explain_kernel},
+    {"spmv", run_spmv, tune_spmv, explain_spmv},
     {"tune", run_tune, NULL, NULL},
 };
 
@@ -17,6 +18,7 @@ static const char overview[] =
     "GPU kernels that tune themselves.\n\n"
     "Commands:\n"
     "  detect    find faces or other objects in photos or video\n"
+    "  spmv      multiply a sparse matrix by a vector or a dense matrix\n"
     "  kernel    verify and time a kernel of your own\n"
     "  tune      find the fastest settings, for a command or for a device\n"
     "  explain   show what limits a command, or a device's roofline\n"

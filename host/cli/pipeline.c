@@ -1,11 +1,11 @@
 /* Each worker takes the next photo or frame all the way, so there are no queues between steps. */
 #include "host/cli/pipeline.h"
 
+#include "base/cores.h"
 #include "host/cli/cli.h"
 #include "host/cli/draw.h"
 #include "host/cli/y4m.h"
 
-#include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -135,12 +135,9 @@ static void *work(void *context) {
 }
 
 static size_t count_workers(const detect_job *job) {
-    cpu_set_t cores;
-    const size_t available =
-        sched_getaffinity(0, sizeof cores, &cores) ? 1 : (size_t)CPU_COUNT(&cores);
     const size_t useful = job->inputs->has_video ? SIZE_MAX : job->inputs->files.count;
     /* One more than the cores, as one is always waiting for the device. */
-    return RF_MIN(RF_MIN(available + 1, useful), MAX_WORKERS);
+    return RF_MIN(RF_MIN(rf_core_count() + 1, useful), MAX_WORKERS);
 }
 
 rafter_status run_pipeline(const detect_job *job, result_printer *printer) {
