@@ -25,14 +25,17 @@ rafter_status rf_dense_allocate(rafter_dense *dense, const char *path) {
 
 rafter_status rf_dense_from_fortran(rafter_dense *dense, const char *path) {
     const rafter_shape *shape = &dense->shape;
+    const int64_t count = rf_element_count(shape);
+    if (count > 0 && (shape->dimensions == 0 || count == shape->sizes[0]))
+        return RAFTER_OK;
     rafter_dense ordered = *dense;
     RF_TRY(rf_dense_allocate(&ordered, path));
+    rf_prefer_huge_pages(ordered.values, (size_t)count * rf_value_bytes(dense->type));
     int64_t strides[RAFTER_MAX_DIMENSIONS] = {0};
     for (int i = 0; i < shape->dimensions; i++)
         strides[i] = i == 0 ? 1 : strides[i - 1] * shape->sizes[i - 1];
 
     int64_t indices[RAFTER_MAX_DIMENSIONS] = {0};
-    const int64_t count = rf_element_count(shape);
     for (int64_t to = 0, from = 0; to < count; to++) {
         rf_set_value(ordered.values, dense->type, to,
                      rf_value_at(dense->values, dense->type, from));
@@ -57,11 +60,12 @@ rafter_status rf_dense_to_entries(const rafter_dense *dense, rf_table *entries) 
     for (int64_t i = 0; i < count; i++)
         non_zeros += rf_value_at(dense->values, dense->type, i) != 0;
     RF_TRY(rf_table_reserve(entries, non_zeros));
-    for (int64_t i = 0; i < count; i++) {
-        const double value = rf_value_at(dense->values, dense->type, i);
-        if (value != 0)
-            rf_add_entry(entries, dense->type, i / columns, i % columns, value);
-    }
+    for (int64_t row = 0; row * columns < count; row++)
+        for (int64_t column = 0; column < columns; column++) {
+            const double value = rf_value_at(dense->values, dense->type, row * columns + column);
+            if (value != 0)
+                rf_add_entry(entries, dense->type, row, column, value);
+        }
     return RAFTER_OK;
 }
 

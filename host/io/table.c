@@ -12,7 +12,14 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { MAX_THREADS = 16, LARGE_COLUMN_BYTES = 4 << 20 };
+enum { MAX_THREADS = 16, LARGE_BYTES = 4 << 20 };
+
+void rf_prefer_huge_pages(void *memory, size_t bytes) {
+    if (bytes < LARGE_BYTES)
+        return;
+    const size_t offset = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)memory - offset, offset + bytes, MADV_HUGEPAGE);
+}
 
 rafter_status rf_table_reserve(rf_table *table, size_t wanted) {
     if (wanted <= table->capacity)
@@ -22,6 +29,7 @@ rafter_status rf_table_reserve(rf_table *table, size_t wanted) {
         if (table->widths[i] > 0) {
             capacity = table->capacity;
             RF_TRY(rf_reserve(&table->columns[i], &capacity, wanted, table->widths[i]));
+            rf_prefer_huge_pages(table->columns[i], capacity * table->widths[i]);
         }
     table->capacity = capacity;
     return RAFTER_OK;
@@ -160,23 +168,11 @@ static void *work(void *context) {
     return NULL;
 }
 
-/* Growing holds up all threads, so there is room at once for as much of the promise as the file's
- * size makes likely. Huge pages spare them most page faults, where the system has them. */
-static rafter_status reserve_likely(const rf_stream *stream, const rf_grammar *grammar,
-                                    rf_table *table) {
-    const size_t entries = (size_t)RF_MIN(grammar->entries, stream->stored_bytes / 2);
-    RF_TRY(rf_table_reserve(table, entries * grammar->most_records));
-    for (int i = 0; i < RF_TABLE_COLUMNS; i++) {
-        const size_t bytes = table->capacity * table->widths[i];
-        const size_t offset = (uintptr_t)table->columns[i] % (size_t)sysconf(_SC_PAGESIZE);
-        if (bytes >= LARGE_COLUMN_BYTES)
-            madvise((char *)table->columns[i] - offset, offset + bytes, MADV_HUGEPAGE);
-    }
-    return RAFTER_OK;
-}
-
 rafter_status rf_read_table(rf_lines *lines, const rf_grammar *grammar, rf_table *table) {
-    RF_TRY(reserve_likely(lines->stream, grammar, table));
+    /* Growing holds up all threads, so there is room at once for as much of the promise as the
+     * file's size makes likely. */
+    const size_t likely = (size_t)RF_MIN(grammar->entries, lines->stream->stored_bytes / 2);
+    RF_TRY(rf_table_reserve(table, likely * grammar->most_records));
     reading r = {.grammar = grammar,
                  .path = lines->stream->path,
                  .source_lock = PTHREAD_MUTEX_INITIALIZER,

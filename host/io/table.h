@@ -4,6 +4,9 @@
 
 #include "host/io/lines.h"
 
+/* Spares an array that is about to be filled most of its page faults, where the system can. */
+void rf_prefer_huge_pages(void *memory, size_t bytes);
+
 enum { RF_TABLE_COLUMNS = 3 };
 
 /* Starts zeroed but for the widths. */
