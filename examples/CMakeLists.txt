@@ -10,6 +10,9 @@ foreach(example detect_stream tune_kernel)
   target_link_libraries(${example} PRIVATE Rafter::rafter)
 endforeach()
 
+add_executable(conjugate_gradient conjugate_gradient.c cg.c poisson.c)
+target_link_libraries(conjugate_gradient PRIVATE Rafter::rafter m)
+
 find_path(OPENCV_INCLUDE opencv2/core.hpp PATH_SUFFIXES opencv4)
 find_library(OPENCV_CORE opencv_core)
 if(OPENCV_INCLUDE AND OPENCV_CORE AND (RAFTER_TESTS OR PROJECT_IS_TOP_LEVEL))
