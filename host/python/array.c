@@ -84,8 +84,8 @@ static PyObject *part(const array *opened, int which) {
     return PyTuple_GetItem(opened->exporter, which);
 }
 
-static const dl_exchange *exchange_of(const array *opened) {
-    const dl_exchange *exchange = PyCapsule_GetPointer(part(opened, EXPORT), "dlpack_exchange_api");
+static const dl_exchange *exchange_in(PyObject *capsule) {
+    const dl_exchange *exchange = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
     while (exchange && exchange->major != DL_MAJOR_VERSION && exchange->older)
         exchange = exchange->older;
     if (exchange && exchange->major != DL_MAJOR_VERSION)
@@ -99,7 +99,7 @@ static const dl_tensor *export_tensor(array *opened) {
         opened->capsule = PyObject_CallFunctionObjArgs(part(opened, EXPORT), opened->object, NULL);
         return opened->capsule ? PyCapsule_GetPointer(opened->capsule, "dltensor") : NULL;
     }
-    const dl_exchange *exchange = exchange_of(opened);
+    const dl_exchange *exchange = exchange_in(part(opened, EXPORT));
     if (!exchange || exchange->export_tensor(opened->object, &opened->managed) != 0)
         return NULL;
     opened->is_writable &= !(opened->managed->flags & DL_READ_ONLY);
@@ -190,23 +190,33 @@ PyObject *array_plan(const array *opened, PyObject *plans) {
     return plan;
 }
 
-bool array_stream(const array *opened, void **stream) {
-    if (PyCapsule_CheckExact(part(opened, EXPORT)))
-        return exchange_of(opened)->current_stream(DL_CUDA, opened->place, stream) == 0;
-    PyObject *number = PyObject_CallFunction(part(opened, STREAM), "i", opened->place);
+bool library_stream(PyObject *object, int place, void **stream) {
+    PyObject *exporter = exporter_of(object);
+    PyObject *export = exporter ? PyTuple_GetItem(exporter, EXPORT) : NULL;
+    if (!export)
+        return false;
+    if (PyCapsule_CheckExact(export)) {
+        const dl_exchange *exchange = exchange_in(export);
+        return exchange && exchange->current_stream(DL_CUDA, place, stream) == 0;
+    }
+    PyObject *number = PyObject_CallFunction(PyTuple_GetItem(exporter, STREAM), "i", place);
     *stream = number ? PyLong_AsVoidPtr(number) : NULL;
     Py_XDECREF(number);
     return !PyErr_Occurred();
 }
 
+bool follow_stream(stream_handle *last, int place, void *stream) {
+    if (last->device && last->stream == stream)
+        return true;
+    rafter_device_close(last->device);
+    last->stream = stream;
+    return succeeded(rafter_device_from_cuda(place, stream, &last->device));
+}
+
 bool array_wrap(const array *opened, void *stream, stream_handle *last, rafter_buffer **buffer,
                 size_t *before) {
-    if (!last->device || last->stream != stream) {
-        rafter_device_close(last->device);
-        last->stream = stream;
-        if (!succeeded(rafter_device_from_cuda(opened->place, stream, &last->device)))
-            return false;
-    }
+    if (!follow_stream(last, opened->place, stream))
+        return false;
     size_t bytes = opened->item_bytes;
     *before = 0;
     for (int axis = 0; axis < opened->rank; axis++) {

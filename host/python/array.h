@@ -7,6 +7,9 @@
 
 enum { ON_HOST = -1, MAX_RANK = 64 };
 
+/* Kernels are verified on aligned buffers, and may load vectors of this size from them. */
+enum { VECTOR_ALIGNMENT = 16 };
+
 typedef struct array {
     char *data;
     int place;     /* ON_HOST, or a CUDA device's ordinal */
@@ -40,14 +43,17 @@ void array_transfer(const array *opened, char *dense, bool back);
 /* A new reference to the plan for its place, from a rafter._devices.Plans. */
 PyObject *array_plan(const array *opened, PyObject *plans);
 
-/* Its library's present stream on its device. */
-bool array_stream(const array *opened, void **stream);
+/* The present stream, on that GPU, of the library whose array `object` is. */
+bool library_stream(PyObject *object, int place, void **stream);
 
 /* A handle for the stream that a plan last ran on. It starts zeroed, and the GIL guards it. */
 typedef struct stream_handle {
     rafter_device *device;
     void *stream;
 } stream_handle;
+
+/* Makes `last` a handle for `stream`. */
+bool follow_stream(stream_handle *last, int place, void *stream);
 
 /* A buffer on `stream` over all of the array's memory, which starts `*before` its first element. */
 bool array_wrap(const array *opened, void *stream, stream_handle *last, rafter_buffer **buffer,

@@ -35,6 +35,9 @@ extern const handle_kind device_kind, cascade_kind, kernel_kind;
 /* Takes over `pointer`. */
 PyObject *make_handle(const handle_kind *kind, void *pointer);
 
+/* Sets `*pointer` to what a handle of this kind holds, or raises and gives 0. */
+int unwrap(PyObject *handle, const handle_kind *kind, void *pointer);
+
 /* For PyArg_ParseTuple's "O&". */
 int to_device(PyObject *handle, void *device);
 int to_cascade(PyObject *handle, void *cascade);
@@ -51,6 +54,7 @@ static inline void *take_spare(spares *pool) {
 }
 
 /* Each file's functions. */
-extern PyMethodDef detector_functions[], kernel_functions[], tuner_functions[];
+extern PyMethodDef detector_functions[], kernel_functions[], matrix_functions[], spmv_functions[],
+    tuner_functions[];
 
 #endif

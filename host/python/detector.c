@@ -182,7 +182,7 @@ static PyObject *detect_in(detector_plan *plan, picture *given,
         return find_boxes(plan, &given->image, options);
     void *stream;
     rafter_buffer *buffer;
-    if (!array_stream(&given->array, &stream) ||
+    if (!library_stream(given->array.object, given->array.place, &stream) ||
         !array_wrap(&given->array, stream, &plan->last, &buffer, &given->image.offset))
         return NULL;
     given->image.pixels = NULL;

@@ -1,9 +1,6 @@
 /* Users' kernels: their specs, their data and their plans. */
 #include "host/python/array.h"
 
-/* Kernels are verified on aligned buffers, and may load vectors of this size from them. */
-enum { VECTOR_ALIGNMENT = 16 };
-
 static void destroy_kernel(void *kernel) {
     rafter_kernel_destroy(kernel);
 }
@@ -176,11 +173,12 @@ static bool run_on_host_arrays(kernel_plan *plan, const array *arrays) {
 }
 
 static bool find_common_stream(const kernel_plan *plan, const array *arrays, void **stream) {
-    if (!array_stream(&arrays[0], stream))
+    if (!library_stream(arrays[0].object, arrays[0].place, stream))
         return false;
     for (size_t i = 1; i < plan->count; i++) {
         void *own = *stream;
-        if (arrays[i].exporter != arrays[0].exporter && !array_stream(&arrays[i], &own))
+        if (arrays[i].exporter != arrays[0].exporter &&
+            !library_stream(arrays[i].object, arrays[i].place, &own))
             return false;
         if (own != *stream)
             return raise_array_error("the libraries of %s and %s must be on the same stream",

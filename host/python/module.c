@@ -65,7 +65,7 @@ PyObject *make_handle(const handle_kind *kind, void *pointer) {
     return handle;
 }
 
-static int unwrap(PyObject *handle, const handle_kind *kind, void *pointer) {
+int unwrap(PyObject *handle, const handle_kind *kind, void *pointer) {
     void *held = PyCapsule_GetPointer(handle, kind->name);
     memcpy(pointer, &held, sizeof held);
     return held != NULL;
@@ -140,6 +140,8 @@ PyMODINIT_FUNC PyInit__native(void) { /* NOLINT(bugprone-reserved-identifier): P
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddFunctions(module, detector_functions) ||
                    PyModule_AddFunctions(module, kernel_functions) ||
+                   PyModule_AddFunctions(module, matrix_functions) ||
+                   PyModule_AddFunctions(module, spmv_functions) ||
                    PyModule_AddFunctions(module, tuner_functions) ||
                    PyModule_AddStringConstant(module, "version", rafter_version())))
         Py_CLEAR(module);

@@ -1,4 +1,4 @@
-"""GPU kernels that tune themselves: OpenCV's cascades, and kernels of your own."""
+"""GPU kernels that tune themselves: OpenCV's cascades, sparse products, and kernels of your own."""
 
 from ._cascade import CascadeClassifier
 from ._devices import devices
@@ -14,7 +14,16 @@ from ._errors import (
 )
 from ._kernel import Kernel, explain, tune_kernel
 from ._native import version as __version__
-from ._reports import Device, Explanation, Roofline, Tuning
+from ._reports import (
+    Device,
+    Explanation,
+    Roofline,
+    SparseExplanation,
+    SparseFormat,
+    SparseLayout,
+    Tuning,
+)
+from ._sparse import SparseMatrix
 
 __all__ = [
     "ArgumentError",
@@ -29,6 +38,10 @@ __all__ = [
     "Kernel",
     "OutOfMemoryError",
     "Roofline",
+    "SparseExplanation",
+    "SparseFormat",
+    "SparseLayout",
+    "SparseMatrix",
     "Tuning",
     "UnsupportedError",
     "__version__",

@@ -23,7 +23,7 @@ class Exporter(NamedTuple):
     is_writable: Callable[[Any], bool]
 
 
-def _is_of(kind: type, library: str, name: str) -> bool:
+def is_of(kind: type, library: str, name: str) -> bool:
     return issubclass(kind, getattr(sys.modules.get(library), name, ()))
 
 
@@ -47,11 +47,11 @@ def _choose_exporter(kind: type) -> Exporter | None:
     if issubclass(kind, np.ndarray) or not hasattr(kind, "__dlpack__"):
         return None
     table = getattr(kind, "__dlpack_c_exchange_api__", None)
-    if _is_of(kind, "cupy", "ndarray"):
+    if is_of(kind, "cupy", "ndarray"):
         current = sys.modules["cupy"].cuda.get_current_stream
         export = table or methodcaller("__dlpack__", stream=NO_STREAM)
         return Exporter(export, lambda ordinal: current(ordinal).ptr, lambda _: True)
-    if _is_of(kind, "torch", "Tensor"):
+    if is_of(kind, "torch", "Tensor"):
         current = sys.modules["torch"].cuda.current_stream
         export = table or _export_on(NO_STREAM)
         return Exporter(export, lambda ordinal: current(ordinal).cuda_stream, _tensor_is_writable)
@@ -70,9 +70,9 @@ def like(model: Any, values: NDArray[Any]) -> Any:
     """The values in the model's library, and on its device."""
     if isinstance(model, np.ndarray):
         return values
-    if _is_of(type(model), "torch", "Tensor"):
+    if is_of(type(model), "torch", "Tensor"):
         return sys.modules["torch"].from_numpy(values).to(model.device, non_blocking=True)
-    if _is_of(type(model), "cupy", "ndarray"):
+    if is_of(type(model), "cupy", "ndarray"):
         with model.device:
             return sys.modules["cupy"].asarray(values)
     if hasattr(model, "__array_namespace__"):
@@ -82,6 +82,6 @@ def like(model: Any, values: NDArray[Any]) -> Any:
 
 def on_host(array: Any) -> NDArray[Any]:
     """A view where the array is on the host, and else a copy."""
-    if _is_of(type(array), "torch", "Tensor"):
+    if is_of(type(array), "torch", "Tensor"):
         return np.asarray(array.detach().cpu())
-    return np.asarray(array.get() if _is_of(type(array), "cupy", "ndarray") else array)
+    return np.asarray(array.get() if is_of(type(array), "cupy", "ndarray") else array)

@@ -36,15 +36,30 @@ def devices() -> list[Device]:
 
 def open_device(spec: Spec, subject: object = None, place: int = ON_HOST) -> object:
     """The device that `spec` names, which must be that of arrays in this place."""
+    return open_for_place(spec, subject, place)[0]
+
+
+def open_for_place(spec: Spec, subject: object, place: int) -> tuple[object, int]:
+    """The same, and the GPU whose arrays it can use, or ON_HOST."""
     _offer_installed_cuda()
     if place != ON_HOST and spec in (None, "cuda"):
         spec = f"cuda:{place}"
     name = None if spec is None else str(spec)
     device, backend, ordinal = _native.open_device(name, subject if place == ON_HOST else None)
-    if place != ON_HOST and (backend, ordinal) != ("cuda", place):
-        expected = f"the host or on cuda:{ordinal}" if backend == "cuda" else "the host"
+    gpu = ordinal if backend == "cuda" else ON_HOST
+    check_place(spec, gpu, place)
+    return device, gpu
+
+
+def check_place(spec: Spec, gpu: int, place: int) -> None:
+    if place not in (ON_HOST, gpu):
+        expected = "the host" if gpu == ON_HOST else f"the host or on cuda:{gpu}"
         raise ArrayError(f"with device={spec!r}, arrays must be on {expected}, not on cuda:{place}")
-    return device
+
+
+def check_config(config: object) -> None:
+    if not isinstance(config, str | None):
+        raise TypeError(f'config must be text, such as "rows=16", not {config!r}')
 
 
 class Plans(dict[int, object]):
@@ -57,8 +72,7 @@ class Plans(dict[int, object]):
         device: Spec,
         config: str | None,
     ) -> None:
-        if not isinstance(config, str | None):
-            raise TypeError(f'config must be text, such as "rows=16", not {config!r}')
+        check_config(config)
         self._plan, self._subject, self._device, self._config = plan, subject, device, config
         self._locks: dict[int, threading.Lock] = {}
 

@@ -18,7 +18,7 @@ class FileError(Error, OSError):
 
 
 class FormatError(Error, ValueError):
-    """A cascade or a spec is malformed."""
+    """A cascade, a spec or a matrix file is malformed."""
 
 
 class UnsupportedError(Error, RuntimeError):

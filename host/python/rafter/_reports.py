@@ -118,3 +118,33 @@ class Explanation(Setup):
     next_step: str
     next_setting: Setting | None
     usage: Usage | None
+
+
+class SparseLayout(TypedDict):
+    configuration: str
+    origin: str
+    source: str
+    bytes: int
+    held_bytes: int
+    peak_bytes: int
+    imbalance_before: float
+    imbalance_after: float
+    padding: float
+    launches: int
+
+
+class SparseFormat(TypedDict):
+    """Either its obstacle is None, or all that follows that."""
+
+    name: str
+    obstacle: str | None
+    configuration: str | None
+    bytes: int | None
+    predicted_seconds: float | None
+
+
+class SparseExplanation(Explanation):
+    layout: SparseLayout
+    planning_seconds: float
+    formats: list[SparseFormat]
+    advice: str | None
