@@ -36,4 +36,12 @@ static inline size_t rf_round_up(size_t value, size_t multiple) {
     return rf_divide_up(value, multiple) * multiple;
 }
 
+/* The largest power of two up to `limit` and `most`, which is one; but at least 1. */
+static inline int rf_power_within(double limit, int most) {
+    int power = most;
+    while (power > 1 && power > limit)
+        power /= 2;
+    return power;
+}
+
 #endif

@@ -25,7 +25,7 @@ endforeach()
 
 pkg_check_modules(CLBlast REQUIRED IMPORTED_TARGET clblast)
 add_executable(clblast_peer clblast_peer.c)
-target_link_libraries(clblast_peer PRIVATE bench_pictures rafter_base rafter_internals PkgConfig::CLBlast)
+target_link_libraries(clblast_peer PRIVATE bench_pictures bench_check rafter_base rafter_internals PkgConfig::CLBlast)
 
 # The sparse products' peers on NVIDIA's GPUs are built where the toolkit is found.
 find_package(CUDAToolkit)

@@ -78,3 +78,12 @@ rafter_status rf_expect_same_context(const rafter_device *planned, const rafter_
                    "the plan needs memory of its own context on %s:%d (%s), not of one on %s:%d",
                    ours->backend, ours->ordinal, ours->name, theirs->backend, theirs->ordinal);
 }
+
+rafter_status rf_check_real_type(const rafter_device *device, const char *subject,
+                                 rafter_arithmetic type) {
+    if (type != RAFTER_F32 && type != RAFTER_F64)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "%s are of RAFTER_F32 or RAFTER_F64", subject);
+    if (type == RAFTER_F64 && !device->info.has_f64)
+        return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "%s has no f64", device->info.name);
+    return RAFTER_OK;
+}

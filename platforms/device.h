@@ -24,6 +24,14 @@ struct rafter_buffer {
     uintptr_t address; /* of a view, where the back end has addresses; or 0 */
 };
 
+static inline bool rf_is_cpu(const rafter_device *device) {
+    return device->info.type == RAFTER_DEVICE_CPU;
+}
+
+/* Fails unless it is f32, or f64 on a device that has it. `subject` is a plural. */
+rafter_status rf_check_real_type(const rafter_device *device, const char *subject,
+                                 rafter_arithmetic type);
+
 /* NULL past the end of this machine's list. */
 const rf_device_entry *rf_device_entry_at(size_t index);
 

@@ -105,6 +105,20 @@ rafter_status rf_program_try(rafter_device *device, const rf_source *source, rf_
     return load_or_build(device, source, false, module);
 }
 
+rafter_status rf_kernel_for_group(const rafter_device *device, rf_module *module, const char *name,
+                                  size_t group, rf_kernel **kernel, size_t *limit) {
+    rf_kernel_facts facts;
+    RF_TRY(device->backend->kernel_create(device->context, module, name, kernel, &facts));
+    const size_t largest = RF_MIN(facts.max_group_size, device->info.max_group_size);
+    if (limit)
+        *limit = largest;
+    if (group > largest)
+        return RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
+                       "%s runs the kernel \"%s\" in groups of at most %zu, not %zu",
+                       device->info.name, name, largest, group);
+    return RAFTER_OK;
+}
+
 struct rf_build {
     pthread_t thread;
     rafter_device *device;

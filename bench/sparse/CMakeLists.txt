@@ -6,7 +6,7 @@ target_link_libraries(bench_matrices PUBLIC bench_check Threads::Threads m)
 add_library(bench_products STATIC product.c request.c suites.c table.c testbed.c)
 target_link_libraries(bench_products PUBLIC bench_matrices)
 
-add_executable(bench_sparse EXCLUDE_FROM_ALL bench_sparse.c)
+add_executable(bench_sparse bench_sparse.c)
 target_link_libraries(bench_sparse PRIVATE bench_products rafter_static rafter_base)
 set_target_properties(bench_sparse PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 

@@ -2,7 +2,6 @@
  *
  * `Native` is the device's own vector of floats; on a GPU, one float. */
 
-
 /* `step` gives the next x; it may use the number `i` of the step within the round. */
 #define RUN_CHAINS(Type, chains, step)                       \
     do {                                                     \

@@ -47,10 +47,11 @@ typedef struct Reader {
 
 INLINE Reader open_piece(rf_slice slice, uint lane, uint column_bytes, READ(uchar, columns),
                          READ(uchar, values), READ(real, dictionary)) {
-    const Reader reader = {
-        columns + (size_t)slice.column_start * (HEIGHT * 2) + lane * WIDTH * column_bytes,
-        values + (size_t)slice.value_start * (HEIGHT * CELLS * VALUE_BYTES) + lane * WIDTH * VALUE_BYTES,
-        dictionary, slice.steps, slice.base};
+    const Reader reader = {columns + (size_t)slice.column_start * (HEIGHT * 2) +
+                               lane * WIDTH * column_bytes,
+                           values + (size_t)slice.value_start * (HEIGHT * CELLS * VALUE_BYTES) +
+                               lane * WIDTH * VALUE_BYTES,
+                           dictionary, slice.steps, slice.base};
     return reader;
 }
 
@@ -86,7 +87,8 @@ INLINE void read_batch(Batch *batch, Reader reader, uint step, uint column_bytes
             continue;
         if (COLUMNS != RF_PATTERNS)
             fetch(columns + b * WIDTH,
-                  reader.columns + step * (HEIGHT * column_bytes) + b * (WIDTH * HEIGHT * column_bytes),
+                  reader.columns + step * (HEIGHT * column_bytes) +
+                      b * (WIDTH * HEIGHT * column_bytes),
                   WIDTH * column_bytes);
         UNROLLED (cell, CELLS)
             fetch(values[b][cell],
@@ -99,13 +101,15 @@ INLINE void read_batch(Batch *batch, Reader reader, uint step, uint column_bytes
 
     UNROLLED (i, STEPS) {
         const uint w = i % WIDTH;
-        const uint code = column_bytes == 2 ? (columns[i - w + w / 2] >> w % 2 * 16) & 0xffff : columns[i];
+        const uint code =
+            column_bytes == 2 ? (columns[i - w + w / 2] >> w % 2 * 16) & 0xffff : columns[i];
         batch->holds[i] = code != (COLUMNS == RF_PATTERNS ? RF_PATTERN_END
                                    : column_bytes == 2    ? RF_NARROW_NONE
                                                           : RF_NONE);
         batch->columns[i] = COLUMNS == RF_PATTERNS || column_bytes == 2 ? reader.base + code : code;
         UNROLLED (cell, CELLS)
-            batch->values[i][cell] = value_in(values[i / WIDTH][cell], w, batch->holds[i], reader.dictionary);
+            batch->values[i][cell] =
+                value_in(values[i / WIDTH][cell], w, batch->holds[i], reader.dictionary);
     }
 }
 

@@ -34,14 +34,17 @@ KERNEL_FOR(GROUP) void multiply(PRODUCT) {
     UNROLLED (r, REPEAT)
         sums[r] = 0;
     if (is_narrow(slice))
-        multiply_piece(sums, open_piece(slice, lane, 2, columns, values, dictionary), 2, strip, spreads, first);
+        multiply_piece(sums, open_piece(slice, lane, 2, columns, values, dictionary), 2, strip,
+                       spreads, first);
     else
-        multiply_piece(sums, open_piece(slice, lane, 4, columns, values, dictionary), 4, strip, spreads, first);
+        multiply_piece(sums, open_piece(slice, lane, 4, columns, values, dictionary), 4, strip,
+                       spreads, first);
 
     const uint team = team_of(pieces, piece), widest = team_of(pieces, tile * TILE);
     if (widest > 1) {
         UNROLLED (n, REPEAT * SPREAD)
-            ((real *)sums)[n] = team_sum(((real *)sums)[n], TEAM, TEAM * team, TEAM * widest, scratch);
+            ((real *)sums)[n] =
+                team_sum(((real *)sums)[n], TEAM, TEAM * team, TEAM * widest, scratch);
     }
     if (piece >= pieces.count || (piece & (team - 1)) != 0)
         return;

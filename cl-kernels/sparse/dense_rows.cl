@@ -30,9 +30,11 @@ KERNEL_FOR(GROUP) void multiply(PRODUCT) {
             UNROLLED (r, REPEAT)
                 sums[r] = 0;
             for (const uint pause = min(end, i + SHORT_SUM); i < pause; i++) {
-                const __global Spread *from = (const __global Spread *)x + (size_t)columns[i] * spreads;
+                const __global Spread *from =
+                    (const __global Spread *)x + (size_t)columns[i] * spreads;
                 UNROLLED (r, REPEAT)
-                    sums[r] = fma((Spread)numbers[i], from[min(first_spread + r * TEAM, spreads - 1)], sums[r]);
+                    sums[r] = fma((Spread)numbers[i],
+                                  from[min(first_spread + r * TEAM, spreads - 1)], sums[r]);
             }
             UNROLLED (r, REPEAT)
                 totals[r] = add_spread(totals[r], sums[r]);

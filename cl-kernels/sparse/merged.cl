@@ -27,7 +27,8 @@ INLINE void multiply_piece(real *sums, Reader reader, uint column_bytes, READ(re
                 factors[i][j] = batch.holds[i] ? x_at(x + j, hot, batch.columns[i] * BLOCK) : 0;
         UNROLLED (i, STEPS)
             UNROLLED (cell, CELLS)
-                sums[cell / BLOCK] = fma(batch.values[i][cell], factors[i][cell % BLOCK], sums[cell / BLOCK]);
+                sums[cell / BLOCK] =
+                    fma(batch.values[i][cell], factors[i][cell % BLOCK], sums[cell / BLOCK]);
     }
 }
 
@@ -39,6 +40,7 @@ KERNEL_FOR(GROUP) void gather_hot(PRODUCT) {
 }
 
 KERNEL_FOR(GROUP) void multiply(PRODUCT, __local real *hot) {
+    hot = sized_at_launch(hot);
     for (uint i = get_local_id(0); i < HOT; i += GROUP)
         hot[i] = hot_x[i];
     group_barrier(CLK_LOCAL_MEM_FENCE);
@@ -55,11 +57,13 @@ KERNEL_FOR(GROUP) void multiply(PRODUCT) {
         const uint row = owner_of(owners, pieces, piece), lane = item % HEIGHT;
         real sums[BLOCK] = {0};
         if (is_narrow(slice)) {
-            multiply_piece(sums, open_piece(slice, lane, 2, columns, values, dictionary), 2, x, hot);
+            multiply_piece(sums, open_piece(slice, lane, 2, columns, values, dictionary), 2, x,
+                           hot);
         } else {
             Reader reader = open_piece(slice, lane, 4, columns, values, dictionary);
             if (COLUMNS == RF_PATTERNS) {
-                reader.columns = (const __global uchar *)(patterns + columns[piece] * pieces.pattern_steps);
+                reader.columns =
+                    (const __global uchar *)(patterns + columns[piece] * pieces.pattern_steps);
                 reader.base = row;
             }
             multiply_piece(sums, reader, 4, x, hot);

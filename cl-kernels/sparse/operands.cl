@@ -2,15 +2,15 @@
 
 #define READ(type, name) const __global type *restrict name
 
-#define PRODUCT                                                                                  \
-    READ(real, x), __global real *restrict y, real alpha, real beta, uint rows, uint vectors,    \
-        READ(uchar, values), READ(real, dictionary), __global real *restrict partials,           \
+#define PRODUCT                                                                               \
+    READ(real, x), __global real *restrict y, real alpha, real beta, uint rows, uint vectors, \
+        READ(uchar, values), READ(real, dictionary), __global real *restrict partials,        \
         __global real *restrict hot_x, FORMAT
 
 #if IS_MERGED
-#define FORMAT                                                                                   \
-    rf_pieces pieces, READ(rf_slice, slices), READ(uint, owners), READ(uchar, columns),          \
-        READ(uint, patterns), READ(uint, giant_starts), READ(uint, hot_columns),                 \
+#define FORMAT                                                                          \
+    rf_pieces pieces, READ(rf_slice, slices), READ(uint, owners), READ(uchar, columns), \
+        READ(uint, patterns), READ(uint, giant_starts), READ(uint, hot_columns),        \
         READ(uint, schedule), uint giants
 #else
 #define FORMAT READ(uint, offsets), READ(uint, columns), READ(uint, tile_rows), uint tiles

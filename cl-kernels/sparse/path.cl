@@ -4,18 +4,19 @@
 #define PATH_TILE (GROUP * DEPTH)
 
 /* The rows that end within the first `steps` of a path. `ends` counts the entries before each. */
-#define ROWS_WITHIN(found, steps, ends, row_count)                            \
-    uint found = 0;                                                           \
-    for (uint high = min(steps, row_count); found < high;) {                  \
-        const uint middle = found + (high - found) / 2;                       \
-        if (ends[middle] + middle < (steps))                                  \
-            found = middle + 1;                                               \
-        else                                                                  \
-            high = middle;                                                    \
+#define ROWS_WITHIN(found, steps, ends, row_count)           \
+    uint found = 0;                                          \
+    for (uint high = min(steps, row_count); found < high;) { \
+        const uint middle = found + (high - found) / 2;      \
+        if (ends[middle] + middle < (steps))                 \
+            found = middle + 1;                              \
+        else                                                 \
+            high = middle;                                   \
     }
 
 /* Once, at planning. */
-KERNEL_FOR(GROUP) void cut_path(__global uint *tile_rows, READ(uint, offsets), uint tiles, uint rows) {
+KERNEL_FOR(GROUP)
+void cut_path(__global uint *tile_rows, READ(uint, offsets), uint tiles, uint rows) {
     const uint tile = get_global_id(0);
     if (tile > tiles)
         return;

@@ -20,7 +20,6 @@ typedef struct rf_row_survey {
     uint32_t longest;
     uint32_t bundle_steps; /* the sum of each bundle's longest row */
     uint32_t far_entries;  /* in bundles whose columns are too far apart for 16 bits */
-    uint32_t misfits;      /* bit b: it is not made of dense blocks of b by b */
     /* Class c holds the rows of up to 2^c entries that are in no lower class. */
     uint32_t rows[RF_LENGTH_CLASSES], entries[RF_LENGTH_CLASSES];
 } rf_row_survey;

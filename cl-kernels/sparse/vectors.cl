@@ -95,16 +95,20 @@ KERNEL_FOR(1) void multiply(PRODUCT) {
             sums[line] = 0;
         if (COLUMNS != RF_PATTERNS) {
             for (uint step = 0; step < slice.steps; step++)
-                add_step(sums, columns_at(columns, slice, step), x, values, dictionary, slice.value_start + step);
+                add_step(sums, columns_at(columns, slice, step), x, values, dictionary,
+                         slice.value_start + step);
         } else if (are_equal(codes)) { /* neighbouring rows of one pattern read neighbours in x */
             const __global uint *pattern = patterns + *codes * pieces.pattern_steps;
             for (uint step = 0; step < slice.steps && pattern[step] != RF_PATTERN_END; step++)
-                sums[0] = fma(values_at(values, dictionary, slice.value_start + step),
-                              *(const __global unaligned_realv *)(x + (first + pattern[step])), sums[0]);
+                sums[0] =
+                    fma(values_at(values, dictionary, slice.value_start + step),
+                        *(const __global unaligned_realv *)(x + (first + pattern[step])), sums[0]);
         } else {
             for (uint step = 0; step < slice.steps; step++)
-                add_step(sums, pattern_at(patterns + step, codes, pieces.pattern_steps, first + LANE_INDEX),
-                         x, values, dictionary, slice.value_start + step);
+                add_step(
+                    sums,
+                    pattern_at(patterns + step, codes, pieces.pattern_steps, first + LANE_INDEX), x,
+                    values, dictionary, slice.value_start + step);
         }
         if (BLOCK == 1 && !owners && first + LANES <= pieces.count)
             UPDATE(*(__global unaligned_realv *)(y + first), sums[0]);

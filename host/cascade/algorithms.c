@@ -14,7 +14,7 @@ static bool is_lbp(const rf_problem *problem) {
 }
 
 static bool is_cpu(const rf_problem *problem) {
-    return problem->device->info.type == RAFTER_DEVICE_CPU;
+    return rf_is_cpu(problem->device);
 }
 
 /* Work-groups that share a tile */

@@ -2,6 +2,7 @@
 
 #include "host/cascade/algorithms.h"
 #include "host/cascade/source.h"
+#include "platforms/program.h"
 
 #include <stdlib.h>
 
@@ -31,15 +32,8 @@ static rafter_status write_source(const rf_problem *problem, const rf_configurat
 
 static rafter_status create_kernel(const rf_scanner *scanner, const char *name, int group,
                                    rf_kernel **kernel, size_t *limit) {
-    const rafter_device *device = scanner->device;
-    rf_kernel_facts facts;
-    RF_TRY(device->backend->kernel_create(device->context, scanner->module, name, kernel, &facts));
-    *limit = RF_MIN(facts.max_group_size, device->info.max_group_size);
-    if ((size_t)group > *limit)
-        return RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
-                       "%s runs the kernel \"%s\" in groups of at most %zu, not %d",
-                       device->info.name, name, *limit, group);
-    return RAFTER_OK;
+    return rf_kernel_for_group(scanner->device, scanner->module, name, (size_t)group, kernel,
+                               limit);
 }
 
 rafter_status rf_kernels_create(const rf_scanner *scanner, rf_kernels *kernels) {

@@ -22,18 +22,6 @@ static const rf_parameter parameters[] = {
     [LAUNCHES] = RF_PARAMETER("launches", 1, 2),
 };
 
-static bool is_cpu(const rafter_device *device) {
-    return device->info.type == RAFTER_DEVICE_CPU;
-}
-
-/* The largest up to `limit`, but at least 1. */
-static int power_of_two_within(size_t limit, int most) {
-    int power = most;
-    while (power > 1 && (size_t)power > limit)
-        power /= 2;
-    return power;
-}
-
 static size_t lanes_of(const rf_vector_shape *shape, const int *values) {
     return (size_t)values[PACK_BYTES] / rf_real_bytes(shape->type);
 }
@@ -54,11 +42,11 @@ static void estimate(const rf_problem *problem, int *values) {
     const size_t units = (size_t)device->info.compute_units;
     const size_t cpu_shares = shape->length * rf_real_bytes(shape->type) / LEAST_CPU_SHARE;
     const int gpu_group = device->unit.has_ptx ? 512 : 256;
-    values[GROUP] = is_cpu(device) ? 1 : power_of_two_within(rf_group_limit(problem), gpu_group);
-    const size_t groups = is_cpu(device) ? RF_MIN(units * CPU_GROUPS_PER_UNIT, cpu_shares)
-                                         : units * GPU_ITEMS_PER_UNIT / values[GROUP];
-    values[GROUPS] = power_of_two_within(groups, MOST_GROUPS);
-    values[PACK_BYTES] = 4 * power_of_two_within(RF_MAX(device->info.vector_lanes, 4), 16);
+    values[GROUP] = rf_is_cpu(device) ? 1 : rf_power_within(rf_group_limit(problem), gpu_group);
+    const size_t groups = rf_is_cpu(device) ? RF_MIN(units * CPU_GROUPS_PER_UNIT, cpu_shares)
+                                            : units * GPU_ITEMS_PER_UNIT / values[GROUP];
+    values[GROUPS] = rf_power_within((double)groups, MOST_GROUPS);
+    values[PACK_BYTES] = 4 * rf_power_within(RF_MAX(device->info.vector_lanes, 4), 16);
     /* A lone group needs no second launch, nor to count arrivals. */
     values[LAUNCHES] = device->unit.has_ptx && count_chunks(shape, values) > 1 ? 1 : 2;
 }
@@ -66,7 +54,7 @@ static void estimate(const rf_problem *problem, int *values) {
 static const char *objection(const rf_problem *problem, const int *values) {
     if (values[GROUP] > rf_group_limit(problem))
         return "the group is too large";
-    if (values[LAUNCHES] == 1 && !problem->device->unit.has_ptx && !is_cpu(problem->device))
+    if (values[LAUNCHES] == 1 && !problem->device->unit.has_ptx && !rf_is_cpu(problem->device))
         return "its groups may not see each other's sums within one launch";
     return NULL;
 }
@@ -94,15 +82,9 @@ static rafter_status set_up(rf_vector_kernels *plan, rf_module *module) {
     static const char *const names[] = {"vector_dot",       "vector_norm", "vector_axpby",
                                         "vector_axpby_dot", "finish_dot",  "finish_norm"};
     rafter_device *device = plan->device;
-    for (int i = 0; i < (plan->needs_finish ? RF_VECTOR_KERNEL_COUNT : RF_FINISH_DOT); i++) {
-        rf_kernel_facts facts;
-        RF_TRY(device->backend->kernel_create(device->context, module, names[i], &plan->kernels[i],
-                                              &facts));
-        if (plan->group_size > facts.max_group_size)
-            return RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
-                           "%s runs the kernel \"%s\" in groups of at most %zu, not %zu",
-                           device->info.name, names[i], facts.max_group_size, plan->group_size);
-    }
+    for (int i = 0; i < (plan->needs_finish ? RF_VECTOR_KERNEL_COUNT : RF_FINISH_DOT); i++)
+        RF_TRY(rf_kernel_for_group(device, module, names[i], plan->group_size, &plan->kernels[i],
+                                   NULL));
     const size_t bytes = plan->summing_groups * NORM_SUMS * rf_real_bytes(plan->shape.type);
     RF_TRY(rf_memory_create(device, bytes, &plan->partials));
     RF_TRY(rf_memory_create(device, sizeof(uint32_t), &plan->arrivals));
@@ -133,7 +115,7 @@ static rafter_status instantiate(const rf_problem *problem, const rf_configurati
                                 .shape = *shape,
                                 .group_size = (size_t)values[GROUP],
                                 .summing_groups = groups,
-                                .axpby_groups = is_cpu(problem->device) ? groups : chunks,
+                                .axpby_groups = rf_is_cpu(problem->device) ? groups : chunks,
                                 .needs_finish = values[LAUNCHES] == 2 && groups > 1};
     const rafter_status status = set_up(plan, module);
     if (status)

@@ -23,10 +23,7 @@ rafter_status rafter_vectors_plan(rafter_device *device, rafter_arithmetic type,
     RF_REQUIRE(plan);
     *plan = NULL;
     RF_REQUIRE(device);
-    if (type != RAFTER_F32 && type != RAFTER_F64)
-        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "vectors are of RAFTER_F32 or RAFTER_F64");
-    if (type == RAFTER_F64 && !device->info.has_f64)
-        return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "%s has no f64", device->info.name);
+    RF_TRY(rf_check_real_type(device, "vectors", type));
     if (length < 0 || length > RAFTER_MAX_MATRIX_SIZE)
         return RF_FAIL(length < 0 ? RAFTER_ERROR_ARGUMENT : RAFTER_ERROR_UNSUPPORTED,
                        "a vector's length is from 0 to %" PRId64 ", not %" PRId64,

@@ -46,11 +46,12 @@ INLINE bool is_in_blocks(const __global uint *offsets, const __global uint *colu
     return fits;
 }
 
-__kernel void check_blocks(__global rf_row_survey *survey, const __global uint *offsets,
+/* It sets the bit of this size of block, if a row does not fit it. */
+__kernel void check_blocks(__global uint *misfits, const __global uint *offsets,
                            const __global uint *columns, uint rows, uint block) {
     FOR_ITEMS (row, rows) {
         if (!is_in_blocks(offsets, columns, row, block)) {
-            atomic_or(&survey->misfits, 1u << block);
+            atomic_or(misfits, 1u << block);
             return;
         }
     }

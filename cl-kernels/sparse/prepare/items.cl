@@ -3,9 +3,9 @@
 
 #if BY_RANGES /* a CPU's core goes through neighbouring items */
 #define RANGE_START(count, item) ((uint)((ulong)(count) * (item) / get_global_size(0)))
-#define FOR_ITEMS(i, count)                                                                     \
-    for (uint i = RANGE_START(count, get_global_id(0)),                                         \
-              i##_end = RANGE_START(count, get_global_id(0) + 1);                               \
+#define FOR_ITEMS(i, count)                                       \
+    for (uint i = RANGE_START(count, get_global_id(0)),           \
+              i##_end = RANGE_START(count, get_global_id(0) + 1); \
          i < i##_end; i++)
 #else
 #define FOR_ITEMS(i, count) for (uint i = get_global_id(0); i < (count); i += get_global_size(0))

@@ -79,7 +79,8 @@ __kernel void pack_values(PARTITION, __global uint *packed, const __global rf_sl
                 const uint first = holds ? entry_of(offsets, block, piece, step, line) : 0;
                 for (uint j = 0; j < block; j++) {
                     const uint entry = holds ? in_order(order, first + j) : 0;
-                    const size_t slot = start + slot_of(shape, index, step, line * block + j, cells);
+                    const size_t slot =
+                        start + slot_of(shape, index, step, line * block + j, cells);
                     if (dictionary)
                         ((__global uchar *)packed)[slot] =
                             (uchar)(holds ? code_of(dictionary, items, entry) : 0);

@@ -15,7 +15,8 @@ __kernel void key_by_steps(__global uint *keys, const __global rf_shape *shape,
                            const __global uint *offsets, uint rows, uint window_bits, uint most) {
     FOR_ITEMS (row, rows) {
         const uint length = length_of(offsets, *shape, row), team = 1u << rank_of(*shape, length);
-        keys[row] = (row >> window_bits) * (most + 1) + most - min((length + team - 1) / team, most);
+        keys[row] =
+            (row >> window_bits) * (most + 1) + most - min((length + team - 1) / team, most);
     }
 }
 
@@ -64,9 +65,9 @@ __kernel void assign_pieces(__global uint *owners, const __global uint *starts,
 }
 
 /* The kernels that read the partition take these buffers first. */
-#define PARTITION                                                                           \
-    const __global rf_shape *shape_at, const __global uint *offsets,                        \
-        const __global uint *owners, const __global uint *giant_starts
+#define PARTITION                                                                                 \
+    const __global rf_shape *shape_at, const __global uint *offsets, const __global uint *owners, \
+        const __global uint *giant_starts
 #define PIECE(index) piece_at(*shape_at, offsets, owners, giant_starts, index)
 
 /* Its entries are so many of its row's, `stride` apart. */
@@ -125,8 +126,16 @@ __kernel void size_slices(PARTITION, __global rf_slice *slices, const __global u
             steps = max(steps, (PIECE(s * height + lane).steps + width - 1) / width * width);
         uint base = shape_at->column_coding == RF_NARROW ? 0 : RF_NONE;
         if (bounds && steps > 0)
-            base = bounds[2 * s] - ~bounds[2 * s + 1] < RF_NARROW_NONE ? ~bounds[2 * s + 1] : RF_NONE;
+            base =
+                bounds[2 * s] - ~bounds[2 * s + 1] < RF_NARROW_NONE ? ~bounds[2 * s + 1] : RF_NONE;
         const rf_slice slice = {steps, base == RF_NONE ? 2 * steps : steps, base, steps};
         slices[s] = slice;
     }
+}
+
+__kernel void weigh_tiles(__global uint *weights, const __global rf_slice *slices, uint tiles,
+                          uint slices_each, uint overhead) {
+    FOR_ITEMS (tile, tiles)
+        weights[tile] = slices[(tile + 1) * slices_each].value_start -
+                        slices[tile * slices_each].value_start + overhead * slices_each;
 }

@@ -1,0 +1,293 @@
+/* The algorithms on the merged format. */
+#include "host/sparse/algorithms.h"
+
+#include <math.h>
+
+/* All start with these parameters. */
+enum { COLUMNS, VALUES, DEPTH, WINDOW, OWN };
+
+#define CODINGS(name, ...)                                                       \
+    {                                                                            \
+        name, RF_COUNT(((const char *[]){__VA_ARGS__})), (const int[]){0, 1, 2}, \
+            (const char *const[]) {                                              \
+            __VA_ARGS__                                                          \
+        }                                                                        \
+    }
+#define FORMAT_PARAMETERS(...)                                          \
+    [COLUMNS] = CODINGS("columns", __VA_ARGS__),                        \
+    [VALUES] = CODINGS("values", "plain", "dictionary", "uniform"),     \
+    [DEPTH] = RF_PARAMETER("depth", 2, 4, 8, 16, 32, 64, RF_MAX_DEPTH), \
+    [WINDOW] = RF_PARAMETER("window", 0, 256, 1024, 4096, 16384, 65536)
+#define BLOCKS RF_PARAMETER("block", 1, 2, 3, 4, RF_MAX_BLOCK)
+#define GROUPS RF_PARAMETER("group", 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
+#define WIDTHS RF_PARAMETER("width", 1, 2, 4)
+#define BATCHES RF_PARAMETER("batch", 1, 2, 4, 8)
+
+enum { WARP = 32 };
+
+static rf_scheme format_scheme(rf_method method, const int *values) {
+    rf_scheme scheme = RF_NEUTRAL_SCHEME;
+    scheme.method = method;
+    scheme.savings.columns = values[COLUMNS];
+    scheme.savings.values = values[VALUES];
+    scheme.depth = values[DEPTH];
+    scheme.window = values[WINDOW];
+    return scheme;
+}
+
+static bool suits_gpu(const rf_problem *problem) {
+    return !rf_is_cpu(problem->device) &&
+           ((const rf_sparse_job *)problem->subject)->repays_conversion;
+}
+
+static bool suits_cpu(const rf_problem *problem) {
+    return rf_is_cpu(problem->device) &&
+           ((const rf_sparse_job *)problem->subject)->repays_conversion;
+}
+
+/* The slots of slices whose rows lie in their own order, for each entry. */
+static double natural_padding(const rf_sparse_job *job) {
+    return (double)job->census.survey.bundle_steps * RF_BUNDLE / RF_MAX(job->matrix.entries, 1);
+}
+
+static double resident_items(const rafter_device *device) {
+    return (double)device->info.compute_units * device->unit.items;
+}
+
+static int power_from(double least, int most) {
+    return rf_power_within(2 * ceil(least) - 1, most);
+}
+
+/* Savings */
+
+static int best_value_coding(const rf_sparse_job *job) {
+    const uint32_t distinct = job->census.values.count;
+    return distinct == 0 ? RF_PLAIN : distinct == 1 ? RF_UNIFORM : RF_DICTIONARY;
+}
+
+void rf_fit_value_coding(const rf_sparse_job *job, rf_configuration *configuration) {
+    configuration->values[VALUES] = best_value_coding(job);
+}
+
+#define HOT_COUNTS 0, 256, 4096, 8192, 10240, 16384, 20480, 24576, 32768, 40960, 49152, RF_MAX_HOT
+
+static int best_hot(const rf_problem *problem) {
+    static const int counts[] = {HOT_COUNTS};
+    const rf_sparse_job *job = problem->subject;
+    const size_t room = problem->device->info.local_bytes / rf_real_bytes(job->matrix.type);
+    size_t i = RF_COUNT(counts) - 1;
+    while (i > 0 && (size_t)counts[i] + 1024 > RF_MIN(room * 7 / 8, job->matrix.columns))
+        i--;
+    return job->census.hot_shares[counts[i] / RF_HOT_STEP] > 0.25 ? counts[i] : 0;
+}
+
+rf_savings rf_best_savings(const rf_problem *problem) {
+    const rf_sparse_job *job = problem->subject;
+    const rf_csr *matrix = &job->matrix;
+    const rf_matrix_census *census = &job->census;
+    rf_savings savings = {.values = best_value_coding(job),
+                          .block = 31 - __builtin_clz(census->blocks)};
+    const bool is_narrow = matrix->columns / (uint32_t)savings.block <= RF_NARROW_NONE;
+    const bool is_near = job->vectors == 1 && census->survey.far_entries <= matrix->entries / 2;
+    if (savings.block == 1 && census->patterns.count &&
+        matrix->rows / census->patterns.count >= 8 && natural_padding(job) < 1.25)
+        savings.columns = RF_PATTERNS;
+    else if (is_narrow || (is_near && rf_group_limit(problem) > 1) ||
+             (is_near && rf_is_cpu(problem->device)))
+        savings.columns = RF_NARROW;
+    else if (savings.block == 1)
+        savings.hot = best_hot(problem);
+    return savings;
+}
+
+/* A work-item for each piece */
+
+enum { BLOCK = OWN, GROUP, WIDTH, BATCH, EVEN, STREAM, PERSISTENT, HOT };
+
+static const rf_parameter merged_parameters[] = {
+    FORMAT_PARAMETERS("wide", "narrow", "patterns"),
+    [BLOCK] = BLOCKS,
+    [GROUP] = GROUPS,
+    [WIDTH] = WIDTHS,
+    [BATCH] = BATCHES,
+    [EVEN] = RF_PARAMETER("even", 0, 1),
+    [STREAM] = RF_PARAMETER("stream", 0, 1),
+    [PERSISTENT] = RF_PARAMETER("persistent", 0, 1, 2, 4, 8),
+    [HOT] = RF_PARAMETER("hot", HOT_COUNTS),
+};
+
+static rf_scheme merged_scheme(const int *values) {
+    rf_scheme scheme = format_scheme(RF_BY_MERGED, values);
+    scheme.savings.block = values[BLOCK];
+    scheme.savings.hot = values[HOT];
+    scheme.group = scheme.tile = values[GROUP];
+    scheme.height = RF_MIN(values[GROUP], WARP);
+    scheme.width = values[WIDTH];
+    scheme.batch = values[BATCH];
+    scheme.even = values[EVEN];
+    scheme.stream = values[STREAM];
+    scheme.persistent = values[PERSISTENT];
+    return scheme;
+}
+
+static void estimate_merged_with(const rf_problem *problem, rf_savings savings, int *values) {
+    const rf_sparse_job *job = problem->subject;
+    const double block = savings.block;
+    const double longest = job->census.survey.longest / block;
+    const double steps = job->matrix.entries / (block * block);
+    const int deepest = rf_power_within(RF_MAX_DEPTH / block, RF_MAX_DEPTH);
+    const int largest = rf_power_within(rf_group_limit(problem), 1024);
+    values[COLUMNS] = savings.columns;
+    values[VALUES] = savings.values;
+    values[BLOCK] = savings.block;
+    values[HOT] = savings.hot;
+    values[PERSISTENT] = savings.hot > 0;
+    values[DEPTH] = power_from(fmax(4, 2 * steps / resident_items(problem->device)), deepest);
+    if (savings.columns == RF_PATTERNS)
+        values[DEPTH] = RF_MAX_DEPTH;
+    values[GROUP] = savings.hot ? largest : power_from(fmax(128, longest / values[DEPTH]), largest);
+    values[WINDOW] = savings.columns != RF_PATTERNS && natural_padding(job) > 1.1 ? 4096 : 0;
+    values[WIDTH] = 1;
+    values[BATCH] = savings.block > 3 ? 1 : savings.block > 1 ? 2 : RF_MIN(values[DEPTH], 8);
+    values[EVEN] = 0;
+    values[STREAM] = 0;
+}
+
+static void estimate_merged(const rf_problem *problem, int *values) {
+    estimate_merged_with(problem, rf_best_savings(problem), values);
+}
+
+static const char *object_to_merged(const rf_problem *problem, const int *values) {
+    return rf_object_to_scheme(problem, merged_scheme(values));
+}
+
+static rf_cost cost_of_merged(const rf_problem *problem, const int *values) {
+    return rf_scheme_cost(problem, merged_scheme(values));
+}
+
+const rf_sparse_algorithm rf_merged = {{"merged", merged_parameters, RF_COUNT(merged_parameters),
+                                        suits_gpu, estimate_merged, object_to_merged,
+                                        cost_of_merged},
+                                       merged_scheme};
+
+/* A lane of a vector for each piece */
+
+enum { LANES = BLOCK + 1, RUN };
+
+static const rf_parameter vectors_parameters[] = {
+    FORMAT_PARAMETERS("wide", "narrow", "patterns"),
+    [BLOCK] = BLOCKS,
+    [LANES] = RF_PARAMETER("lanes", 8, 16),
+    [RUN] = RF_RUNS,
+};
+
+static rf_scheme vectors_scheme(const int *values) {
+    rf_scheme scheme = format_scheme(RF_BY_VECTORS, values);
+    scheme.savings.block = values[BLOCK];
+    scheme.tile = scheme.height = values[LANES];
+    scheme.run = values[RUN];
+    return scheme;
+}
+
+static void estimate_vectors_with(const rf_problem *problem, rf_savings savings, int *values) {
+    const rf_sparse_job *job = problem->subject;
+    const rf_csr *matrix = &job->matrix;
+    values[COLUMNS] = savings.columns;
+    values[VALUES] = savings.values;
+    values[BLOCK] = savings.block;
+    values[DEPTH] = rf_power_within((double)RF_MAX_DEPTH / savings.block, RF_MAX_DEPTH);
+    values[WINDOW] = savings.columns != RF_PATTERNS && natural_padding(job) > 1.1 ? 1024 : 0;
+    values[LANES] = problem->device->info.vector_lanes >= 16 ? 16 : 8;
+    values[RUN] =
+        rf_cpu_run(problem, (double)matrix->rows / savings.block / values[LANES], matrix->entries);
+}
+
+static void estimate_vectors(const rf_problem *problem, int *values) {
+    estimate_vectors_with(problem, rf_best_savings(problem), values);
+}
+
+static const char *object_to_vectors(const rf_problem *problem, const int *values) {
+    return rf_object_to_scheme(problem, vectors_scheme(values));
+}
+
+static rf_cost cost_of_vectors(const rf_problem *problem, const int *values) {
+    return rf_scheme_cost(problem, vectors_scheme(values));
+}
+
+const rf_sparse_algorithm rf_merged_vectors = {
+    {"vectors", vectors_parameters, RF_COUNT(vectors_parameters), suits_cpu, estimate_vectors,
+     object_to_vectors, cost_of_vectors},
+    vectors_scheme};
+
+/* A team for each piece, along the columns of a dense matrix */
+
+enum { TEAM = OWN, SPREAD = BATCH + 1, REPEAT };
+
+static const rf_parameter dense_parameters[] = {
+    FORMAT_PARAMETERS("wide", "narrow"),
+    [TEAM] = RF_PARAMETER("team", 1, 2, 4, 8, 16, 32),
+    [GROUP] = GROUPS,
+    [WIDTH] = WIDTHS,
+    [BATCH] = BATCHES,
+    [SPREAD] = RF_PARAMETER("spread", 1, 2, 4),
+    [REPEAT] = RF_PARAMETER("repeat", 1, 2, 4),
+};
+
+static rf_scheme dense_scheme(const int *values) {
+    rf_scheme scheme = format_scheme(RF_BY_DENSE, values);
+    scheme.group = values[GROUP];
+    scheme.team = values[TEAM];
+    scheme.tile = RF_MAX(scheme.group / scheme.team, 1);
+    scheme.height = RF_MIN(scheme.tile, WARP / scheme.team);
+    scheme.width = values[WIDTH];
+    scheme.batch = values[BATCH];
+    scheme.spread = values[SPREAD];
+    scheme.repeat = values[REPEAT];
+    return scheme;
+}
+
+static void estimate_dense_with(const rf_problem *problem, rf_savings savings, int *values) {
+    const rf_sparse_job *job = problem->subject;
+    values[COLUMNS] = savings.columns;
+    values[VALUES] = savings.values;
+    values[SPREAD] = RF_MIN(rf_widest_spread(job), 4);
+    const double spreads = (double)job->vectors / values[SPREAD];
+    values[GROUP] = rf_power_within(rf_group_limit(problem), 512);
+    values[TEAM] = power_from(spreads, RF_MIN(values[GROUP], 8));
+    values[REPEAT] = 1;
+    values[DEPTH] = power_from(
+        fmax(8, 2 * job->matrix.entries * spreads / resident_items(problem->device)), RF_MAX_DEPTH);
+    values[WINDOW] = 4096;
+    values[WIDTH] = 4;
+    values[BATCH] = 1;
+}
+
+static void estimate_dense(const rf_problem *problem, int *values) {
+    estimate_dense_with(problem, rf_best_savings(problem), values);
+}
+
+static const char *object_to_dense(const rf_problem *problem, const int *values) {
+    return rf_object_to_scheme(problem, dense_scheme(values));
+}
+
+static rf_cost cost_of_dense(const rf_problem *problem, const int *values) {
+    return rf_scheme_cost(problem, dense_scheme(values));
+}
+
+const rf_sparse_algorithm rf_dense = {{"dense", dense_parameters, RF_COUNT(dense_parameters),
+                                       suits_gpu, estimate_dense, object_to_dense, cost_of_dense},
+                                      dense_scheme};
+
+rf_configuration rf_estimate_with(const rf_problem *problem, rf_savings savings) {
+    rf_configuration configuration = {&rf_merged.algorithm, {0}};
+    if (((const rf_sparse_job *)problem->subject)->vectors > 1) {
+        configuration.algorithm = &rf_dense.algorithm;
+        estimate_dense_with(problem, savings, configuration.values);
+    } else if (rf_is_cpu(problem->device)) {
+        configuration.algorithm = &rf_merged_vectors.algorithm;
+        estimate_vectors_with(problem, savings, configuration.values);
+    } else {
+        estimate_merged_with(problem, savings, configuration.values);
+    }
+    return configuration;
+}

@@ -1,0 +1,98 @@
+/* A configuration of any sparse algorithm, in the terms of its kernels, and what it comes to on a
+ * matrix. docs/sparse.md says what each parameter does. */
+#ifndef RF_SPARSE_SCHEME_H
+#define RF_SPARSE_SCHEME_H
+
+#include "host/sparse/job.h"
+
+enum { RF_WIDEST_LOAD = 16 }; /* bytes, on a GPU */
+
+/* By the file of cl-kernels/sparse/ that multiplies. */
+typedef enum rf_method {
+    RF_BY_ROWS,
+    RF_BY_PATH,
+    RF_BY_DENSE_ROWS,
+    RF_BY_MERGED, /* from here on they read the merged format */
+    RF_BY_VECTORS,
+    RF_BY_DENSE
+} rf_method;
+
+/* The ways in which the merged format moves fewer bytes. */
+typedef struct rf_savings {
+    int columns, values; /* codings of records.h */
+    int block, hot;
+} rf_savings;
+
+typedef struct rf_scheme {
+    rf_method method;
+    int group;
+    int team;           /* work-items that share a row, or a piece's strip of x */
+    int run;            /* rows or slices that a work-item takes in turn */
+    int spread, repeat; /* a work-item's columns of a dense x: so many vectors of such a length */
+    int depth;
+    /* The merged format: */
+    rf_savings savings;
+    int tile, height, window;
+    int width, batch;
+    int persistent; /* groups for each compute unit */
+    bool even, stream;
+} rf_scheme;
+
+/* What leaves a scheme's fields without effect. */
+#define RF_NEUTRAL_SCHEME                                                                          \
+    (rf_scheme) {                                                                                  \
+        .group = 1, .team = 1, .run = 1, .spread = 1, .repeat = 1, .depth = 1, .savings.block = 1, \
+        .tile = 1, .height = 1, .width = 1, .batch = 1                                             \
+    }
+
+typedef struct rf_sparse_algorithm {
+    rf_algorithm algorithm;
+    rf_scheme (*scheme)(const int *values);
+} rf_sparse_algorithm;
+
+static inline rf_scheme rf_scheme_of(const rf_configuration *configuration) {
+    return ((const rf_sparse_algorithm *)configuration->algorithm)->scheme(configuration->values);
+}
+
+static inline bool rf_is_merged(const rf_scheme *scheme) {
+    return scheme->method >= RF_BY_MERGED;
+}
+
+/* The groups that share each tile of rows, side by side along a dense x. */
+static inline size_t rf_strips(const rf_scheme *scheme, uint32_t vectors) {
+    const int strip = scheme->team * scheme->repeat * scheme->spread;
+    return vectors > 1 ? rf_divide_up(vectors, (size_t)strip) : 1;
+}
+
+/* Work-items that add up what a giant row's tiles leave. */
+static inline int rf_partials_team(const rf_scheme *scheme) {
+    return scheme->method == RF_BY_MERGED ? RF_MIN(scheme->group, 32) : 1;
+}
+
+/* An estimate of the merged format, from the census alone. Steps count blocks. */
+typedef struct rf_outline {
+    double pieces;
+    double most_steps; /* of a piece */
+    double steps;      /* of all pieces, with their padding */
+    bool has_teams, has_giants;
+} rf_outline;
+
+rf_outline rf_outline_of(const rf_sparse_job *job, const rf_scheme *scheme);
+
+/* As an rf_algorithm's. */
+const char *rf_object_to_scheme(const rf_problem *problem, rf_scheme scheme);
+rf_cost rf_scheme_cost(const rf_problem *problem, rf_scheme scheme);
+
+/* Of the matrix, that a run is expected to read. */
+double rf_scheme_bytes(const rf_sparse_job *job, rf_scheme scheme);
+
+/* The local memory that a group holds. */
+size_t rf_scheme_local_bytes(const rf_sparse_job *job, const rf_scheme *scheme);
+
+/* Whether narrow columns must count from a base of each slice's own. */
+static inline bool rf_needs_bases(const rf_csr *matrix, const rf_scheme *scheme) {
+    return scheme->savings.columns == RF_NARROW &&
+           matrix->columns / (uint32_t)scheme->savings.block > RF_NARROW_NONE;
+}
+
+#endif

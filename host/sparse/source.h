@@ -1,0 +1,11 @@
+/* The source of a product's kernels. It depends on the configuration and the type alone, so that
+ * one build serves every matrix. */
+#ifndef RF_SPARSE_SOURCE_H
+#define RF_SPARSE_SOURCE_H
+
+#include "tuner/problem.h"
+
+rafter_status rf_write_product_source(const rf_problem *problem,
+                                      const rf_configuration *configuration, rf_source *source);
+
+#endif
