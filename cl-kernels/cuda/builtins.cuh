@@ -14,6 +14,7 @@
 #define __private
 #define __constant const
 #define restrict __restrict__
+#define __asm__ asm
 #define reqd_work_group_size(x, y, z) launch_bounds((x) * (y) * (z))
 
 #define INT_MAX 2147483647

@@ -3,16 +3,13 @@
  * With PERSISTENT, a group takes the tiles that the schedule gives it, and can keep the HOT part of
  * x in local memory for all of them. */
 
-INLINE real x_at(READ(real, x), const __local real *hot, uint column) {
+/* Padding gives 0. A 0 also follows the hot columns, and serves all others as well. */
+INLINE real x_at(READ(real, x), const __local real *hot, uint column, bool holds) {
 #if HOT
-    real value;
-    if (column < RF_HOT)
-        value = x[column];
-    if (column >= RF_HOT)
-        value = hot[column - RF_HOT];
-    return value;
+    const real near = hot[min(column ^ RF_HOT, (uint)HOT)];
+    return column < RF_HOT ? x[column] : near;
 #else
-    return x[column];
+    return holds ? x[column] : 0;
 #endif
 }
 
@@ -24,7 +21,7 @@ INLINE void multiply_piece(real *sums, Reader reader, uint column_bytes, READ(re
         real factors[STEPS][BLOCK];
         UNROLLED (i, STEPS)
             UNROLLED (j, BLOCK)
-                factors[i][j] = batch.holds[i] ? x_at(x + j, hot, batch.columns[i] * BLOCK) : 0;
+                factors[i][j] = x_at(x + j, hot, batch.columns[i] * BLOCK, batch.holds[i]);
         UNROLLED (i, STEPS)
             UNROLLED (cell, CELLS)
                 sums[cell / BLOCK] =
@@ -43,6 +40,8 @@ KERNEL_FOR(GROUP) void multiply(PRODUCT, __local real *hot) {
     hot = sized_at_launch(hot);
     for (uint i = get_local_id(0); i < HOT; i += GROUP)
         hot[i] = hot_x[i];
+    if (get_local_id(0) == 0)
+        hot[HOT] = 0;
     group_barrier(CLK_LOCAL_MEM_FENCE);
 #else
 KERNEL_FOR(GROUP) void multiply(PRODUCT) {

@@ -23,6 +23,8 @@ enum { COLUMNS, VALUES, DEPTH, WINDOW, OWN };
 #define WIDTHS RF_PARAMETER("width", 1, 2, 4)
 #define BATCHES RF_PARAMETER("batch", 1, 2, 4, 8)
 
+#define REGISTER_CAPS RF_PARAMETER("registers", 0, 40, 48, 64, 96, 128)
+
 enum { WARP = 32 };
 
 static rf_scheme format_scheme(rf_method method, const int *values) {
@@ -102,7 +104,7 @@ rf_savings rf_best_savings(const rf_problem *problem) {
 
 /* A work-item for each piece */
 
-enum { BLOCK = OWN, GROUP, WIDTH, BATCH, EVEN, STREAM, PERSISTENT, HOT };
+enum { BLOCK = OWN, GROUP, WIDTH, BATCH, REGISTERS, EVEN, STREAM, PERSISTENT, HOT };
 
 static const rf_parameter merged_parameters[] = {
     FORMAT_PARAMETERS("wide", "narrow", "patterns"),
@@ -110,6 +112,7 @@ static const rf_parameter merged_parameters[] = {
     [GROUP] = GROUPS,
     [WIDTH] = WIDTHS,
     [BATCH] = BATCHES,
+    [REGISTERS] = REGISTER_CAPS,
     [EVEN] = RF_PARAMETER("even", 0, 1),
     [STREAM] = RF_PARAMETER("stream", 0, 1),
     [PERSISTENT] = RF_PARAMETER("persistent", 0, 1, 2, 4, 8),
@@ -124,6 +127,7 @@ static rf_scheme merged_scheme(const int *values) {
     scheme.height = RF_MIN(values[GROUP], WARP);
     scheme.width = values[WIDTH];
     scheme.batch = values[BATCH];
+    scheme.registers = values[REGISTERS];
     scheme.even = values[EVEN];
     scheme.stream = values[STREAM];
     scheme.persistent = values[PERSISTENT];
@@ -221,7 +225,7 @@ const rf_sparse_algorithm rf_merged_vectors = {
 
 /* A team for each piece, along the columns of a dense matrix */
 
-enum { TEAM = OWN, SPREAD = BATCH + 1, REPEAT };
+enum { TEAM = OWN, SPREAD = REGISTERS + 1, REPEAT };
 
 static const rf_parameter dense_parameters[] = {
     FORMAT_PARAMETERS("wide", "narrow"),
@@ -229,6 +233,7 @@ static const rf_parameter dense_parameters[] = {
     [GROUP] = GROUPS,
     [WIDTH] = WIDTHS,
     [BATCH] = BATCHES,
+    [REGISTERS] = REGISTER_CAPS,
     [SPREAD] = RF_PARAMETER("spread", 1, 2, 4),
     [REPEAT] = RF_PARAMETER("repeat", 1, 2, 4),
 };
@@ -241,6 +246,7 @@ static rf_scheme dense_scheme(const int *values) {
     scheme.height = RF_MIN(scheme.tile, WARP / scheme.team);
     scheme.width = values[WIDTH];
     scheme.batch = values[BATCH];
+    scheme.registers = values[REGISTERS];
     scheme.spread = values[SPREAD];
     scheme.repeat = values[REPEAT];
     return scheme;
@@ -253,7 +259,7 @@ static void estimate_dense_with(const rf_problem *problem, rf_savings savings, i
     values[SPREAD] = RF_MIN(rf_widest_spread(job), 4);
     const double spreads = (double)job->vectors / values[SPREAD];
     values[GROUP] = rf_power_within(rf_group_limit(problem), 512);
-    values[TEAM] = power_from(spreads, RF_MIN(values[GROUP], 8));
+    values[TEAM] = rf_power_within(spreads, RF_MIN(values[GROUP], 8));
     values[REPEAT] = 1;
     values[DEPTH] = power_from(
         fmax(8, 2 * job->matrix.entries * spreads / resident_items(problem->device)), RF_MAX_DEPTH);

@@ -91,7 +91,8 @@ static void add_launch(rf_product *product, const rf_sparse_job *job, rf_product
         RF_PASS(launch, storage->tiles);
     }
     if (kernel == RF_MULTIPLY && product->hot_x)
-        rf_pass_local(launch, rf_allocated_bytes(product->shop, product->hot_x));
+        rf_pass_local(launch,
+                      (size_t)(product->scheme.savings.hot + 1) * rf_real_bytes(product->type));
 }
 
 static void add_launches(rf_product *product, const rf_sparse_job *job) {

@@ -35,7 +35,7 @@ size_t rf_scheme_local_bytes(const rf_sparse_job *job, const rf_scheme *scheme) 
     const size_t real_bytes = rf_real_bytes(job->matrix.type);
     if (scheme->method == RF_BY_PATH)
         return (size_t)(scheme->group * (scheme->depth + 1) + 1) * (real_bytes + RF_WORD);
-    return (size_t)(scheme->group + scheme->savings.hot) * real_bytes;
+    return (size_t)(scheme->group + scheme->savings.hot + 1) * real_bytes;
 }
 
 static const char *object_to_savings(const rf_sparse_job *job, rf_savings savings) {
@@ -104,6 +104,10 @@ static const char *object_to_groups(const rf_problem *problem, const rf_scheme *
         return "a compute unit does not hold so many groups";
     if (scheme->savings.hot && !scheme->persistent)
         return "hot columns need persistent groups";
+    if (scheme->registers && !device->info.limits_registers)
+        return "the device's compiler takes no cap on registers";
+    if (scheme->registers * scheme->group * RF_MAX(scheme->persistent, 1) > device->unit.registers)
+        return "a compute unit does not have so many registers";
     if (scheme->stream && !device->unit.has_ptx)
         return "streaming loads are NVIDIA's";
     if (scheme->method == RF_BY_VECTORS && device->backend->language != RF_OPENCL_C)
@@ -114,6 +118,9 @@ static const char *object_to_groups(const rf_problem *problem, const rf_scheme *
 static const char *object_to_spread(const rf_sparse_job *job, const rf_scheme *scheme) {
     if (job->vectors % (uint32_t)scheme->spread != 0)
         return "the spread does not divide the columns of x";
+    if (scheme->method == RF_BY_DENSE &&
+        (uint32_t)(scheme->team * scheme->repeat * scheme->spread) > job->vectors)
+        return "a strip is wider than x";
     if (!rf_is_cpu(job->shop->device) &&
         (size_t)scheme->spread * rf_real_bytes(job->matrix.type) > RF_WIDEST_LOAD)
         return "a GPU loads at most 16 bytes at once";

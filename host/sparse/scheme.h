@@ -35,6 +35,7 @@ typedef struct rf_scheme {
     int tile, height, window;
     int width, batch;
     int persistent; /* groups for each compute unit */
+    int registers;  /* of a work-item; 0 leaves them to the compiler */
     bool even, stream;
 } rf_scheme;
 

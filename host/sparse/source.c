@@ -54,6 +54,6 @@ rafter_status rf_write_product_source(const rf_problem *problem,
     for (const char *const *file = files[scheme.method]; *file; file++)
         rf_include_kernel(draft.out, *file);
     RF_TRY(rf_draft_close(&draft));
-    *source = (rf_source){.text = draft.text};
+    *source = (rf_source){.text = draft.text, .max_registers = scheme.registers};
     return RAFTER_OK;
 }

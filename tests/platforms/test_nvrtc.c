@@ -1,6 +1,7 @@
 /* Every kernel through NVRTC, for two architectures. It needs no GPU. */
 #include "host/cascade/scanner.h"
 #include "host/kernel/operation.h"
+#include "host/sparse/job.h"
 #include "host/vector/operation.h"
 #include "platforms/cuda/compile.h"
 #include "platforms/cuda/toolkit.h"
@@ -86,6 +87,46 @@ START_TEST(vector_kernels_compile) {
         ck_assert_msg(usage.registers > 0 && usage.registers <= 64 && usage.stack_bytes == 0, "%s",
                       binary.log);
     }
+}
+END_TEST
+
+static const struct {
+    rafter_arithmetic type;
+    uint32_t vectors;
+    const char *settings;
+} products[] = {
+    {RAFTER_F32, 1, "algorithm=rows team=64"},
+    {RAFTER_F64, 1, "algorithm=merge-path"},
+    {RAFTER_F64, 8, "algorithm=rows"},
+    {RAFTER_F32, 1,
+     "algorithm=merged columns=patterns values=dictionary block=1 depth=32 window=0"},
+    {RAFTER_F64, 1, "algorithm=merged columns=narrow values=plain block=3"},
+    {RAFTER_F32, 1, "algorithm=merged columns=wide values=uniform block=1 hot=4096 persistent=1"},
+    {RAFTER_F32, 8, "algorithm=dense values=plain"},
+};
+
+START_TEST(sparse_product_compiles_without_spills) {
+    gpu.unit = rf_nvidia_unit(90);
+    gpu.info.compute_units = 1;
+    const rf_sparse_job job = {
+        .shop = &(rf_workshop){.device = &gpu},
+        .matrix = {9000, 9000, 81000, .type = products[_i].type},
+        .census = {.survey = {9, 9 * 282, .rows[4] = 9000, .entries[4] = 81000},
+                   .blocks = 1 << 1 | 1 << 3,
+                   .patterns.count = 3,
+                   .values.count = 1},
+        .vectors = products[_i].vectors,
+        .repays_conversion = true};
+    const rf_problem problem = rf_sparse_problem(&job);
+    compile_problem(&problem, products[_i].settings);
+    ck_assert_msg(rf_cuda_usage(&binary).stack_bytes == 0, "%s", binary.log);
+}
+END_TEST
+
+START_TEST(sparse_preparation_compiles) {
+    rf_source source;
+    EXPECT_OK(rf_workshop_source(&gpu, &source));
+    compile_for_all(source);
 }
 END_TEST
 
@@ -227,6 +268,8 @@ void add_tests(Suite *suite) {
     TCase *tests = add_case(suite, "nvrtc");
     tcase_add_loop_test(tests, detector_compiles, 0, RF_COUNT(detectors));
     tcase_add_loop_test(tests, vector_kernels_compile, 0, 2);
+    tcase_add_loop_test(tests, sparse_product_compiles_without_spills, 0, RF_COUNT(products));
+    tcase_add_test(tests, sparse_preparation_compiles);
     tcase_add_test(tests, probes_compile);
     tcase_add_loop_test(tests, example_compiles, 0, RF_COUNT(examples));
     tcase_add_test(tests, arguments_and_spills_are_told);
