@@ -23,27 +23,37 @@ INLINE real real_across(real value, uint distance) {
 #define real_across(value, distance) (value)
 #endif
 
-/* A team is an aligned run of `span` work-items, in which each of the first `stride` gets the sum
- * of every stride-th value from its own on. All three sizes are powers of two. The whole group
- * calls this together, with the same `widest` span, and a `scratch` of GROUP numbers. */
-INLINE real team_sum(real value, uint stride, uint span, uint widest, __local real *scratch) {
+/* A team is an aligned run of `span` work-items, in which each of the first `stride` gets the sums
+ * of every stride-th one's values from its own on. All three sizes are powers of two. The whole
+ * group calls this together, with the same `widest` span, and a `scratch` of count·GROUP numbers.
+ */
+INLINE void team_sums(real *values, uint count, uint stride, uint span, uint widest,
+                      __local real *scratch) {
 #pragma unroll
     for (uint distance = stride; distance < WARP; distance *= 2) {
         if (distance < widest) {
-            const real other = real_across(value, distance);
-            value += distance < span ? other : 0;
+            UNROLLED (i, count) {
+                const real other = real_across(values[i], distance);
+                values[i] += distance < span ? other : 0;
+            }
         }
     }
     /* Then each of a team's first work-items adds up to 32 others, until none are left. */
     const uint item = get_local_id(0);
     for (uint distance = max(stride, (uint)WARP); distance < widest; distance *= 32) {
-        scratch[item] = value;
+        UNROLLED (i, count)
+            scratch[i * GROUP + item] = values[i];
         group_barrier(CLK_LOCAL_MEM_FENCE);
         const uint reach = min(span, 32 * distance);
         if ((item & (reach - 1)) < stride)
             for (uint other = distance; other < reach; other += distance)
-                value += scratch[item + other];
+                UNROLLED (i, count)
+                    values[i] += scratch[i * GROUP + item + other];
         group_barrier(CLK_LOCAL_MEM_FENCE);
     }
+}
+
+INLINE real team_sum(real value, uint stride, uint span, uint widest, __local real *scratch) {
+    team_sums(&value, 1, stride, span, widest, scratch);
     return value;
 }

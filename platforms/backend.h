@@ -29,6 +29,7 @@ typedef struct rf_unit {
     int registers;
     int local_bytes;
     bool has_ptx; /* kernels may hold NVIDIA's assembly */
+    bool overlaps_launches;
 } rf_unit;
 
 enum { RF_MAX_DEVICES = 32 }; /* of one back end */
@@ -82,6 +83,7 @@ typedef struct rf_launch {
     rf_kernel *kernel;
     size_t groups[3], group_size[3]; /* a zero counts as 1 */
     size_t shared_bytes;             /* for the `extern __shared__` of CUDA C++ */
+    bool overlaps; /* it may start early, where the unit can, as its kernel waits by overlap.cl */
     size_t argument_count;
     struct {
         size_t bytes;

@@ -23,6 +23,7 @@ rf_unit rf_nvidia_unit(int capability) {
 /* A core runs one group at a time, whatever it needs. */
 rf_unit rf_typical_unit(const rafter_device_info *device) {
     if (device->type == RAFTER_DEVICE_CPU)
-        return (rf_unit){1, INT_MAX, 1, INT_MAX, INT_MAX, false};
-    return (rf_unit){32, 2048, 32, 64 * KIB, (int)RF_MIN(device->local_bytes, INT_MAX), false};
+        return (rf_unit){1, INT_MAX, 1, INT_MAX, INT_MAX, .has_ptx = false};
+    return (rf_unit){
+        32, 2048, 32, 64 * KIB, (int)RF_MIN(device->local_bytes, INT_MAX), .has_ptx = false};
 }

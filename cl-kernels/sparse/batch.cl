@@ -21,18 +21,20 @@ INLINE void copy_words(uint *words, const __global uchar *from, uint bytes) {
 INLINE void fetch(uint *words, const __global uchar *from, uint bytes) {
 #if STREAM && HAS_PTX
     if (bytes == 1)
-        __asm__("ld.global.cs.u8 %0, [%1];" : "=r"(words[0]) : "l"(from));
+        __asm__ volatile("ld.global.cs.u8 %0, [%1];" : "=r"(words[0]) : "l"(from));
     if (bytes == 2)
-        __asm__("ld.global.cs.u16 %0, [%1];" : "=r"(words[0]) : "l"(from));
+        __asm__ volatile("ld.global.cs.u16 %0, [%1];" : "=r"(words[0]) : "l"(from));
     if (bytes == 4)
-        __asm__("ld.global.cs.u32 %0, [%1];" : "=r"(words[0]) : "l"(from));
+        __asm__ volatile("ld.global.cs.u32 %0, [%1];" : "=r"(words[0]) : "l"(from));
     if (bytes == 8)
-        __asm__("ld.global.cs.v2.u32 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "l"(from));
+        __asm__ volatile("ld.global.cs.v2.u32 {%0, %1}, [%2];"
+                         : "=r"(words[0]), "=r"(words[1])
+                         : "l"(from));
     UNROLLED (i, bytes / 16)
-        __asm__("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
-                : "=r"(words[4 * i]), "=r"(words[4 * i + 1]), "=r"(words[4 * i + 2]),
-                  "=r"(words[4 * i + 3])
-                : "l"(from + 16 * i));
+        __asm__ volatile("ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4];"
+                         : "=r"(words[4 * i]), "=r"(words[4 * i + 1]), "=r"(words[4 * i + 2]),
+                           "=r"(words[4 * i + 3])
+                         : "l"(from + 16 * i));
 #else
     copy_words(words, from, bytes);
 #endif
@@ -45,8 +47,13 @@ typedef struct Reader {
     uint steps, base;
 } Reader;
 
-INLINE Reader open_piece(rf_slice slice, uint lane, uint column_bytes, READ(uchar, columns),
-                         READ(uchar, values), READ(real, dictionary)) {
+INLINE bool is_narrow(rf_slice slice) {
+    return COLUMNS == RF_NARROW && (EVEN || slice.base != RF_NONE);
+}
+
+INLINE Reader open_piece(rf_slice slice, uint lane, READ(uchar, columns), READ(uchar, values),
+                         READ(real, dictionary)) {
+    const uint column_bytes = is_narrow(slice) ? 2 : 4;
     const Reader reader = {columns + (size_t)slice.column_start * (HEIGHT * 2) +
                                lane * WIDTH * column_bytes,
                            values + (size_t)slice.value_start * (HEIGHT * CELLS * VALUE_BYTES) +
@@ -64,10 +71,10 @@ typedef struct Batch {
 
 INLINE real value_in(const uint *words, uint i, bool holds, const __global real *dictionary) {
 #if VALUES == RF_UNIFORM
-    const real value = *dictionary;
+    const real value = dictionary[1];
     return holds ? value : 0;
 #elif VALUES == RF_DICTIONARY
-    return holds ? dictionary[(words[0] >> 8 * i) & 0xff] : 0;
+    return dictionary[(uchar)(words[0] >> 8 * i)];
 #elif REAL_WORDS == 2
     return as_double((uint2)(words[2 * i], words[2 * i + 1]));
 #else
@@ -111,8 +118,4 @@ INLINE void read_batch(Batch *batch, Reader reader, uint step, uint column_bytes
             batch->values[i][cell] =
                 value_in(values[i / WIDTH][cell], w, batch->holds[i], reader.dictionary);
     }
-}
-
-INLINE bool is_narrow(rf_slice slice) {
-    return COLUMNS == RF_NARROW && slice.base != RF_NONE;
 }

@@ -21,6 +21,8 @@ KERNEL_FOR(GROUP) void multiply(PRODUCT) {
     const uint item = get_local_id(0), spreads = vectors / SPREAD;
     const uint first_row = (get_group_id(0) % tiles * (GROUP / TEAM) + item / TEAM) * RUN;
     const uint first_spread = get_group_id(0) / tiles * (TEAM * REPEAT) + item % TEAM;
+    await_earlier_launches();
+
     for (uint row = first_row; row < min(first_row + RUN, rows); row++) {
         LongSpread totals[REPEAT];
         UNROLLED (r, REPEAT)

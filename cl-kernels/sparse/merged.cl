@@ -32,12 +32,16 @@ INLINE void multiply_piece(real *sums, Reader reader, uint column_bytes, READ(re
 #if HOT
 /* One gather serves all groups, which then copy its result in whole lines. */
 KERNEL_FOR(GROUP) void gather_hot(PRODUCT) {
-    if (get_global_id(0) < HOT)
-        hot_x[get_global_id(0)] = x[hot_columns[get_global_id(0)]];
+    const uint place = get_global_id(0), column = hot_columns[min(place, HOT - 1u)];
+    await_earlier_launches();
+    if (place < HOT)
+        hot_x[place] = x[column];
 }
 
 KERNEL_FOR(GROUP) void multiply(PRODUCT, __local real *hot) {
     hot = sized_at_launch(hot);
+    await_earlier_launches();
+
     for (uint i = get_local_id(0); i < HOT; i += GROUP)
         hot[i] = hot_x[i];
     if (get_local_id(0) == 0)
@@ -47,35 +51,32 @@ KERNEL_FOR(GROUP) void multiply(PRODUCT, __local real *hot) {
 KERNEL_FOR(GROUP) void multiply(PRODUCT) {
     const __local real *hot = 0;
 #endif
-    __local real scratch[GROUP];
+    __local real scratch[SPLITS ? BLOCK * GROUP : 1];
     const uint group = get_group_id(0), item = get_local_id(0);
     const uint end = PERSISTENT ? schedule[group + 1] : 1;
     for (uint turn = PERSISTENT ? schedule[group] : 0; turn < end; turn++) {
         const uint tile = PERSISTENT ? schedule[turn] : group, piece = tile * TILE + item;
         const rf_slice slice = slice_at(slices, pieces, piece / HEIGHT);
-        const uint row = owner_of(owners, pieces, piece), lane = item % HEIGHT;
+        const uint row = owner_of(owners, pieces, piece);
+        Reader reader = open_piece(slice, item % HEIGHT, columns, values, dictionary);
+        if (COLUMNS == RF_PATTERNS) {
+            reader.columns =
+                (const __global uchar *)(patterns + columns[piece] * pieces.pattern_steps);
+            reader.base = row;
+        }
+        await_earlier_launches();
         real sums[BLOCK] = {0};
-        if (is_narrow(slice)) {
-            multiply_piece(sums, open_piece(slice, lane, 2, columns, values, dictionary), 2, x,
-                           hot);
-        } else {
-            Reader reader = open_piece(slice, lane, 4, columns, values, dictionary);
-            if (COLUMNS == RF_PATTERNS) {
-                reader.columns =
-                    (const __global uchar *)(patterns + columns[piece] * pieces.pattern_steps);
-                reader.base = row;
-            }
+        if (is_narrow(slice))
+            multiply_piece(sums, reader, 2, x, hot);
+        else
             multiply_piece(sums, reader, 4, x, hot);
-        }
 
-        const uint team = team_of(pieces, piece), widest = team_of(pieces, tile * TILE);
-        if (widest > 1) {
-            UNROLLED (line, BLOCK)
-                sums[line] = team_sum(sums[line], 1, team, widest, scratch);
-        }
+        const uint team = team_of(pieces, piece);
+        if (SPLITS)
+            team_sums(sums, BLOCK, 1, team, team_of(pieces, tile * TILE), scratch);
         if (piece < pieces.count && (item & (team - 1)) == 0) {
             UNROLLED (line, BLOCK) {
-                if (piece < pieces.of_giants)
+                if (SPLITS && piece < pieces.of_giants)
                     partials[tile * BLOCK + line] = sums[line];
                 else
                     UPDATE(y[row * BLOCK + line], sums[line]);

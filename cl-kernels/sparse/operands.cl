@@ -1,11 +1,11 @@
 /* The arguments of every kernel of a product. Each format leaves NULL what it has no use for. */
 
-#define READ(type, name) const __global type *restrict name
+#define READ(type, name) const __global type *name /* not `restrict`: see overlap.cl */
 
-#define PRODUCT                                                                               \
-    READ(real, x), __global real *restrict y, real alpha, real beta, uint rows, uint vectors, \
-        READ(uchar, values), READ(real, dictionary), __global real *restrict partials,        \
-        __global real *restrict hot_x, FORMAT
+#define PRODUCT                                                                      \
+    READ(real, x), __global real *y, real alpha, real beta, uint rows, uint vectors, \
+        READ(uchar, values), READ(real, dictionary), __global real *partials,        \
+        __global real *hot_x, FORMAT
 
 #if IS_MERGED
 #define FORMAT                                                                          \

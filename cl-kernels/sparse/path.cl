@@ -32,6 +32,8 @@ KERNEL_FOR(GROUP) void multiply(PRODUCT) {
     const uint first_row = tile_rows[tile], row_count = tile_rows[tile + 1] - first_row;
     const uint first = tile * PATH_TILE - first_row;
     const uint count = min(PATH_TILE - row_count, offsets[rows] - first);
+    await_earlier_launches();
+
     UNROLLED (turn, DEPTH) {
         const uint i = turn * GROUP + item;
         if (i < count)
@@ -79,6 +81,8 @@ KERNEL_FOR(GROUP) void multiply(PRODUCT) {
 /* The last tile that leaves a row unfinished adds what all of them carry. */
 KERNEL_FOR(GROUP) void add_partials(PRODUCT) {
     const uint last = get_global_id(0);
+    await_earlier_launches();
+
     if (last + 1 >= tiles)
         return;
     const uint row = tile_rows[last + 1];

@@ -24,7 +24,7 @@ typedef struct rf_row_survey {
     uint32_t rows[RF_LENGTH_CLASSES], entries[RF_LENGTH_CLASSES];
 } rf_row_survey;
 
-#define RF_MAX_DISTINCT 256
+#define RF_MAX_DISTINCT 255 /* one code of a byte is kept for padding */
 #define RF_DISTINCT_SLOTS 1024
 
 /* A hash table of the distinct values, or rows' patterns. Each is known by an item that has it. */
@@ -49,6 +49,7 @@ typedef struct rf_distinct {
 #define RF_HOT 0x80000000U /* added to a place in local memory, where a wide column would stand */
 
 #define RF_MAX_TILE_BITS 10
+#define RF_PLAIN_TERMS 128 /* the most of a plain sum that keeps the promised accuracy */
 
 /* A piece is the part of a row that one work-item multiplies. A long row's pieces are a team of 2,
  * 4, 8 or more, which take its entries in turn. A giant row has several teams, of a tile each. */

@@ -4,6 +4,8 @@ KERNEL_FOR(GROUP) void multiply(PRODUCT) {
     __local real scratch[GROUP];
     const __global real *numbers = (const __global real *)values;
     const uint member = get_local_id(0) % TEAM;
+    await_earlier_launches();
+
     for (uint turn = 0; turn < RUN; turn++) {
         const uint row = (uint)(get_global_id(0) / TEAM) * RUN + turn;
         const uint end = row < rows ? offsets[row + 1] : 0;

@@ -1,11 +1,12 @@
-/* The merged format, as all of its kernels see it. TILE pieces are in slices of HEIGHT. */
+/* The merged format, as all of its kernels see it. TILE pieces are in slices of HEIGHT. Without
+ * SPLITS, each is a whole row. */
 
 #define CELLS (BLOCK * BLOCK)
 #define VALUE_BYTES (VALUES == RF_PLAIN ? 4 * REAL_WORDS : VALUES == RF_DICTIONARY)
 
 INLINE uint team_of(rf_pieces pieces, uint piece) {
     uint team = 1;
-    if (piece < pieces.in_teams[0]) {
+    if (SPLITS && piece < pieces.in_teams[0]) {
         UNROLLED (i, RF_MAX_TILE_BITS)
             if (1u << i < TILE && piece < pieces.in_teams[i])
                 team = 2u << i;
@@ -36,6 +37,7 @@ KERNEL_FOR(GROUP) void add_partials(PRODUCT) {
     const bool has_task = task / cells < giants;
     const uint giant = has_task ? task / cells : 0, cell = task % cells;
     const uint start = giant_starts[giant], row = owners[start];
+    await_earlier_launches();
     LongSum total = {0, 0};
     for (uint tile = start / TILE + member; has_task && tile < giant_starts[giant + 1] / TILE;
          tile += PARTIALS_TEAM)

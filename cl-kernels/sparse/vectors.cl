@@ -31,7 +31,7 @@ INLINE realv values_at(READ(uchar, values), READ(real, dictionary), size_t index
     if (VALUES == RF_PLAIN)
         return ((const __global realv *)values)[index];
     if (VALUES == RF_UNIFORM)
-        return *dictionary;
+        return dictionary[1];
     const __global uchar *codes = values + index * LANES;
     if (are_equal(codes))
         return dictionary[*codes];
@@ -62,7 +62,8 @@ INLINE void add_step(realv *sums, uintv columns, READ(real, x), READ(uchar, valu
         const realv factor = WHERE(holds, gather(x + j, (holds ? columns : (uintv)0) * BLOCK));
         UNROLLED (line, BLOCK) {
             const realv value = values_at(values, dictionary, step * CELLS + line * BLOCK + j);
-            sums[line] = fma(VALUES == RF_PLAIN ? value : WHERE(holds, value), factor, sums[line]);
+            sums[line] =
+                fma(VALUES == RF_UNIFORM ? WHERE(holds, value) : value, factor, sums[line]);
         }
     }
 }

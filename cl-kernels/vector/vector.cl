@@ -82,6 +82,7 @@ INLINE real coefficient(real constant_part, SCALAR(times), SCALAR(over)) {
               COEFFICIENT(beta), SCALAR(result), __global real *partials,                      \
               __global uint *arrivals) {                                                       \
         __local real scratch[GROUP];                                                           \
+        await_earlier_launches();                                                              \
         const Pass pass = {x, y, length, sum_count, updates, VALUE_OF(alpha), VALUE_OF(beta)}; \
         LongSum sums[NORM_SUMS] = {{0, 0}};                                                    \
         take_share(pass, sums);                                                                \

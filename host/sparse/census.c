@@ -40,20 +40,20 @@ static unsigned find_blocks(rf_workshop *shop, const rf_csr *matrix, uint32_t lo
 
 /* A sample ends the search of most matrices, and spares the others nearly all atomics. */
 static rf_repertoire collect(rf_workshop *shop, rf_memory *offsets, rf_memory *data, uint32_t count,
-                             uint32_t words, uint32_t most) {
+                             uint32_t words) {
     const uint32_t samples = RF_MIN(count, FIRST_SAMPLES);
     rf_repertoire found = {.table = rf_allocate_zeros(shop, sizeof(rf_distinct))};
     rf_step(shop, "collect_distinct", RF_BUFFERS(found.table, NULL, offsets, data),
             RF_NUMBERS(samples, count / RF_MAX(samples, 1), words));
     rf_download(shop, found.table, 0, &found.count, sizeof found.count);
-    if (found.count <= most && samples < count) {
+    if (found.count <= RF_MAX_DISTINCT && samples < count) {
         rf_memory *known = rf_duplicate(shop, found.table, sizeof(rf_distinct));
         rf_step(shop, "collect_distinct", RF_BUFFERS(found.table, known, offsets, data),
                 RF_NUMBERS(count, 1, words));
         rf_download(shop, found.table, 0, &found.count, sizeof found.count);
         rf_release(shop, known);
     }
-    if (found.count > most)
+    if (found.count > RF_MAX_DISTINCT)
         found.count = 0;
     return found;
 }
@@ -62,15 +62,13 @@ void rf_survey_structure(rf_workshop *shop, const rf_csr *matrix, rf_matrix_cens
     const uint32_t longest = census->survey.longest;
     if (longest > 0 && longest <= LONGEST_ROW_OF_BLOCKS)
         census->blocks |= find_blocks(shop, matrix, longest);
-    /* One code is kept for the pieces that only fill a tile. */
-    if (longest <= RF_MAX_DEPTH)
-        census->patterns =
-            collect(shop, matrix->offsets, matrix->indices, matrix->rows, 1, RF_MAX_DISTINCT - 1);
+    if (longest <= RF_PLAIN_TERMS)
+        census->patterns = collect(shop, matrix->offsets, matrix->indices, matrix->rows, 1);
 }
 
 void rf_survey_values(rf_workshop *shop, const rf_csr *matrix, rf_matrix_census *census) {
-    census->values = collect(shop, NULL, matrix->values, matrix->entries,
-                             rf_real_words(matrix->type), RF_MAX_DISTINCT);
+    census->values =
+        collect(shop, NULL, matrix->values, matrix->entries, rf_real_words(matrix->type));
 }
 
 static void add_up_shares(rf_workshop *shop, rf_memory *counts, uint32_t hot, uint32_t samples,

@@ -5,12 +5,7 @@
 #include "cl-kernels/sparse/records.h"
 #include "host/sparse/csr.h"
 
-enum {
-    RF_MAX_BLOCK = 5,
-    RF_MAX_DEPTH = 128, /* the most terms of a plain sum that keep the promised accuracy */
-    RF_HOT_STEP = 1024,
-    RF_MAX_HOT = 54 * RF_HOT_STEP
-};
+enum { RF_MAX_BLOCK = 5, RF_HOT_STEP = 1024, RF_MAX_HOT = 47 * RF_HOT_STEP };
 
 /* Distinct values, or patterns of rows. */
 typedef struct rf_repertoire {

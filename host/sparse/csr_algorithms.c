@@ -16,12 +16,13 @@ static bool always(const rf_problem *problem) {
 
 /* A team for each row */
 
-enum { GROUP, TEAM, RUN, SPREAD, REPEAT };
+enum { GROUP, OVERLAP, TEAM, RUN, SPREAD, REPEAT };
 
 #define GROUPS RF_PARAMETER("group", 1, 2, 4, 8, 16, 32, 64, 128, 256, 512)
 
 static const rf_parameter rows_parameters[] = {
     [GROUP] = GROUPS,
+    [OVERLAP] = RF_OVERLAP,
     [TEAM] = RF_PARAMETER("team", 1, 2, 4, 8, 16, 32, 64, 128, 256),
     [RUN] = RF_RUNS,
 };
@@ -30,6 +31,7 @@ static rf_scheme rows_scheme(const int *values) {
     rf_scheme scheme = RF_NEUTRAL_SCHEME;
     scheme.method = RF_BY_ROWS;
     scheme.group = values[GROUP];
+    scheme.overlap = values[OVERLAP];
     scheme.team = values[TEAM];
     scheme.run = values[RUN];
     return scheme;
@@ -47,6 +49,7 @@ int rf_cpu_run(const rf_problem *problem, double items, double terms) {
 static void estimate_rows(const rf_problem *problem, int *values) {
     const rf_csr *matrix = &((const rf_sparse_job *)problem->subject)->matrix;
     values[GROUP] = usual_group(problem);
+    values[OVERLAP] = problem->device->unit.overlaps_launches;
     values[TEAM] = rf_power_within(rf_mean_length(matrix) / 2, RF_MIN(values[GROUP], 32));
     values[RUN] =
         rf_is_cpu(problem->device) ? rf_cpu_run(problem, matrix->rows, matrix->entries) : 1;
@@ -68,6 +71,7 @@ const rf_sparse_algorithm rf_rows = {{"rows", rows_parameters, RF_COUNT(rows_par
 
 static const rf_parameter dense_rows_parameters[] = {
     [GROUP] = GROUPS,
+    [OVERLAP] = RF_OVERLAP,
     [TEAM] = RF_PARAMETER("team", 1, 2, 4, 8, 16, 32),
     [RUN] = RF_RUNS,
     [SPREAD] = RF_PARAMETER("spread", 1, 2, 4, 8, 16),
@@ -93,6 +97,7 @@ static void estimate_dense_rows(const rf_problem *problem, int *values) {
     const rf_sparse_job *job = problem->subject;
     const bool is_cpu = rf_is_cpu(problem->device);
     values[GROUP] = usual_group(problem);
+    values[OVERLAP] = problem->device->unit.overlaps_launches;
     values[SPREAD] = rf_widest_spread(job);
     const double spreads = (double)job->vectors / values[SPREAD];
     values[TEAM] = rf_power_within(2 * spreads - 1, RF_MIN(values[GROUP], 32));
@@ -117,17 +122,20 @@ const rf_sparse_algorithm rf_dense_rows = {
 
 /* Merge path */
 
-enum { DEPTH = GROUP + 1, UNEVEN = 8 /* times the mean length */ };
+enum { DEPTH = OVERLAP + 1, UNEVEN = 8 /* times the mean length */ };
 
 static const rf_parameter path_parameters[] = {
-    [GROUP] = GROUPS, [DEPTH] = RF_PARAMETER("depth", 3, 5, 7, 11, 15), /* odd, to spread over the
-                                                                           banks */
+    [GROUP] = GROUPS,
+    [OVERLAP] = RF_OVERLAP,
+    [DEPTH] = RF_PARAMETER("depth", 3, 5, 7, 11, 15), /* odd, to spread over the
+                                                       banks */
 };
 
 static rf_scheme path_scheme(const int *values) {
     rf_scheme scheme = RF_NEUTRAL_SCHEME;
     scheme.method = RF_BY_PATH;
     scheme.group = values[GROUP];
+    scheme.overlap = values[OVERLAP];
     scheme.depth = values[DEPTH];
     return scheme;
 }
@@ -140,6 +148,7 @@ static bool path_suits(const rf_problem *problem) {
 
 static void estimate_path(const rf_problem *problem, int *values) {
     values[GROUP] = RF_MIN(usual_group(problem), 128);
+    values[OVERLAP] = problem->device->unit.overlaps_launches;
     values[DEPTH] = 7;
 }
 

@@ -13,11 +13,11 @@ enum { COLUMNS, VALUES, DEPTH, WINDOW, OWN };
             __VA_ARGS__                                                          \
         }                                                                        \
     }
-#define FORMAT_PARAMETERS(...)                                          \
-    [COLUMNS] = CODINGS("columns", __VA_ARGS__),                        \
-    [VALUES] = CODINGS("values", "plain", "dictionary", "uniform"),     \
-    [DEPTH] = RF_PARAMETER("depth", 2, 4, 8, 16, 32, 64, RF_MAX_DEPTH), \
-    [WINDOW] = RF_PARAMETER("window", 0, 256, 1024, 4096, 16384, 65536)
+#define FORMAT_PARAMETERS(...)                                                 \
+    [COLUMNS] = CODINGS("columns", __VA_ARGS__),                               \
+    [VALUES] = CODINGS("values", "plain", "dictionary", "uniform"),            \
+    [DEPTH] = RF_PARAMETER("depth", 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024), \
+    [WINDOW] = RF_PARAMETER("window", 0, 256, 1024, 4096, 65536, 1048576)
 #define BLOCKS RF_PARAMETER("block", 1, 2, 3, 4, RF_MAX_BLOCK)
 #define GROUPS RF_PARAMETER("group", 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 #define WIDTHS RF_PARAMETER("width", 1, 2, 4)
@@ -25,7 +25,7 @@ enum { COLUMNS, VALUES, DEPTH, WINDOW, OWN };
 
 #define REGISTER_CAPS RF_PARAMETER("registers", 0, 40, 48, 64, 96, 128)
 
-enum { WARP = 32 };
+enum { WARP = 32, LARGEST_GROUP = 1024 };
 
 static rf_scheme format_scheme(rf_method method, const int *values) {
     rf_scheme scheme = RF_NEUTRAL_SCHEME;
@@ -71,14 +71,16 @@ void rf_fit_value_coding(const rf_sparse_job *job, rf_configuration *configurati
     configuration->values[VALUES] = best_value_coding(job);
 }
 
-#define HOT_COUNTS 0, 256, 4096, 8192, 10240, 16384, 20480, 24576, 32768, 40960, 49152, RF_MAX_HOT
+#define HOT_COUNTS 0, 256, 4096, 8192, 11264, 15360, 19456, 23552, 31744, 39936, RF_MAX_HOT
 
+/* A fifth of a unit's fast memory is left as its cache, which loads under way need. */
 static int best_hot(const rf_problem *problem) {
     static const int counts[] = {HOT_COUNTS};
     const rf_sparse_job *job = problem->subject;
-    const size_t room = problem->device->info.local_bytes / rf_real_bytes(job->matrix.type);
+    const size_t real_bytes = rf_real_bytes(job->matrix.type);
+    const size_t room = problem->device->info.local_bytes * 6 / 7 / real_bytes - LARGEST_GROUP;
     size_t i = RF_COUNT(counts) - 1;
-    while (i > 0 && (size_t)counts[i] + 1024 > RF_MIN(room * 7 / 8, job->matrix.columns))
+    while (i > 0 && (size_t)counts[i] > RF_MIN(room, job->matrix.columns))
         i--;
     return job->census.hot_shares[counts[i] / RF_HOT_STEP] > 0.25 ? counts[i] : 0;
 }
@@ -92,7 +94,9 @@ rf_savings rf_best_savings(const rf_problem *problem) {
     const bool is_narrow = matrix->columns / (uint32_t)savings.block <= RF_NARROW_NONE;
     const bool is_near = job->vectors == 1 && census->survey.far_entries <= matrix->entries / 2;
     if (savings.block == 1 && census->patterns.count &&
-        matrix->rows / census->patterns.count >= 8 && natural_padding(job) < 1.25)
+        matrix->rows / census->patterns.count >= 8 && natural_padding(job) < 1.25 &&
+        (census->survey.longest <= 8 || matrix->rows * 4.0 >= resident_items(problem->device) ||
+         rf_is_cpu(problem->device)))
         savings.columns = RF_PATTERNS;
     else if (is_narrow || (is_near && rf_group_limit(problem) > 1) ||
              (is_near && rf_is_cpu(problem->device)))
@@ -104,7 +108,7 @@ rf_savings rf_best_savings(const rf_problem *problem) {
 
 /* A work-item for each piece */
 
-enum { BLOCK = OWN, GROUP, WIDTH, BATCH, REGISTERS, EVEN, STREAM, PERSISTENT, HOT };
+enum { BLOCK = OWN, GROUP, WIDTH, BATCH, REGISTERS, OVERLAP, EVEN, STREAM, PERSISTENT, HOT };
 
 static const rf_parameter merged_parameters[] = {
     FORMAT_PARAMETERS("wide", "narrow", "patterns"),
@@ -113,6 +117,7 @@ static const rf_parameter merged_parameters[] = {
     [WIDTH] = WIDTHS,
     [BATCH] = BATCHES,
     [REGISTERS] = REGISTER_CAPS,
+    [OVERLAP] = RF_OVERLAP,
     [EVEN] = RF_PARAMETER("even", 0, 1),
     [STREAM] = RF_PARAMETER("stream", 0, 1),
     [PERSISTENT] = RF_PARAMETER("persistent", 0, 1, 2, 4, 8),
@@ -128,33 +133,64 @@ static rf_scheme merged_scheme(const int *values) {
     scheme.width = values[WIDTH];
     scheme.batch = values[BATCH];
     scheme.registers = values[REGISTERS];
+    scheme.overlap = values[OVERLAP];
     scheme.even = values[EVEN];
     scheme.stream = values[STREAM];
     scheme.persistent = values[PERSISTENT];
     return scheme;
 }
 
+/* Even slices spare a trip to memory, which is worth more padding the smaller the job is. */
+static bool should_be_even(const rf_problem *problem, rf_scheme scheme, double work_per_step) {
+    const double uneven = rf_outline_of(problem->subject, &scheme).steps;
+    scheme.even = true;
+    scheme.window = 0;
+    const double extra = rf_outline_of(problem->subject, &scheme).steps - 1.015 * uneven;
+    return extra * work_per_step < resident_items(problem->device) / 2 &&
+           !rf_object_to_scheme(problem, scheme);
+}
+
 static void estimate_merged_with(const rf_problem *problem, rf_savings savings, int *values) {
     const rf_sparse_job *job = problem->subject;
+    const rafter_device *device = problem->device;
     const double block = savings.block;
     const double longest = job->census.survey.longest / block;
-    const double steps = job->matrix.entries / (block * block);
-    const int deepest = rf_power_within(RF_MAX_DEPTH / block, RF_MAX_DEPTH);
-    const int largest = rf_power_within(rf_group_limit(problem), 1024);
+    const double steps_each = job->matrix.entries / (block * block) / resident_items(device);
+    const bool is_large = job->matrix.entries > 32 * resident_items(device);
+    const bool has_tail = longest > 16 * rf_mean_length(&job->matrix);
+    const int deepest = rf_power_within(RF_PLAIN_TERMS / block, RF_PLAIN_TERMS);
+    const int largest = rf_power_within(rf_group_limit(problem), LARGEST_GROUP);
     values[COLUMNS] = savings.columns;
     values[VALUES] = savings.values;
     values[BLOCK] = savings.block;
     values[HOT] = savings.hot;
     values[PERSISTENT] = savings.hot > 0;
-    values[DEPTH] = power_from(fmax(4, 2 * steps / resident_items(problem->device)), deepest);
-    if (savings.columns == RF_PATTERNS)
-        values[DEPTH] = RF_MAX_DEPTH;
-    values[GROUP] = savings.hot ? largest : power_from(fmax(128, longest / values[DEPTH]), largest);
-    values[WINDOW] = savings.columns != RF_PATTERNS && natural_padding(job) > 1.1 ? 4096 : 0;
-    values[WIDTH] = 1;
-    values[BATCH] = savings.block > 3 ? 1 : savings.block > 1 ? 2 : RF_MIN(values[DEPTH], 8);
+    values[DEPTH] = is_large || savings.columns == RF_PATTERNS
+                        ? deepest
+                        : power_from(fmax(8, 2 * steps_each), deepest);
+    values[GROUP] = RF_MIN(savings.hot                                  ? LARGEST_GROUP
+                           : is_large && savings.columns != RF_PATTERNS ? 256
+                                                                        : 128,
+                           largest);
+    if (longest > values[DEPTH] * values[GROUP] && longest <= values[DEPTH] * RF_MIN(largest, 512))
+        values[GROUP] = power_from(longest / values[DEPTH], largest);
+    values[WINDOW] = savings.columns == RF_PATTERNS || steps_each < 2 || natural_padding(job) < 1.01
+                         ? 0
+                     : has_tail ? 65536
+                                : 1024;
+    values[WIDTH] = savings.block > 1                ? 1
+                    : savings.values != RF_PLAIN     ? 4
+                    : savings.columns == RF_PATTERNS ? 1
+                                                     : 2;
+    const int words = savings.block * savings.block * (int)rf_real_words(job->matrix.type);
+    values[BATCH] = rf_power_within(40.0 / words, 8) / values[WIDTH];
+    values[REGISTERS] = device->info.limits_registers && savings.block == 1 ? 64 : 0;
+    values[OVERLAP] = device->unit.overlaps_launches;
+    values[STREAM] = is_large && device->unit.has_ptx;
     values[EVEN] = 0;
-    values[STREAM] = 0;
+    values[EVEN] = should_be_even(problem, merged_scheme(values), block * block);
+    if (values[EVEN])
+        values[WINDOW] = 0;
 }
 
 static void estimate_merged(const rf_problem *problem, int *values) {
@@ -199,7 +235,7 @@ static void estimate_vectors_with(const rf_problem *problem, rf_savings savings,
     values[COLUMNS] = savings.columns;
     values[VALUES] = savings.values;
     values[BLOCK] = savings.block;
-    values[DEPTH] = rf_power_within((double)RF_MAX_DEPTH / savings.block, RF_MAX_DEPTH);
+    values[DEPTH] = rf_power_within((double)RF_PLAIN_TERMS / savings.block, RF_PLAIN_TERMS);
     values[WINDOW] = savings.columns != RF_PATTERNS && natural_padding(job) > 1.1 ? 1024 : 0;
     values[LANES] = problem->device->info.vector_lanes >= 16 ? 16 : 8;
     values[RUN] =
@@ -225,7 +261,7 @@ const rf_sparse_algorithm rf_merged_vectors = {
 
 /* A team for each piece, along the columns of a dense matrix */
 
-enum { TEAM = OWN, SPREAD = REGISTERS + 1, REPEAT };
+enum { TEAM = OWN, SPREAD = EVEN + 1, REPEAT };
 
 static const rf_parameter dense_parameters[] = {
     FORMAT_PARAMETERS("wide", "narrow"),
@@ -234,6 +270,8 @@ static const rf_parameter dense_parameters[] = {
     [WIDTH] = WIDTHS,
     [BATCH] = BATCHES,
     [REGISTERS] = REGISTER_CAPS,
+    [OVERLAP] = RF_OVERLAP,
+    [EVEN] = RF_PARAMETER("even", 0, 1),
     [SPREAD] = RF_PARAMETER("spread", 1, 2, 4),
     [REPEAT] = RF_PARAMETER("repeat", 1, 2, 4),
 };
@@ -247,6 +285,8 @@ static rf_scheme dense_scheme(const int *values) {
     scheme.width = values[WIDTH];
     scheme.batch = values[BATCH];
     scheme.registers = values[REGISTERS];
+    scheme.overlap = values[OVERLAP];
+    scheme.even = values[EVEN];
     scheme.spread = values[SPREAD];
     scheme.repeat = values[REPEAT];
     return scheme;
@@ -258,14 +298,17 @@ static void estimate_dense_with(const rf_problem *problem, rf_savings savings, i
     values[VALUES] = savings.values;
     values[SPREAD] = RF_MIN(rf_widest_spread(job), 4);
     const double spreads = (double)job->vectors / values[SPREAD];
-    values[GROUP] = rf_power_within(rf_group_limit(problem), 512);
+    const double steps_each = job->matrix.entries * spreads / resident_items(problem->device);
+    values[GROUP] = rf_power_within(rf_group_limit(problem), steps_each > 32 ? 512 : 128);
     values[TEAM] = rf_power_within(spreads, RF_MIN(values[GROUP], 8));
     values[REPEAT] = 1;
-    values[DEPTH] = power_from(
-        fmax(8, 2 * job->matrix.entries * spreads / resident_items(problem->device)), RF_MAX_DEPTH);
+    values[DEPTH] = power_from(fmax(8, 2 * steps_each), 1024);
     values[WINDOW] = 4096;
     values[WIDTH] = 4;
-    values[BATCH] = 1;
+    values[BATCH] = 2;
+    values[REGISTERS] = problem->device->info.limits_registers ? 64 : 0;
+    values[OVERLAP] = problem->device->unit.overlaps_launches;
+    values[EVEN] = 0;
 }
 
 static void estimate_dense(const rf_problem *problem, int *values) {

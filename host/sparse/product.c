@@ -72,6 +72,7 @@ static void add_launch(rf_product *product, const rf_sparse_job *job, rf_product
         return;
     rf_launch *launch = &product->launches[product->launch_count++];
     *launch = launch_of(product, kernel, items);
+    launch->overlaps = product->scheme.overlap;
     pass_operands(launch, product->type, 0, NULL, 0, NULL);
     RF_PASS(launch, job->matrix.rows);
     RF_PASS(launch, job->vectors);

@@ -13,7 +13,7 @@ rf_outline rf_outline_of(const rf_sparse_job *job, const rf_scheme *scheme) {
     const double block = scheme->savings.block;
     const double longest = survey->longest / block;
     rf_outline outline = {.most_steps = fmin(longest, scheme->depth),
-                          .has_teams = longest > scheme->depth,
+
                           .has_giants = longest > scheme->depth * scheme->tile};
     for (int c = 0; c < RF_LENGTH_CLASSES; c++) {
         if (survey->rows[c] == 0)
@@ -35,7 +35,8 @@ size_t rf_scheme_local_bytes(const rf_sparse_job *job, const rf_scheme *scheme) 
     const size_t real_bytes = rf_real_bytes(job->matrix.type);
     if (scheme->method == RF_BY_PATH)
         return (size_t)(scheme->group * (scheme->depth + 1) + 1) * (real_bytes + RF_WORD);
-    return (size_t)(scheme->group + scheme->savings.hot + 1) * real_bytes;
+    const int sums = rf_splits_rows(job, scheme) ? scheme->savings.block * scheme->spread : 1;
+    return (size_t)(sums * scheme->group + scheme->savings.hot + 1) * real_bytes;
 }
 
 static const char *object_to_savings(const rf_sparse_job *job, rf_savings savings) {
@@ -43,7 +44,7 @@ static const char *object_to_savings(const rf_sparse_job *job, rf_savings saving
     if (savings.values != RF_PLAIN && job->values_change)
         return "the values are to change";
     if (savings.values == RF_DICTIONARY && !census->values.count)
-        return "the matrix has over 256 distinct values";
+        return "the matrix has over 255 distinct values";
     if (savings.values == RF_UNIFORM && census->values.count != 1)
         return "the values are not all equal";
     if (!(census->blocks >> savings.block & 1))
@@ -62,9 +63,9 @@ static const char *object_to_savings(const rf_sparse_job *job, rf_savings saving
 static const char *object_to_format(const rf_sparse_job *job, const rf_scheme *scheme) {
     const rf_outline outline = rf_outline_of(job, scheme);
     const int block = scheme->savings.block;
-    if (scheme->depth * block > RF_MAX_DEPTH)
+    if (scheme->method != RF_BY_DENSE && scheme->depth * block > RF_PLAIN_TERMS)
         return "a piece's sum would be too long to stay accurate";
-    if (scheme->savings.columns == RF_PATTERNS && (outline.has_teams || scheme->window))
+    if (scheme->savings.columns == RF_PATTERNS && (rf_splits_rows(job, scheme) || scheme->window))
         return "rows with patterns are neither split nor sorted";
     if (rf_needs_bases(&job->matrix, scheme) && (scheme->even || scheme->height == 1))
         return "such slices have narrow columns only in a matrix of up to 65,535 columns";
@@ -108,6 +109,8 @@ static const char *object_to_groups(const rf_problem *problem, const rf_scheme *
         return "the device's compiler takes no cap on registers";
     if (scheme->registers * scheme->group * RF_MAX(scheme->persistent, 1) > device->unit.registers)
         return "a compute unit does not have so many registers";
+    if (scheme->overlap && !device->unit.overlaps_launches)
+        return "the device cannot overlap launches";
     if (scheme->stream && !device->unit.has_ptx)
         return "streaming loads are NVIDIA's";
     if (scheme->method == RF_BY_VECTORS && device->backend->language != RF_OPENCL_C)

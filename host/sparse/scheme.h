@@ -36,7 +36,7 @@ typedef struct rf_scheme {
     int width, batch;
     int persistent; /* groups for each compute unit */
     int registers;  /* of a work-item; 0 leaves them to the compiler */
-    bool even, stream;
+    bool even, stream, overlap;
 } rf_scheme;
 
 /* What leaves a scheme's fields without effect. */
@@ -59,6 +59,11 @@ static inline bool rf_is_merged(const rf_scheme *scheme) {
     return scheme->method >= RF_BY_MERGED;
 }
 
+static inline bool rf_splits_rows(const rf_sparse_job *job, const rf_scheme *scheme) {
+    return rf_is_merged(scheme) &&
+           job->census.survey.longest > (uint32_t)(scheme->depth * scheme->savings.block);
+}
+
 /* The groups that share each tile of rows, side by side along a dense x. */
 static inline size_t rf_strips(const rf_scheme *scheme, uint32_t vectors) {
     const int strip = scheme->team * scheme->repeat * scheme->spread;
@@ -75,7 +80,7 @@ typedef struct rf_outline {
     double pieces;
     double most_steps; /* of a piece */
     double steps;      /* of all pieces, with their padding */
-    bool has_teams, has_giants;
+    bool has_giants;
 } rf_outline;
 
 rf_outline rf_outline_of(const rf_sparse_job *job, const rf_scheme *scheme);

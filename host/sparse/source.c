@@ -12,7 +12,7 @@ static const char *const files[][4] = {
     [RF_BY_DENSE] = {"sparse/slices.cl", "sparse/batch.cl", "sparse/dense.cl"},
 };
 
-static void define_macros(FILE *out, const rf_scheme *scheme) {
+static void define_macros(FILE *out, const rf_sparse_job *job, const rf_scheme *scheme) {
     const struct {
         const char *name;
         int value;
@@ -34,6 +34,9 @@ static void define_macros(FILE *out, const rf_scheme *scheme) {
                   {"BATCH", scheme->batch},
                   {"PERSISTENT", scheme->persistent > 0},
                   {"EVEN", scheme->even},
+                  {"SPLITS", rf_splits_rows(job, scheme)},
+                  {"IS_DEEP", scheme->depth > RF_PLAIN_TERMS},
+                  {"OVERLAP", scheme->overlap},
                   {"STREAM", scheme->stream},
                   {"PARTIALS_TEAM", rf_partials_team(scheme)}};
     for (size_t i = 0; i < RF_COUNT(macros); i++)
@@ -46,8 +49,9 @@ rafter_status rf_write_product_source(const rf_problem *problem,
     const rf_scheme scheme = rf_scheme_of(configuration);
     rf_draft draft;
     RF_TRY(rf_draft_open(&draft));
-    define_macros(draft.out, &scheme);
+    define_macros(draft.out, job, &scheme);
     rf_include_reals(draft.out, problem->device, job->matrix.type);
+    rf_include_kernel(draft.out, "overlap.cl");
     rf_include_kernel(draft.out, "teams.cl");
     rf_include_kernel(draft.out, "sparse/records.h");
     rf_include_kernel(draft.out, "sparse/operands.cl");

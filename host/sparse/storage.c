@@ -51,7 +51,8 @@ void rf_store_values(const rf_sparse_job *job, const rf_scheme *scheme, rf_stora
         return;
     }
     if (coding != RF_PLAIN) {
-        parts[RF_PART_DICTIONARY] = rf_allocate(shop, (size_t)distinct.count * words * RF_WORD);
+        parts[RF_PART_DICTIONARY] =
+            rf_allocate_zeros(shop, ((size_t)distinct.count + 1) * words * RF_WORD);
         rf_step(shop, "write_dictionary",
                 RF_BUFFERS(parts[RF_PART_DICTIONARY], distinct.table, matrix->values),
                 RF_NUMBERS(distinct.count, words));

@@ -61,15 +61,16 @@ static const char *objection(const rf_problem *problem, const int *values) {
 
 static rafter_status write_source(const rf_problem *problem, const rf_configuration *configuration,
                                   rf_source *source) {
-    static const char *const files[] = {"vector/packs.cl", "teams.cl", "vector/totals.cl",
-                                        "vector/vector.cl"};
+    static const char *const files[] = {"overlap.cl", "vector/packs.cl", "teams.cl",
+                                        "vector/totals.cl", "vector/vector.cl"};
     const rf_vector_shape *shape = problem->subject;
     const int *values = configuration->values;
     rf_draft draft;
     RF_TRY(rf_draft_open(&draft));
     fprintf(draft.out, "#define GROUP %d\n#define DEPTH %d\n#define LANES %zu\n", values[GROUP],
             DEPTH, lanes_of(shape, values));
-    fprintf(draft.out, "#define LAUNCHES %d\n", values[LAUNCHES]);
+    fprintf(draft.out, "#define LAUNCHES %d\n#define OVERLAP %d\n", values[LAUNCHES],
+            problem->device->unit.overlaps_launches);
     rf_include_reals(draft.out, problem->device, shape->type);
     for (size_t i = 0; i < RF_COUNT(files); i++)
         rf_include_kernel(draft.out, files[i]);

@@ -132,9 +132,9 @@ static rafter_status run(const rafter_vectors *vectors, const call *c) {
     RF_TRY(check_call(plan, c));
     const bool sums = c->kernel != RF_AXPBY;
     const uint32_t length = (uint32_t)plan->shape.length;
-    rf_launch launch = {plan->kernels[c->kernel],
-                        .groups = {sums ? plan->summing_groups : plan->axpby_groups},
-                        .group_size = {plan->group_size}};
+    rf_launch launch = {
+        plan->kernels[c->kernel], .groups = {sums ? plan->summing_groups : plan->axpby_groups},
+        .group_size = {plan->group_size}, .overlaps = plan->device->unit.overlaps_launches};
     RF_PASS(&launch, c->x->memory);
     RF_PASS(&launch, c->y->memory);
     RF_PASS(&launch, length);

@@ -7,6 +7,22 @@
 
 #include <stddef.h>
 
+typedef struct rf_cuda_launch_attribute {
+    int id;
+    union {
+        int flag;
+        _Alignas(8) char room[64];
+    };
+} rf_cuda_launch_attribute;
+
+typedef struct rf_cuda_launch_config {
+    unsigned groups[3], group_size[3];
+    unsigned shared_bytes;
+    void *stream;
+    const rf_cuda_launch_attribute *attributes;
+    unsigned attribute_count;
+} rf_cuda_launch_config;
+
 /* X(name, the suffix of its symbol, parameters) */
 #define RF_CUDA_FUNCTIONS(X)                                                                     \
     X(cuInit, , unsigned flags)                                                                  \
@@ -53,9 +69,8 @@
     X(cuModuleGetFunction, , void **function, void *module, const char *name)                    \
     X(cuFuncGetAttribute, , int *value, int attribute, void *function)                           \
     X(cuFuncSetAttribute, , void *function, int attribute, int value)                            \
-    X(cuLaunchKernel, , void *function, unsigned groups_x, unsigned groups_y, unsigned groups_z, \
-      unsigned size_x, unsigned size_y, unsigned size_z, unsigned shared_bytes, void *stream,    \
-      void **arguments, void **extra)
+    X(cuLaunchKernelEx, , const rf_cuda_launch_config *config, void *function, void **arguments, \
+      void **extra)
 
 #define RF_DECLARE_POINTER(name, suffix, ...) int (*name)(__VA_ARGS__);
 
@@ -85,6 +100,7 @@ enum {
     CU_POINTER_ATTRIBUTE_RANGE_SIZE = 12,
     CU_MEMORYTYPE_DEVICE = 2,
 
+    CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
     CU_STREAM_NON_BLOCKING = 1,
     CU_STREAM_CAPTURE_MODE_RELAXED = 2,
     CU_EVENT_DISABLE_TIMING = 2

@@ -51,6 +51,8 @@ size_t rf_cuda_enumerate(rf_device_entry *entries, size_t capacity) {
         if (!describe(device, version, &entry->info))
             continue;
         entry->unit = rf_nvidia_unit(device->capability);
+        /* Graphs take in such launches since CUDA 12.3. */
+        entry->unit.overlaps_launches = device->capability >= 90 && version >= 12030;
         entry->backend = &rf_cuda_backend;
         entry->id = (rf_device_id *)device;
         count++;

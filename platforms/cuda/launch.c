@@ -29,15 +29,17 @@ rafter_status rf_cuda_launch(rf_queue *queue, const rf_launch *launch) {
             local_bytes = offsets[i] + launch->arguments[i].bytes;
         }
     }
-    unsigned groups[3];
-    unsigned size[3];
+    static const rf_cuda_launch_attribute overlap = {
+        CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, .flag = 1};
+    rf_cuda_launch_config config = {.shared_bytes = (unsigned)RF_MIN(local_bytes, UINT_MAX),
+                                    .stream = cuda->stream,
+                                    .attributes = &overlap,
+                                    .attribute_count = launch->overlaps};
     for (int axis = 0; axis < 3; axis++) {
-        groups[axis] = (unsigned)RF_MAX(launch->groups[axis], 1);
-        size[axis] = (unsigned)RF_MAX(launch->group_size[axis], 1);
+        config.groups[axis] = (unsigned)RF_MAX(launch->groups[axis], 1);
+        config.group_size[axis] = (unsigned)RF_MAX(launch->group_size[axis], 1);
     }
-    return RF_CU_ON(cuda->device, cuLaunchKernel, launch->kernel, groups[0], groups[1], groups[2],
-                    size[0], size[1], size[2], (unsigned)RF_MIN(local_bytes, UINT_MAX),
-                    cuda->stream, arguments, NULL);
+    return RF_CU_ON(cuda->device, cuLaunchKernelEx, &config, launch->kernel, arguments, NULL);
 }
 
 bool rf_cuda_is_capturing(rf_queue *queue) {

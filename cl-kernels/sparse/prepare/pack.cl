@@ -83,7 +83,7 @@ __kernel void pack_values(PARTITION, __global uint *packed, const __global rf_sl
                         start + slot_of(shape, index, step, line * block + j, cells);
                     if (dictionary)
                         ((__global uchar *)packed)[slot] =
-                            (uchar)(holds ? code_of(dictionary, items, entry) : 0);
+                            (uchar)(holds ? code_of(dictionary, items, entry) + 1 : 0);
                     else
                         put_value(packed, words, slot, holds ? value_at(values, words, entry) : 0);
                 }
@@ -92,8 +92,9 @@ __kernel void pack_values(PARTITION, __global uint *packed, const __global rf_sl
     }
 }
 
+/* The table starts with the 0 of padding. */
 __kernel void write_dictionary(__global uint *table, const __global rf_distinct *dictionary,
                                const __global uint *values, uint count, uint words) {
     FOR_ITEMS (code, count)
-        put_value(table, words, code, value_at(values, words, dictionary->items[code]));
+        put_value(table, words, code + 1, value_at(values, words, dictionary->items[code]));
 }
