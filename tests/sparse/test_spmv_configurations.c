@@ -2,6 +2,7 @@
  * more than a plan, so each configuration gets many matrices, which are made to fit it. */
 #include "base/random.h"
 #include "host/sparse/algorithms.h"
+#include "platforms/unit.h"
 #include "tests/support/products.h"
 #include "tuner/space.h"
 #include "tuner/trial/guard.h"
@@ -339,12 +340,57 @@ START_TEST(sampled_configuration_matches) {
 }
 END_TEST
 
+/* An estimate that the device refuses would silently give way to a slower algorithm. */
+static void check_estimates(rafter_device *gpu, const test_matrix *matrix, rafter_arithmetic type,
+                            int vectors) {
+    const rafter_matrix arrays = arrays_of(matrix, (matrix_form){.type = type});
+    EXPECT_OK(rf_sparse_job_make(&job, &shop, test_device(), &arrays,
+                                 &(rafter_spmv_options){.vectors = vectors}));
+    shop.device = gpu;
+    problem = rf_sparse_problem(&job);
+    for (size_t i = 0; i < problem.operation->algorithm_count; i++) {
+        const rf_algorithm *algorithm = problem.operation->algorithms[i];
+        configuration = rf_estimate(&problem, algorithm);
+        if (algorithm->suits(&problem))
+            EXPECT_OK(rf_check_configuration(&problem, &configuration));
+    }
+    shop.device = test_device();
+    end();
+    discard_arrays(&arrays);
+}
+
+START_TEST(estimates_fit_every_gpu) {
+    static const size_t group_limits[] = {1024, 100, 1};
+    rafter_device gpu = {.info = {.name = "a GPU",
+                                  .type = RAFTER_DEVICE_GPU,
+                                  .compute_units = _i ? 1 : 132,
+                                  .max_group_size = group_limits[_i],
+                                  .local_bytes = 16 << 10},
+                         .backend = &rf_opencl_backend};
+    gpu.unit = rf_typical_unit(&gpu.info);
+    test_matrix matrices[] = {random_matrix(1, 1, 1, 1),        random_matrix(20, 20, 0, 0),
+                              random_matrix(900, 200000, 0, 9), skewed_matrix(900, 900, 30000),
+                              stencil_matrix(53, 41),           far_matrix(900, 200000, 100),
+                              stencil_matrix(9, 9),             skewed_matrix(50, 90000, 300)};
+    make_blocks(&matrices[6], 5);
+    make_blocks(&matrices[7], 3);
+    for (size_t i = 0; i < RF_COUNT(matrices); i++) {
+        for (int vectors = 1; vectors <= 64; vectors = vectors < 4 ? vectors + 1 : 4 * vectors) {
+            check_estimates(&gpu, &matrices[i], RAFTER_F32, vectors);
+            check_estimates(&gpu, &matrices[i], RAFTER_F64, vectors);
+        }
+        free_matrix(&matrices[i]);
+    }
+}
+END_TEST
+
 void add_tests(Suite *suite) {
     const int usable = RF_COUNT(chosen) - (tests_run_on_cuda() ? CHOSEN_WITH_VECTORS : 0);
     const char *more = getenv("RAFTER_TEST_SAMPLES");
     TCase *small = add_case(suite, "small");
     tcase_add_loop_test(small, small_input_matches, 0, usable);
     tcase_add_test(small, small_untidy_input_matches);
+    tcase_add_loop_test(add_case(suite, "estimates"), estimates_fit_every_gpu, 0, 3);
     tcase_add_loop_test(add_case(suite, "chosen"), chosen_configuration_matches, 0, usable);
     tcase_add_loop_test(add_case(suite, "sampled"), sampled_configuration_matches, 0,
                         more ? (int)strtol(more, NULL, 10) : ALGORITHMS);

@@ -1,32 +1,73 @@
-/* Prints the source that a cascade and settings give, for compilers that have no device here. */
+/* Prints the source that a problem and settings give, for compilers that have no device here. */
 #include "host/cascade/scanner.h"
+#include "host/sparse/job.h"
+#include "platforms/unit.h"
 #include "tuner/planner.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+static rafter_status write_chosen(const rf_problem *problem, const char *settings,
+                                  rf_source *source) {
+    rf_chosen chosen;
+    RF_TRY(rf_choose(problem, settings, &chosen));
+    return problem->operation->write_source(problem, &chosen.configuration, source);
+}
+
+static rafter_status write_detector(rafter_device *device, const char *settings, const char *name,
+                                    rf_source *source) {
+    rafter_cascade *cascade;
+    RF_TRY(rafter_cascade_load(name, &cascade));
+    const rf_problem problem = rf_detect_problem(device, cascade);
+    const rafter_status status = write_chosen(&problem, settings, source);
+    rafter_cascade_destroy(cascade);
+    return status;
+}
+
+/* The figures of a band matrix in f32 that permits every saving. */
+static rafter_status write_product(rafter_device *device, const char *settings, uint32_t vectors,
+                                   rf_source *source) {
+    enum { ROWS = 60000, LENGTH = 4, ENTRIES = ROWS * LENGTH };
+    const rf_sparse_job job = {.shop = &(rf_workshop){.device = device},
+                               .matrix = {ROWS, ROWS, ENTRIES, .type = RAFTER_F32},
+                               .census = {.survey = {.longest = LENGTH,
+                                                     .bundle_steps = ENTRIES / RF_BUNDLE,
+                                                     .rows[2] = ROWS,
+                                                     .entries[2] = ENTRIES},
+                                          .blocks = 1U << 1 | 1U << 2,
+                                          .patterns.count = 2,
+                                          .values.count = 1},
+                               .vectors = vectors,
+                               .repays_conversion = true};
+    const rf_problem problem = rf_sparse_problem(&job);
+    return write_chosen(&problem, settings, source);
+}
+
 int main(int argc, char **argv) {
-    if (argc != 3) {
-        fputs("usage: dump_kernels CASCADE SETTINGS\n", stderr);
-        return 2;
-    }
     rafter_device gpu = {.info = {.name = "a typical GPU",
                                   .type = RAFTER_DEVICE_GPU,
+                                  .compute_units = 64,
                                   .max_group_size = 1024,
                                   .local_bytes = 48 << 10},
                          .backend = &rf_opencl_backend};
-    rafter_cascade *cascade;
+    gpu.unit = rf_typical_unit(&gpu.info);
     rf_source source = {0};
-    rafter_status status = rafter_cascade_load(argv[1], &cascade);
-    if (!status) {
-        const rf_problem problem = rf_detect_problem(&gpu, cascade);
-        rf_chosen chosen;
-        status = rf_choose(&problem, argv[2], &chosen);
-        if (!status)
-            status = problem.operation->write_source(&problem, &chosen.configuration, &source);
+    rafter_status status;
+    if (argc == 4 && strcmp(argv[1], "detect") == 0) {
+        status = write_detector(&gpu, argv[2], argv[3], &source);
+    } else if (argc == 3 && strcmp(argv[1], "spmv") == 0) {
+        status = write_product(&gpu, argv[2], 1, &source);
+    } else if (argc == 3 && strcmp(argv[1], "spmm") == 0) {
+        status = write_product(&gpu, argv[2], 256, &source);
+    } else if (argc == 2 && strcmp(argv[1], "workshop") == 0) {
+        status = rf_workshop_source(&gpu, &source);
+    } else {
+        fputs("usage: dump_kernels detect SETTINGS CASCADE | spmv SETTINGS | spmm SETTINGS | "
+              "workshop\n",
+              stderr);
+        return 2;
     }
     fputs(status ? rafter_last_error() : source.text, status ? stderr : stdout);
     free(source.text);
-    rafter_cascade_destroy(cascade);
     return status != RAFTER_OK;
 }
