@@ -224,5 +224,5 @@ def test_the_manuals_examples_work(face, capsys):
     names = {}
     for block in re.findall(r"```python\n(.*?)```", (docs / "python.md").read_text(), re.S):
         exec(block, names)
-    assert re.match(r"\d+ \d+ \d+ \d+\n-DGROUP=", capsys.readouterr().out)
+    assert re.match(r"(\d+ ){3}\d+\n\S+ algorithm=.*\n-DGROUP=", capsys.readouterr().out)
     np.testing.assert_array_equal(names["y"], 1.5 * names["x"])

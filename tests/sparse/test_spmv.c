@@ -135,8 +135,8 @@ START_TEST(coding_follows_the_values) {
     static const struct {
         int distinct;
         const char *coding;
-    } steps[] = {{1, "values=uniform"}, {2, "values=dictionary"}, {256, "values=dictionary"},
-                 {1, "values=uniform"}, {9, "values=dictionary"}, {257, "values=plain"},
+    } steps[] = {{1, "values=uniform"}, {2, "values=dictionary"}, {255, "values=dictionary"},
+                 {1, "values=uniform"}, {9, "values=dictionary"}, {256, "values=plain"},
                  {1, "values="},        {0, "values=plain"}};
     test_matrix matrix = skewed_matrix(301, 223, 3000);
     draw_values(&matrix, 1);

@@ -169,9 +169,9 @@ START_TEST(savings_that_just_miss_are_refused) {
     test_product product = {&matrix, {0}, {.configuration = "algorithm=merged block=2"}, NULL};
     matrix.entries.items[matrix.entries.count - 1].column ^= 1;
     EXPECT_ERROR(try_to_plan(&product), RAFTER_ERROR_UNSUPPORTED, "dense blocks");
-    draw_values(&matrix, 257);
+    draw_values(&matrix, 256);
     product.options.configuration = "algorithm=merged values=dictionary";
-    EXPECT_ERROR(try_to_plan(&product), RAFTER_ERROR_UNSUPPORTED, "over 256 distinct");
+    EXPECT_ERROR(try_to_plan(&product), RAFTER_ERROR_UNSUPPORTED, "over 255 distinct");
     draw_values(&matrix, 2);
     product.options.configuration = "algorithm=merged values=uniform";
     EXPECT_ERROR(try_to_plan(&product), RAFTER_ERROR_UNSUPPORTED, "not all equal");
