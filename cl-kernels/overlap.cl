@@ -5,6 +5,7 @@
 INLINE void await_earlier_launches(void) {
 #if OVERLAP
     __asm__ volatile("griddepcontrol.wait;" : : : "memory");
-    __asm__ volatile("griddepcontrol.launch_dependents;");
+    if (OVERLAP == 1)
+        __asm__ volatile("griddepcontrol.launch_dependents;");
 #endif
 }

@@ -125,14 +125,15 @@ rafter_status rf_plan(const rf_problem *problem, const rafter_plan_options *opti
     rf_chosen chosen;
     RF_TRY(rf_choose(problem, settings, &chosen));
     rafter_status status = realise(problem, &chosen, planned);
-    /* A kernel's own limit on groups shows only once it is built, so ever smaller ones are tried.
-     * The caller's settings are never replaced. */
+    /* A kernel's own limit on groups shows only once it is built, so ever smaller ones are tried,
+     * unless the caller has set the group. */
+    const bool may_shrink = !settings || !rf_is_set(settings, "group");
     rf_problem smaller = *problem;
-    while (status == RAFTER_ERROR_UNSUPPORTED && !settings && rf_group_limit(&smaller) > 1) {
+    while (status == RAFTER_ERROR_UNSUPPORTED && may_shrink && rf_group_limit(&smaller) > 1) {
         smaller.group_halvings++;
         if (rf_check_configuration(&smaller, &chosen.configuration) == RAFTER_OK)
             continue;
-        RF_TRY(rf_choose(&smaller, NULL, &chosen));
+        RF_TRY(rf_choose(&smaller, settings, &chosen));
         status = realise(&smaller, &chosen, planned);
     }
     return status;

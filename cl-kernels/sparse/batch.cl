@@ -1,4 +1,5 @@
-/* Reading a piece in batches: BATCH loads of WIDTH steps each are under way before any is used. */
+/* Reading a piece in batches: BATCH loads of WIDTH steps each are under way before any is used.
+ * With AHEAD, so is the next batch while one is multiplied. */
 
 #define STEPS (BATCH * WIDTH)
 
@@ -39,6 +40,11 @@ INLINE void fetch(uint *words, const __global uchar *from, uint bytes) {
     copy_words(words, from, bytes);
 #endif
 }
+
+/* A batch as it is stored. */
+typedef struct Packed {
+    uint columns[STEPS], values[BATCH][CELLS][WIDTH * REAL_WORDS];
+} Packed;
 
 /* Where a work-item reads. Its `columns` are those of its pattern, if it has one. */
 typedef struct Reader {
@@ -82,40 +88,54 @@ INLINE real value_in(const uint *words, uint i, bool holds, const __global real 
 #endif
 }
 
-INLINE void read_batch(Batch *batch, Reader reader, uint step, uint column_bytes) {
-    uint columns[STEPS], values[BATCH][CELLS][WIDTH * REAL_WORDS];
+/* The first `sure` loads are known to lie within the piece. */
+INLINE void fetch_batch(Packed *packed, Reader reader, uint step, uint column_bytes, uint sure) {
     UNROLLED (b, BATCH) {
         UNROLLED (w, WIDTH)
-            columns[b * WIDTH + w] = RF_NONE;
+            packed->columns[b * WIDTH + w] = RF_NONE;
         UNROLLED (cell, CELLS)
             UNROLLED (w, WIDTH * REAL_WORDS)
-                values[b][cell][w] = 0;
-        if (b > 0 && step + b * WIDTH >= reader.steps)
+                packed->values[b][cell][w] = 0;
+        if (b >= sure && step + b * WIDTH >= reader.steps)
             continue;
         if (COLUMNS != RF_PATTERNS)
-            fetch(columns + b * WIDTH,
+            fetch(packed->columns + b * WIDTH,
                   reader.columns + step * (HEIGHT * column_bytes) +
                       b * (WIDTH * HEIGHT * column_bytes),
                   WIDTH * column_bytes);
         UNROLLED (cell, CELLS)
-            fetch(values[b][cell],
+            fetch(packed->values[b][cell],
                   reader.values + step * (CELLS * HEIGHT * VALUE_BYTES) +
                       (b * CELLS + cell) * (WIDTH * HEIGHT * VALUE_BYTES),
                   WIDTH * VALUE_BYTES);
     }
-    if (COLUMNS == RF_PATTERNS)
-        copy_words(columns, reader.columns + 4 * step, 4 * STEPS);
+    if (COLUMNS == RF_PATTERNS && (sure || step < reader.steps))
+        copy_words(packed->columns, reader.columns + 4 * step, 4 * STEPS);
+}
 
+/* No launch that this one may overlap writes the matrix, so only x has to wait. */
+INLINE void start_reading(Packed *packed, Reader reader, uint column_bytes) {
+    if (AHEAD)
+        fetch_batch(packed, reader, 0, column_bytes, 0);
+    await_earlier_launches();
+}
+
+INLINE void read_batch(Batch *batch, Packed *packed, Reader reader, uint step, uint column_bytes) {
+    if (!AHEAD)
+        fetch_batch(packed, reader, step, column_bytes, 1);
     UNROLLED (i, STEPS) {
         const uint w = i % WIDTH;
-        const uint code =
-            column_bytes == 2 ? (columns[i - w + w / 2] >> w % 2 * 16) & 0xffff : columns[i];
+        const uint code = column_bytes == 2
+                              ? (packed->columns[i - w + w / 2] >> w % 2 * 16) & 0xffff
+                              : packed->columns[i];
         batch->holds[i] = code != (COLUMNS == RF_PATTERNS ? RF_PATTERN_END
                                    : column_bytes == 2    ? RF_NARROW_NONE
                                                           : RF_NONE);
         batch->columns[i] = COLUMNS == RF_PATTERNS || column_bytes == 2 ? reader.base + code : code;
         UNROLLED (cell, CELLS)
             batch->values[i][cell] =
-                value_in(values[i / WIDTH][cell], w, batch->holds[i], reader.dictionary);
+                value_in(packed->values[i / WIDTH][cell], w, batch->holds[i], reader.dictionary);
     }
+    if (AHEAD)
+        fetch_batch(packed, reader, step + STEPS, column_bytes, 0);
 }

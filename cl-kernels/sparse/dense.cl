@@ -4,11 +4,11 @@
 
 #define STRIP (TEAM * REPEAT)
 
-INLINE void multiply_steps(Spread *sums, Reader reader, uint step, uint end, uint column_bytes,
-                           READ(uchar, strip), uint row_bytes) {
+INLINE void multiply_steps(Spread *sums, Packed *packed, Reader reader, uint step, uint end,
+                           uint column_bytes, READ(uchar, strip), uint row_bytes) {
     ROLLED for (; step < end; step += STEPS) {
         Batch batch;
-        read_batch(&batch, reader, step, column_bytes);
+        read_batch(&batch, packed, reader, step, column_bytes);
         Spread factors[STEPS][REPEAT];
         UNROLLED (i, STEPS) {
             const size_t offset = (size_t)(batch.holds[i] ? batch.columns[i] : 0) * row_bytes;
@@ -25,14 +25,16 @@ INLINE void multiply_steps(Spread *sums, Reader reader, uint step, uint end, uin
 /* A deep piece is added up in parts, to stay accurate. */
 INLINE void multiply_piece(Spread *sums, Reader reader, uint column_bytes, READ(uchar, strip),
                            uint row_bytes) {
+    Packed packed;
+    start_reading(&packed, reader, column_bytes);
     if (!IS_DEEP)
-        multiply_steps(sums, reader, 0, reader.steps, column_bytes, strip, row_bytes);
+        multiply_steps(sums, &packed, reader, 0, reader.steps, column_bytes, strip, row_bytes);
     ROLLED for (uint step = 0; IS_DEEP && step < reader.steps; step += RF_PLAIN_TERMS) {
         Spread part[REPEAT];
         UNROLLED (r, REPEAT)
             part[r] = 0;
-        multiply_steps(part, reader, step, min(step + RF_PLAIN_TERMS, reader.steps), column_bytes,
-                       strip, row_bytes);
+        multiply_steps(part, &packed, reader, step, min(step + RF_PLAIN_TERMS, reader.steps),
+                       column_bytes, strip, row_bytes);
         UNROLLED (r, REPEAT)
             sums[r] += part[r];
     }
@@ -52,7 +54,6 @@ KERNEL_FOR(GROUP) void multiply(PRODUCT) {
     Spread sums[REPEAT];
     UNROLLED (r, REPEAT)
         sums[r] = 0;
-    await_earlier_launches();
     if (is_narrow(slice))
         multiply_piece(sums, reader, 2, strip, row_bytes);
     else

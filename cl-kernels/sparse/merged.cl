@@ -15,9 +15,11 @@ INLINE real x_at(READ(real, x), const __local real *hot, uint column, bool holds
 
 INLINE void multiply_piece(real *sums, Reader reader, uint column_bytes, READ(real, x),
                            const __local real *hot) {
+    Packed packed;
+    start_reading(&packed, reader, column_bytes);
     ROLLED for (uint step = 0; step < reader.steps; step += STEPS) {
         Batch batch;
-        read_batch(&batch, reader, step, column_bytes);
+        read_batch(&batch, &packed, reader, step, column_bytes);
         real factors[STEPS][BLOCK];
         UNROLLED (i, STEPS)
             UNROLLED (j, BLOCK)
@@ -64,7 +66,6 @@ KERNEL_FOR(GROUP) void multiply(PRODUCT) {
                 (const __global uchar *)(patterns + columns[piece] * pieces.pattern_steps);
             reader.base = row;
         }
-        await_earlier_launches();
         real sums[BLOCK] = {0};
         if (is_narrow(slice))
             multiply_piece(sums, reader, 2, x, hot);

@@ -10,7 +10,7 @@ extern const rf_sparse_algorithm rf_rows, rf_merge_path, rf_dense_rows;
 extern const rf_sparse_algorithm rf_merged, rf_merged_vectors, rf_dense;
 
 enum { RF_LONGEST_RUN = 4096 };
-#define RF_OVERLAP RF_PARAMETER("overlap", 0, 1)
+#define RF_OVERLAP RF_PARAMETER("overlap", 0, 1, 2)
 #define RF_RUNS RF_PARAMETER("run", 1, 4, 16, 64, 256, 1024, RF_LONGEST_RUN)
 
 /* A run of the `items` that gives each core several groups, if the `terms` repay waking it. */

@@ -108,7 +108,7 @@ rf_savings rf_best_savings(const rf_problem *problem) {
 
 /* A work-item for each piece */
 
-enum { BLOCK = OWN, GROUP, WIDTH, BATCH, REGISTERS, OVERLAP, EVEN, STREAM, PERSISTENT, HOT };
+enum { BLOCK = OWN, GROUP, WIDTH, BATCH, AHEAD, REGISTERS, OVERLAP, EVEN, STREAM, PERSISTENT, HOT };
 
 static const rf_parameter merged_parameters[] = {
     FORMAT_PARAMETERS("wide", "narrow", "patterns"),
@@ -116,6 +116,7 @@ static const rf_parameter merged_parameters[] = {
     [GROUP] = GROUPS,
     [WIDTH] = WIDTHS,
     [BATCH] = BATCHES,
+    [AHEAD] = RF_PARAMETER("ahead", 0, 1),
     [REGISTERS] = REGISTER_CAPS,
     [OVERLAP] = RF_OVERLAP,
     [EVEN] = RF_PARAMETER("even", 0, 1),
@@ -132,6 +133,7 @@ static rf_scheme merged_scheme(const int *values) {
     scheme.height = RF_MIN(values[GROUP], WARP);
     scheme.width = values[WIDTH];
     scheme.batch = values[BATCH];
+    scheme.ahead = values[AHEAD];
     scheme.registers = values[REGISTERS];
     scheme.overlap = values[OVERLAP];
     scheme.even = values[EVEN];
@@ -156,7 +158,8 @@ static void estimate_merged_with(const rf_problem *problem, rf_savings savings, 
     const double block = savings.block;
     const double longest = job->census.survey.longest / block;
     const double steps_each = job->matrix.entries / (block * block) / resident_items(device);
-    const bool is_large = job->matrix.entries > 32 * resident_items(device);
+    const bool is_large =
+        job->matrix.entries * (double)rf_real_words(job->matrix.type) > 32 * resident_items(device);
     const bool has_tail = longest > 16 * rf_mean_length(&job->matrix);
     const int deepest = rf_power_within(RF_PLAIN_TERMS / block, RF_PLAIN_TERMS);
     const int largest = rf_power_within(rf_group_limit(problem), LARGEST_GROUP);
@@ -165,9 +168,10 @@ static void estimate_merged_with(const rf_problem *problem, rf_savings savings, 
     values[BLOCK] = savings.block;
     values[HOT] = savings.hot;
     values[PERSISTENT] = savings.hot > 0;
-    values[DEPTH] = is_large || savings.columns == RF_PATTERNS
-                        ? deepest
-                        : power_from(fmax(8, 2 * steps_each), deepest);
+    values[DEPTH] =
+        job->matrix.entries > 32 * resident_items(device) || savings.columns == RF_PATTERNS
+            ? deepest
+            : power_from(fmax(8, 2 * block * steps_each), deepest);
     values[GROUP] = RF_MIN(savings.hot                                  ? LARGEST_GROUP
                            : is_large && savings.columns != RF_PATTERNS ? 256
                                                                         : 128,
@@ -176,7 +180,7 @@ static void estimate_merged_with(const rf_problem *problem, rf_savings savings, 
         values[GROUP] = power_from(longest / values[DEPTH], largest);
     values[WINDOW] = savings.columns == RF_PATTERNS || steps_each < 2 || natural_padding(job) < 1.01
                          ? 0
-                     : has_tail ? 65536
+                     : has_tail ? 1048576
                                 : 1024;
     values[WIDTH] = savings.block > 1                ? 1
                     : savings.values != RF_PLAIN     ? 4
@@ -184,7 +188,9 @@ static void estimate_merged_with(const rf_problem *problem, rf_savings savings, 
                                                      : 2;
     const int words = savings.block * savings.block * (int)rf_real_words(job->matrix.type);
     values[BATCH] = rf_power_within(40.0 / words, 8) / values[WIDTH];
-    values[REGISTERS] = device->info.limits_registers && savings.block == 1 ? 64 : 0;
+    values[REGISTERS] =
+        device->info.limits_registers && steps_each < 4 && savings.block == 1 ? 64 : 0;
+    values[AHEAD] = !is_large;
     values[OVERLAP] = device->unit.overlaps_launches;
     values[STREAM] = is_large && device->unit.has_ptx;
     values[EVEN] = 0;
@@ -269,6 +275,7 @@ static const rf_parameter dense_parameters[] = {
     [GROUP] = GROUPS,
     [WIDTH] = WIDTHS,
     [BATCH] = BATCHES,
+    [AHEAD] = RF_PARAMETER("ahead", 0, 1),
     [REGISTERS] = REGISTER_CAPS,
     [OVERLAP] = RF_OVERLAP,
     [EVEN] = RF_PARAMETER("even", 0, 1),
@@ -284,6 +291,7 @@ static rf_scheme dense_scheme(const int *values) {
     scheme.height = RF_MIN(scheme.tile, WARP / scheme.team);
     scheme.width = values[WIDTH];
     scheme.batch = values[BATCH];
+    scheme.ahead = values[AHEAD];
     scheme.registers = values[REGISTERS];
     scheme.overlap = values[OVERLAP];
     scheme.even = values[EVEN];
@@ -306,6 +314,7 @@ static void estimate_dense_with(const rf_problem *problem, rf_savings savings, i
     values[WINDOW] = 4096;
     values[WIDTH] = 4;
     values[BATCH] = 2;
+    values[AHEAD] = 1;
     values[REGISTERS] = problem->device->info.limits_registers ? 64 : 0;
     values[OVERLAP] = problem->device->unit.overlaps_launches;
     values[EVEN] = 0;

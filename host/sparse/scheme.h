@@ -36,7 +36,8 @@ typedef struct rf_scheme {
     int width, batch;
     int persistent; /* groups for each compute unit */
     int registers;  /* of a work-item; 0 leaves them to the compiler */
-    bool even, stream, overlap;
+    bool ahead, even, stream;
+    int overlap;
 } rf_scheme;
 
 /* What leaves a scheme's fields without effect. */

@@ -32,6 +32,7 @@ static void define_macros(FILE *out, const rf_sparse_job *job, const rf_scheme *
                   {"LANES", scheme->height},
                   {"WIDTH", scheme->width},
                   {"BATCH", scheme->batch},
+                  {"AHEAD", scheme->ahead},
                   {"PERSISTENT", scheme->persistent > 0},
                   {"EVEN", scheme->even},
                   {"SPLITS", rf_splits_rows(job, scheme)},

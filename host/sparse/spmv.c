@@ -132,6 +132,7 @@ rafter_status rafter_spmv_set_values(rafter_spmv *plan, rafter_array values) {
         status = recode(plan, &job);
     } else {
         rf_store_values(&job, &product->scheme, &product->storage);
+        product->has_new_values = true;
         status =
             values.buffer && job.values_change ? rf_workshop_flush(shop) : rf_workshop_finish(shop);
         rf_sparse_job_release(&job);

@@ -254,15 +254,16 @@ static const struct {
     bool is_dense;
     const char *algorithm, *settings;
 } chosen[] = {
-    {RAFTER_F32, false, "merged", "group=64 depth=4 width=2 batch=2 persistent=1 hot=256"},
+    {RAFTER_F32, false, "merged", "group=64 depth=8 width=2 batch=2 ahead=1 persistent=1 hot=256"},
     {RAFTER_F64, false, "merged",
      "columns=narrow values=dictionary group=64 depth=8 width=4 window=256"},
     {RAFTER_F32, false, "merged",
-     "columns=patterns values=uniform group=32 depth=64 batch=4 even=1"},
+     "columns=patterns values=uniform group=32 depth=64 batch=4 ahead=1 even=1"},
     {RAFTER_F32, false, "merged", "columns=narrow block=3 group=8 width=2 even=1 persistent=2"},
     {RAFTER_F32, false, "merge-path", "group=64 depth=5"},
     {RAFTER_F32, false, "rows", "group=64 team=8 run=4"},
-    {RAFTER_F32, true, "dense", "columns=narrow group=64 team=4 depth=4 width=2 spread=4 repeat=2"},
+    {RAFTER_F32, true, "dense",
+     "columns=narrow group=64 team=4 depth=4 width=2 ahead=1 spread=4 repeat=2"},
     {RAFTER_F64, true, "rows", "group=32 team=4 spread=2 repeat=2"},
     {RAFTER_F32, false, "vectors", "columns=narrow values=dictionary block=2 lanes=8 window=256"},
     {RAFTER_F64, false, "vectors", "columns=patterns depth=64 lanes=16 run=4"},
@@ -368,10 +369,14 @@ START_TEST(estimates_fit_every_gpu) {
                                   .local_bytes = 16 << 10},
                          .backend = &rf_opencl_backend};
     gpu.unit = rf_typical_unit(&gpu.info);
-    test_matrix matrices[] = {random_matrix(1, 1, 1, 1),        random_matrix(20, 20, 0, 0),
-                              random_matrix(900, 200000, 0, 9), skewed_matrix(900, 900, 30000),
-                              stencil_matrix(53, 41),           far_matrix(900, 200000, 100),
-                              stencil_matrix(9, 9),             skewed_matrix(50, 90000, 300)};
+    test_matrix matrices[] = {random_matrix(1, 1, 1, 1),
+                              random_matrix(20, 20, 0, 0),
+                              random_matrix(900, 200000, 0, 9),
+                              skewed_matrix(900, 900, 30000),
+                              stencil_matrix(53, 41),
+                              far_matrix(900, 200000, 100),
+                              stencil_matrix(9, 9),
+                              skewed_matrix(50, 90000, 300)};
     make_blocks(&matrices[6], 5);
     make_blocks(&matrices[7], 3);
     for (size_t i = 0; i < RF_COUNT(matrices); i++) {
