@@ -68,6 +68,8 @@ typedef struct __attribute__((aligned(16))) rf_slice {
     uint32_t steps;
 } rf_slice;
 
+#define RF_SLICE_OVERHEAD 2 /* steps that take as long as starting a slice and storing its sums */
+
 typedef struct rf_shape {
     rf_pieces pieces;
     uint32_t giants;

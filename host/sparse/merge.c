@@ -8,8 +8,7 @@
 
 enum {
     SLICE_WORDS = sizeof(rf_slice) / RF_WORD,
-    SLICE_OVERHEAD = 2, /* steps that take as long as starting a slice and storing its sums */
-    LONGEST_BATCH = 32  /* steps of a pattern that are read at once */
+    LONGEST_BATCH = 32 /* steps of a pattern that are read at once */
 };
 
 typedef struct conversion {
@@ -209,11 +208,11 @@ static void deal_tiles(const conversion *c) {
     uint32_t *group_of = weights + tiles;
     rf_memory *weighed = rf_allocate(shop, (size_t)tiles * RF_WORD);
     rf_step(shop, "weigh_tiles", RF_BUFFERS(weighed, storage->parts[RF_PART_SLICES]),
-            RF_NUMBERS(tiles, slices, SLICE_OVERHEAD));
+            RF_NUMBERS(tiles, slices));
     rf_download(shop, weighed, 0, weights, tiles * sizeof *weights);
     rf_release(shop, weighed);
     rf_workshop_note(shop, rf_balance(weights, tiles, storage->groups, group_of));
-    const double all = storage->slice_steps + (double)SLICE_OVERHEAD * slice_count(c);
+    const double all = storage->slice_steps + (double)RF_SLICE_OVERHEAD * slice_count(c);
     storage->busiest = list_tiles(storage, weights, group_of, schedule) * storage->groups / all;
     storage->parts[RF_PART_SCHEDULE] = rf_upload(shop, schedule, schedule_words * sizeof *schedule);
     free(schedule);

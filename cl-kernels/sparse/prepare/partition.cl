@@ -134,8 +134,8 @@ __kernel void size_slices(PARTITION, __global rf_slice *slices, const __global u
 }
 
 __kernel void weigh_tiles(__global uint *weights, const __global rf_slice *slices, uint tiles,
-                          uint slices_each, uint overhead) {
+                          uint slices_each) {
     FOR_ITEMS (tile, tiles)
         weights[tile] = slices[(tile + 1) * slices_each].value_start -
-                        slices[tile * slices_each].value_start + overhead * slices_each;
+                        slices[tile * slices_each].value_start + RF_SLICE_OVERHEAD * slices_each;
 }
