@@ -1,11 +1,10 @@
 /* With OVERLAP, a kernel starts while the one before it on the queue still runs: see rf_launch.
  *
- * Every work-item calls this before it touches memory that any launch writes. No pointer to such
- * memory may be `restrict`, which would let the compiler read earlier. */
+ * Every work-item calls this before it touches memory that such a launch writes. No pointer to
+ * that memory may be `restrict`, which would let the compiler read earlier. */
 INLINE void await_earlier_launches(void) {
 #if OVERLAP
     __asm__ volatile("griddepcontrol.wait;" : : : "memory");
-    if (OVERLAP == 1)
-        __asm__ volatile("griddepcontrol.launch_dependents;");
+    __asm__ volatile("griddepcontrol.launch_dependents;");
 #endif
 }

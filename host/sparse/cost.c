@@ -37,8 +37,7 @@ static work work_of_merged(const rf_sparse_job *job, const rf_scheme *scheme) {
                                                           : savings.values == RF_DICTIONARY;
     const double steps_at_once = scheme->width * scheme->batch;
     const double first_trips = scheme->even ? 0 : 1;
-    return (work){.items = outline.pieces * scheme->team / scheme->run /
-                           (scheme->method == RF_BY_VECTORS ? scheme->height : 1),
+    return (work){.items = outline.pieces * scheme->team / scheme->run / scheme->lanes,
                   .slots = outline.steps * savings.block * savings.block,
                   .least_bytes = column_bytes(job, scheme) + value_bytes * job->matrix.entries,
                   .mean_trips = first_trips +
@@ -86,7 +85,7 @@ static double gathered_bytes(const rf_sparse_job *job, const rf_scheme *scheme, 
     const rf_csr *matrix = &job->matrix;
     const double row_bytes = (double)rf_real_bytes(matrix->type) * job->vectors;
     if (job->vectors > 1) {
-        const double tile_rows = (double)scheme->group / scheme->team * scheme->run;
+        const double tile_rows = (double)rf_tile(scheme) * scheme->run;
         return fmin(matrix->entries * row_bytes, x_bytes * ceil(matrix->rows / tile_rows));
     }
     const int hot = scheme->savings.hot;

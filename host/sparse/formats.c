@@ -1,6 +1,7 @@
 #include "host/sparse/formats.h"
 
 #include "host/sparse/algorithms.h"
+#include "host/sparse/estimates.h"
 #include "tuner/roofline/prediction.h"
 #include "tuner/space.h"
 
@@ -19,27 +20,28 @@ static rf_demand demand_of(const ranking *r, const rf_configuration *configurati
     return rf_demand_of(&r->roofline, &cost);
 }
 
-static void add(ranking *r, const char *name, rf_configuration configuration) {
+static void add(ranking *r, const char *name, rf_method method, rf_savings savings) {
+    const rf_scheme scheme = rf_estimate_scheme(r->problem, method, savings);
     rafter_spmv_format *format = &r->result->formats[r->result->format_count++];
-    *format = (rafter_spmv_format){
-        name, .obstacle = configuration.algorithm->objection(r->problem, configuration.values)};
+    *format = (rafter_spmv_format){name, .obstacle = rf_object_to_scheme(r->problem, scheme)};
     if (format->obstacle)
         return;
+    const rf_configuration configuration = rf_configuration_of(scheme);
     const rf_demand demand = demand_of(r, &configuration);
     rf_format_configuration(&configuration, format->configuration);
-    format->bytes = rf_scheme_bytes(r->problem->subject, rf_scheme_of(&configuration));
+    format->bytes = rf_scheme_bytes(r->problem->subject, scheme);
     format->predicted_seconds = rf_predict(&r->calibration, &demand);
 }
 
 static void add_merged(ranking *r, const char *name, rf_savings savings) {
-    add(r, name, rf_estimate_with(r->problem, savings));
+    add(r, name, rf_merged_method(r->problem), savings);
 }
 
 static void add_formats(ranking *r) {
     const rf_problem *problem = r->problem;
     const rf_sparse_job *job = problem->subject;
     const rf_savings best = rf_best_savings(problem);
-    add(r, "CSR", rf_estimate(problem, &(job->vectors > 1 ? &rf_dense_rows : &rf_rows)->algorithm));
+    add(r, "CSR", job->vectors > 1 ? RF_BY_DENSE_ROWS : RF_BY_ROWS, best);
     add_merged(r, "merged", (rf_savings){.block = 1});
     add_merged(r, "merged, narrow columns", (rf_savings){RF_NARROW, .block = 1});
     add_merged(r, "merged, a dictionary of values",
@@ -48,7 +50,7 @@ static void add_formats(ranking *r) {
                (rf_savings){best.columns, RF_UNIFORM, best.block, best.hot});
     if (job->vectors > 1)
         return;
-    add(r, "CSR by merge path", rf_estimate(problem, &rf_merge_path.algorithm));
+    add(r, "CSR by merge path", RF_BY_PATH, best);
     add_merged(r, "merged, shared patterns", (rf_savings){RF_PATTERNS, .block = 1});
     add_merged(
         r, "merged, dense blocks",

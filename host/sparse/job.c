@@ -1,6 +1,7 @@
 #include "host/sparse/job.h"
 
 #include "host/sparse/algorithms.h"
+#include "host/sparse/estimates.h"
 #include "host/sparse/product.h"
 #include "host/sparse/source.h"
 
@@ -80,9 +81,11 @@ void rf_sparse_job_release(rf_sparse_job *job) {
     }
 
 /* The first that suits is the untuned choice. */
-static const rf_algorithm *const for_vector[] = {&rf_merged.algorithm, &rf_merged_vectors.algorithm,
-                                                 &rf_merge_path.algorithm, &rf_rows.algorithm};
-static const rf_algorithm *const for_matrix[] = {&rf_dense.algorithm, &rf_dense_rows.algorithm};
+static const rf_algorithm *const for_vector[] = {
+    &rf_sparse_algorithms[RF_BY_MERGED], &rf_sparse_algorithms[RF_BY_VECTORS],
+    &rf_sparse_algorithms[RF_BY_PATH], &rf_sparse_algorithms[RF_BY_ROWS]};
+static const rf_algorithm *const for_matrix[] = {&rf_sparse_algorithms[RF_BY_DENSE],
+                                                 &rf_sparse_algorithms[RF_BY_DENSE_ROWS]};
 static const rf_operation spmv = OPERATION("spmv", for_vector);
 static const rf_operation spmm = OPERATION("spmm", for_matrix);
 

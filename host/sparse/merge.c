@@ -77,8 +77,8 @@ static void make_pieces(const conversion *c) {
                               .even_steps = scheme->even ? even_steps : 0,
                               .pattern_steps = (uint32_t)rf_round_up(c->longest, LONGEST_BATCH)},
                    .block = (uint32_t)scheme->savings.block,
-                   .tile = (uint32_t)scheme->tile,
-                   .height = (uint32_t)scheme->height,
+                   .tile = (uint32_t)rf_tile(scheme),
+                   .height = (uint32_t)rf_height(scheme),
                    .depth = (uint32_t)scheme->depth,
                    .width = (uint32_t)scheme->width,
                    .column_coding = (uint32_t)scheme->savings.columns};
@@ -88,13 +88,13 @@ static void make_pieces(const conversion *c) {
         storage->parts[RF_PART_OWNERS] = sort_rows(c, shape);
     if (c->longest > c->most_steps)
         split_rows(c, shape);
-    storage->tiles = (uint32_t)rf_divide_up(storage->shape.pieces.count, (size_t)scheme->tile);
+    storage->tiles = (uint32_t)rf_divide_up(storage->shape.pieces.count, (size_t)rf_tile(scheme));
 }
 
 /* Slices */
 
 static uint32_t slice_count(const conversion *c) {
-    return rf_stored_pieces(c->storage) / (uint32_t)c->scheme->height;
+    return rf_stored_pieces(c->storage) / (uint32_t)rf_height(c->scheme);
 }
 
 /* Returns the steps of all columns, counted in 16 bits. */
@@ -160,8 +160,8 @@ static rf_memory *choose_hot_columns(const conversion *c) {
 static void store_columns(const conversion *c, uint32_t column_steps) {
     rf_storage *storage = c->storage;
     rf_memory *hot_places = c->scheme->savings.hot ? choose_hot_columns(c) : NULL;
-    rf_memory *packed = storage->parts[RF_PART_COLUMNS] =
-        rf_allocate(c->shop, (size_t)column_steps * (size_t)c->scheme->height * sizeof(uint16_t));
+    rf_memory *packed = storage->parts[RF_PART_COLUMNS] = rf_allocate(
+        c->shop, (size_t)column_steps * (size_t)rf_height(c->scheme) * sizeof(uint16_t));
     rf_step(c->shop, "pack_columns",
             RF_BUFFERS(RF_PARTITION(storage), packed, storage->parts[RF_PART_SLICES],
                        c->job->matrix.indices, hot_places),
@@ -195,7 +195,7 @@ static void deal_tiles(const conversion *c) {
     rf_workshop *shop = c->shop;
     rf_storage *storage = c->storage;
     const uint32_t tiles = storage->tiles;
-    const uint32_t slices = (uint32_t)(c->scheme->tile / c->scheme->height);
+    const uint32_t slices = (uint32_t)(rf_tile(c->scheme) / rf_height(c->scheme));
     const int resident = c->scheme->persistent * shop->device->info.compute_units;
     storage->groups = RF_MIN(tiles, (uint32_t)resident);
     const size_t schedule_words = (size_t)storage->groups + 1 + tiles;

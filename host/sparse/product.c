@@ -1,5 +1,6 @@
 #include "host/sparse/product.h"
 
+#include "host/sparse/algorithms.h"
 #include "platforms/program.h"
 
 #include <stdlib.h>
@@ -102,7 +103,7 @@ static void add_launches(rf_product *product, const rf_sparse_job *job) {
     const size_t real_bytes = rf_real_bytes(product->type);
     const size_t cells = (size_t)scheme->savings.block * job->vectors;
     const size_t hot = (size_t)scheme->savings.hot;
-    size_t partials = storage->shape.pieces.of_giants / (size_t)scheme->tile * cells;
+    size_t partials = storage->shape.pieces.of_giants / (size_t)rf_tile(scheme) * cells;
     size_t adders = storage->shape.giants * cells * (size_t)rf_partials_team(scheme);
     if (scheme->method == RF_BY_PATH) {
         partials = storage->tiles;

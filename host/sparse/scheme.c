@@ -13,8 +13,7 @@ rf_outline rf_outline_of(const rf_sparse_job *job, const rf_scheme *scheme) {
     const double block = scheme->savings.block;
     const double longest = survey->longest / block;
     rf_outline outline = {.most_steps = fmin(longest, scheme->depth),
-
-                          .has_giants = longest > scheme->depth * scheme->tile};
+                          .has_giants = longest > scheme->depth * rf_tile(scheme)};
     for (int c = 0; c < RF_LENGTH_CLASSES; c++) {
         if (survey->rows[c] == 0)
             continue;
@@ -26,7 +25,7 @@ rf_outline rf_outline_of(const rf_sparse_job *job, const rf_scheme *scheme) {
     const double as_they_lie = (double)survey->bundle_steps * RF_BUNDLE / (block * block);
     const double rounding = outline.pieces * (scheme->width - 1) / 2;
     const double even = outline.pieces * ceil(outline.most_steps / scheme->width) * scheme->width;
-    const double uneven = scheme->window || scheme->height == 1 ? tight : as_they_lie;
+    const double uneven = scheme->window || rf_height(scheme) == 1 ? tight : as_they_lie;
     outline.steps = scheme->even ? even : fmin(even, uneven + rounding);
     return outline;
 }
@@ -67,13 +66,13 @@ static const char *object_to_format(const rf_sparse_job *job, const rf_scheme *s
         return "a piece's sum would be too long to stay accurate";
     if (scheme->savings.columns == RF_PATTERNS && (rf_splits_rows(job, scheme) || scheme->window))
         return "rows with patterns are neither split nor sorted";
-    if (rf_needs_bases(&job->matrix, scheme) && (scheme->even || scheme->height == 1))
+    if (rf_needs_bases(&job->matrix, scheme) && (scheme->even || rf_height(scheme) == 1))
         return "such slices have narrow columns only in a matrix of up to 65,535 columns";
     if (scheme->even && scheme->window)
         return "even slices gain nothing from sorting";
     if (outline.pieces > INT_MAX / 2)
         return "the matrix would have too many pieces";
-    if (scheme->height > 1 || scheme->even)
+    if (rf_height(scheme) > 1 || scheme->even)
         if (outline.steps >
             MOST_PADDED * (double)job->matrix.entries / (block * block) + SPARE_STEPS)
             return "it would be mostly padding";

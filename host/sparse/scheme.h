@@ -5,7 +5,16 @@
 
 #include "host/sparse/job.h"
 
-enum { RF_WIDEST_LOAD = 16 }; /* bytes, on a GPU */
+enum {
+    RF_WARP = 32,
+    RF_LARGEST_GROUP = 1 << RF_MAX_TILE_BITS,
+    RF_WIDEST_LOAD = 16, /* bytes, on a GPU */
+    RF_WIDEST_WINDOW = 1 << 20,
+    RF_LONGEST_RUN = 4096
+};
+
+/* With a group's sums, most of these just fill a size of local memory that GPUs offer. */
+#define RF_HOT_COUNTS 0, 256, 4096, 8192, 11264, 15360, 19456, 23552, 31744, 39936, RF_MAX_HOT
 
 /* By the file of cl-kernels/sparse/ that multiplies. */
 typedef enum rf_method {
@@ -14,7 +23,8 @@ typedef enum rf_method {
     RF_BY_DENSE_ROWS,
     RF_BY_MERGED, /* from here on they read the merged format */
     RF_BY_VECTORS,
-    RF_BY_DENSE
+    RF_BY_DENSE,
+    RF_METHOD_COUNT
 } rf_method;
 
 /* The ways in which the merged format moves fewer bytes. */
@@ -32,28 +42,27 @@ typedef struct rf_scheme {
     int depth;
     /* The merged format: */
     rf_savings savings;
-    int tile, height, window;
+    int window, lanes;
     int width, batch;
-    int persistent; /* groups for each compute unit */
-    int registers;  /* of a work-item; 0 leaves them to the compiler */
-    bool ahead, even, stream;
-    int overlap;
+    int persistent;                   /* groups for each compute unit */
+    int registers;                    /* of a work-item; 0 leaves them to the compiler */
+    int ahead, even, stream, overlap; /* 0 or 1 */
 } rf_scheme;
 
-/* What leaves a scheme's fields without effect. */
-#define RF_NEUTRAL_SCHEME                                                                          \
-    (rf_scheme) {                                                                                  \
-        .group = 1, .team = 1, .run = 1, .spread = 1, .repeat = 1, .depth = 1, .savings.block = 1, \
-        .tile = 1, .height = 1, .width = 1, .batch = 1                                             \
-    }
+/* With the values that leave each field without effect. */
+static inline rf_scheme rf_neutral_scheme(rf_method method) {
+    return (rf_scheme){method,      .group = 1,  .team = 1,  .run = 1,
+                       .spread = 1, .repeat = 1, .depth = 1, .savings.block = 1,
+                       .lanes = 1,  .width = 1,  .batch = 1};
+}
 
-typedef struct rf_sparse_algorithm {
-    rf_algorithm algorithm;
-    rf_scheme (*scheme)(const int *values);
-} rf_sparse_algorithm;
+/* The pieces of the merged format in a tile, and in a slice. */
+static inline int rf_tile(const rf_scheme *scheme) {
+    return RF_MAX(scheme->group / scheme->team, 1) * scheme->lanes;
+}
 
-static inline rf_scheme rf_scheme_of(const rf_configuration *configuration) {
-    return ((const rf_sparse_algorithm *)configuration->algorithm)->scheme(configuration->values);
+static inline int rf_height(const rf_scheme *scheme) {
+    return RF_MIN(rf_tile(scheme), RF_MAX(RF_WARP / scheme->team, 1));
 }
 
 static inline bool rf_is_merged(const rf_scheme *scheme) {
@@ -73,7 +82,7 @@ static inline size_t rf_strips(const rf_scheme *scheme, uint32_t vectors) {
 
 /* Work-items that add up what a giant row's tiles leave. */
 static inline int rf_partials_team(const rf_scheme *scheme) {
-    return scheme->method == RF_BY_MERGED ? RF_MIN(scheme->group, 32) : 1;
+    return scheme->method == RF_BY_MERGED ? RF_MIN(scheme->group, RF_WARP) : 1;
 }
 
 /* An estimate of the merged format, from the census alone. Steps count blocks. */

@@ -1,6 +1,6 @@
 #include "host/sparse/source.h"
 
-#include "host/sparse/scheme.h"
+#include "host/sparse/algorithms.h"
 #include "platforms/program.h"
 
 static const char *const files[][4] = {
@@ -27,9 +27,9 @@ static void define_macros(FILE *out, const rf_sparse_job *job, const rf_scheme *
                   {"VALUES", scheme->savings.values},
                   {"BLOCK", scheme->savings.block},
                   {"HOT", scheme->savings.hot},
-                  {"TILE", scheme->tile},
-                  {"HEIGHT", scheme->height},
-                  {"LANES", scheme->height},
+                  {"TILE", rf_tile(scheme)},
+                  {"HEIGHT", rf_height(scheme)},
+                  {"LANES", scheme->lanes},
                   {"WIDTH", scheme->width},
                   {"BATCH", scheme->batch},
                   {"AHEAD", scheme->ahead},

@@ -1,5 +1,6 @@
 /* Planning a sparse product, running it, and giving it new values. */
 #include "host/sparse/algorithms.h"
+#include "host/sparse/estimates.h"
 #include "host/sparse/product.h"
 #include "tuner/planner.h"
 #include "tuner/space.h"
@@ -105,8 +106,9 @@ static rafter_status recode(rafter_spmv *plan, rf_sparse_job *job) {
         rf_sparse_job_release(job);
         return status;
     }
-    rf_configuration configuration = old->configuration;
-    rf_fit_value_coding(job, &configuration);
+    rf_scheme scheme = old->scheme;
+    scheme.savings.values = rf_best_value_coding(job);
+    const rf_configuration configuration = rf_configuration_of(scheme);
     char settings[RAFTER_CONFIGURATION_SIZE];
     rf_format_configuration(&configuration, settings);
     job->predecessor = old;

@@ -20,7 +20,7 @@ void rf_store_csr(const rf_sparse_job *job, const rf_scheme *scheme, rf_storage 
         storage->busiest = (double)path / entries;
     } else {
         const int sharing = scheme->method == RF_BY_ROWS ? scheme->team : 1;
-        const int tile_rows = scheme->group / scheme->team * scheme->run;
+        const int tile_rows = rf_tile(scheme) * scheme->run;
         storage->tiles = (uint32_t)rf_divide_up(matrix->rows, (size_t)tile_rows);
         storage->busiest =
             ceil((double)job->census.survey.longest / sharing) * sharing * matrix->rows / entries;

@@ -155,7 +155,7 @@ static rafter_status check_plan(void *context, void *plan, rafter_outcome *outco
     workload *w = context;
     w->product = plan;
     const rf_scheme *scheme = &w->product->scheme;
-    const int tile = RF_MAX(scheme->tile, scheme->group / scheme->team) * scheme->run;
+    const int tile = rf_tile(scheme) * scheme->run;
     const int counts[] = {1, 1009, tile - 1, tile + 1};
     for (size_t i = 0; i < RF_COUNT(counts); i++) {
         const uint32_t rows = (uint32_t)(counts[i] * scheme->savings.block);

@@ -79,13 +79,13 @@ static void wander(int changes, bool keeps_kernels) {
 /* Matrices. Their sizes count blocks. */
 
 static int tile_rows(void) {
-    return RF_MIN(RF_MAX(scheme.tile, scheme.group / scheme.team) * scheme.run, 5000);
+    return RF_MIN(RF_MAX(rf_tile(&scheme), scheme.group / scheme.team) * scheme.run, 5000);
 }
 
 /* Of a row that spans several groups. */
 static int giant_length(void) {
     const int length =
-        5 * (rf_is_merged(&scheme) ? scheme.tile : scheme.group) * scheme.depth / 2 + 3;
+        5 * (rf_is_merged(&scheme) ? rf_tile(&scheme) : scheme.group) * scheme.depth / 2 + 3;
     const int block = scheme.savings.block;
     return RF_MIN(length, block > 1 ? LONGEST_ROW_OF_BLOCKS / block : 40000);
 }
@@ -181,12 +181,12 @@ static test_matrix matrix_of_edge_lengths(void) {
 static void check_long_rows(int rows, int vectors) {
     const int length = giant_length();
     const int launches = check_fitted(skewed_matrix(rows, 1009, length), vectors).launches;
-    if (rf_is_merged(&scheme) && length > scheme.tile * scheme.depth)
+    if (rf_is_merged(&scheme) && length > rf_tile(&scheme) * scheme.depth)
         ck_assert_int_gt(launches, 1);
 }
 
 static void check_far_columns(void) {
-    const bool may_have_bases = !scheme.even && scheme.height > 1;
+    const bool may_have_bases = !scheme.even && rf_height(&scheme) > 1;
     check_fitted(far_matrix(150, NARROW_REACH, 100), few_vectors());
     if (scheme.savings.columns == RF_NARROW && !may_have_bases)
         return;
@@ -327,9 +327,9 @@ START_TEST(sampled_configuration_matches) {
         index -= of_spmv;
     }
     const rf_algorithm *algorithm = problem.operation->algorithms[index];
-    if (algorithm == &rf_merged_vectors.algorithm &&
+    if (algorithm == &rf_sparse_algorithms[RF_BY_VECTORS] &&
         test_device()->backend->language != RF_OPENCL_C)
-        algorithm = &rf_merged.algorithm;
+        algorithm = &rf_sparse_algorithms[RF_BY_MERGED];
     configuration = plainest(algorithm);
     wander(200, false);
     char settings[RAFTER_CONFIGURATION_SIZE];
@@ -380,7 +380,7 @@ START_TEST(estimates_fit_every_gpu) {
     make_blocks(&matrices[6], 5);
     make_blocks(&matrices[7], 3);
     for (size_t i = 0; i < RF_COUNT(matrices); i++) {
-        for (int vectors = 1; vectors <= 64; vectors = vectors < 4 ? vectors + 1 : 4 * vectors) {
+        for (int vectors = 1; vectors <= 1024; vectors = vectors < 4 ? vectors + 1 : 4 * vectors) {
             check_estimates(&gpu, &matrices[i], RAFTER_F32, vectors);
             check_estimates(&gpu, &matrices[i], RAFTER_F64, vectors);
         }
