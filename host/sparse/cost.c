@@ -117,6 +117,7 @@ rf_cost rf_scheme_cost(const rf_problem *problem, rf_scheme scheme) {
             : 1 + PER_TERM / (scheme.spread * scheme.repeat * scheme.savings.block);
     const int held = scheme.width * scheme.batch * scheme.savings.block *
                      (scheme.savings.block + scheme.spread * scheme.repeat);
+    const double waits = !rf_is_cpu(problem->device); /* a core runs on while it waits */
     return (rf_cost){.bytes = w.least_bytes + x_bytes + y_bytes,
                      .operations = 2.0 * matrix->entries * job->vectors,
                      .arithmetic = matrix->type,
@@ -126,8 +127,8 @@ rf_cost rf_scheme_cost(const rf_problem *problem, rf_scheme scheme) {
                      .local_bytes = terms * real_bytes / scheme.savings.block,
                      .instructions =
                          lanes * (terms * per_term + w.items * scheme.run * strips * PER_PIECE),
-                     .round_trips = w.mean_trips * tiles / groups,
-                     .serial_round_trips = w.most_trips - w.mean_trips,
+                     .round_trips = waits * w.mean_trips * tiles / groups,
+                     .serial_round_trips = waits * (w.most_trips - w.mean_trips),
                      .launches = w.launches,
                      .groups = groups * w.launches,
                      .group_size = scheme.group,

@@ -1,4 +1,4 @@
-/* The thresholds for GPUs are fitted to searches on an H100: see docs/benchmarks.md. */
+/* The thresholds for GPUs are fitted to searches on an H100: see docs/sparse-benchmarks.md. */
 #include "host/sparse/estimates.h"
 
 #include <math.h>

@@ -50,7 +50,8 @@ static void add_formats(ranking *r) {
                (rf_savings){best.columns, RF_UNIFORM, best.block, best.hot});
     if (job->vectors > 1)
         return;
-    add(r, "CSR by merge path", RF_BY_PATH, best);
+    if (!rf_is_cpu(problem->device))
+        add(r, "CSR by merge path", RF_BY_PATH, best);
     add_merged(r, "merged, shared patterns", (rf_savings){RF_PATTERNS, .block = 1});
     add_merged(
         r, "merged, dense blocks",

@@ -4,6 +4,7 @@
 #include "host/sparse/sort.h"
 #include "host/sparse/storage.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -171,6 +172,11 @@ static void store_columns(const conversion *c, uint32_t column_steps) {
 
 /* The schedule */
 
+static double mean_weight(const conversion *c) {
+    return (c->storage->slice_steps + (double)RF_SLICE_OVERHEAD * slice_count(c)) /
+           c->storage->groups;
+}
+
 /* Lists each group's tiles in rising order, and returns the greatest sum of their weights. */
 static double list_tiles(const rf_storage *storage, const uint32_t *weights,
                          const uint32_t *group_of, uint32_t *schedule) {
@@ -212,8 +218,7 @@ static void deal_tiles(const conversion *c) {
     rf_download(shop, weighed, 0, weights, tiles * sizeof *weights);
     rf_release(shop, weighed);
     rf_workshop_note(shop, rf_balance(weights, tiles, storage->groups, group_of));
-    const double all = storage->slice_steps + (double)RF_SLICE_OVERHEAD * slice_count(c);
-    storage->busiest = list_tiles(storage, weights, group_of, schedule) * storage->groups / all;
+    storage->busiest = list_tiles(storage, weights, group_of, schedule) / mean_weight(c);
     storage->parts[RF_PART_SCHEDULE] = rf_upload(shop, schedule, schedule_words * sizeof *schedule);
     free(schedule);
 }
@@ -235,8 +240,12 @@ void rf_store_merged(const rf_sparse_job *job, const rf_scheme *scheme, rf_stora
     else
         store_columns(&c, column_steps);
     storage->groups = (uint32_t)rf_divide_up(storage->tiles, (size_t)scheme->run);
-    storage->busiest = (double)c.most_steps * block * block * storage->shape.pieces.count /
-                       RF_MAX(job->matrix.entries, 1);
     if (scheme->persistent && storage->tiles > 0)
         deal_tiles(&c);
+    else if (scheme->method == RF_BY_VECTORS) /* runs are equal to within a slice */
+        storage->busiest =
+            fmin(1 + (c.most_steps + RF_SLICE_OVERHEAD) / mean_weight(&c), storage->groups);
+    else
+        storage->busiest = (double)c.most_steps * block * block * storage->shape.pieces.count /
+                           RF_MAX(job->matrix.entries, 1);
 }
