@@ -14,7 +14,7 @@ void rf_store_csr(const rf_sparse_job *job, const rf_scheme *scheme, rf_storage 
         rf_keep(job->shop, matrix->indices, (size_t)matrix->entries * RF_WORD);
     if (scheme->method == RF_BY_PATH) {
         const size_t path = (size_t)matrix->rows + matrix->entries;
-        storage->tiles = (uint32_t)rf_divide_up(path, (size_t)(scheme->group * scheme->depth));
+        storage->tiles = (uint32_t)rf_divide_up(path, (size_t)scheme->group * scheme->depth);
         storage->parts[RF_PART_TILE_ROWS] =
             rf_allocate(job->shop, ((size_t)storage->tiles + 1) * RF_WORD);
         storage->busiest = (double)path / entries;

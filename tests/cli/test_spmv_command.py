@@ -55,7 +55,9 @@ def test_dense_x_and_a_matrix_from_npy(rafter, a):
 def test_named_algorithm_and_x_from_matrix_market(rafter, a):
     x = np.linspace(-1, 1, 50).reshape(50, 1)
     scipy.io.mmwrite("x.mtx", x, precision=17)
-    (result,) = rafter.json("spmv", "A.mtx", "--x", "x.mtx", "--algorithm", "merge-path", "-o", "y.npy")
+    (result,) = rafter.json(
+        "spmv", "A.mtx", "--x", "x.mtx", "--algorithm", "merge-path", "-o", "y.npy"
+    )
     assert result["layout"]["configuration"].split()[0] == "algorithm=merge-path"
     check(a, x)
 
