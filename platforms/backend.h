@@ -115,6 +115,8 @@ struct rf_backend {
     void (*queue_destroy)(rf_queue *queue); /* waits for its work */
     rafter_status (*flush)(rf_queue *queue);
     rafter_status (*finish)(rf_queue *queue);
+    /* The same, for a queue whose stream the caller may have destroyed by now. */
+    rafter_status (*finish_former)(rf_queue *queue);
     /* Whether its work goes into the caller's CUDA graph, and so does not run yet. */
     bool (*is_capturing)(rf_queue *queue);
 

@@ -132,9 +132,13 @@ rafter_status rf_apply_settings(const rf_problem *problem, const char *settings,
         RF_TRY(set_algorithm(problem, change.value, configuration));
     if (!configuration->algorithm)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "\"%s\" names no algorithm", settings);
-    while (next_setting(&settings, &change))
+    while (next_setting(&settings, &change)) {
         if (!first->name || strcmp(change.name, "algorithm") != 0)
             RF_TRY(set_parameter(&change, configuration));
+        else if (strcmp(change.value, configuration->algorithm->name) != 0)
+            return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the settings name two algorithms, %s and %s",
+                           configuration->algorithm->name, change.value);
+    }
     if (*settings)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "expected name=value at \"%s\"", settings);
     return rf_check_configuration(problem, configuration);

@@ -113,11 +113,14 @@ INLINE void fetch_batch(Packed *packed, Reader reader, uint step, uint column_by
         copy_words(packed->columns, reader.columns + 4 * step, 4 * STEPS);
 }
 
-/* No launch that this one may overlap writes the matrix, so only x has to wait. */
+/* Only with VALUES_CHANGE can an earlier launch still be writing the matrix. */
 INLINE void start_reading(Packed *packed, Reader reader, uint column_bytes) {
+    if (VALUES_CHANGE)
+        await_earlier_launches();
     if (AHEAD)
         fetch_batch(packed, reader, 0, column_bytes, 0);
-    await_earlier_launches();
+    if (!VALUES_CHANGE)
+        await_earlier_launches();
 }
 
 INLINE void read_batch(Batch *batch, Packed *packed, Reader reader, uint step, uint column_bytes) {

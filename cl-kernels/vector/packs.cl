@@ -2,10 +2,6 @@
  *
  * A chunk is what a group loads at once: DEPTH packs for each work-item. */
 
-#if defined(__CUDACC__) && !defined(__asm__)
-#define __asm__ asm /* the only spelling that NVRTC knows */
-#endif
-
 #define CHUNK (GROUP * DEPTH * LANES)
 
 typedef JOIN(REAL, LANES) pack;

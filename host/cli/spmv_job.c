@@ -17,7 +17,7 @@ static const struct argp_option options[] = {
     {"dtype", DTYPE, "f64|f32", 0, "The precision (default: f64)", 0},
     {"transpose", TRANSPOSE, NULL, 0, "Multiply by the matrix's transpose", 0},
     {"algorithm", ALGORITHM, "NAME", 0,
-     "rows, merge-path, merged or vectors; for a matrix X, rows or dense", 0},
+     "rows, merge-path, merged or simd; for a matrix X, rows or dense", 0},
     {"config", CONFIG, "SETTINGS", 0, "Settings to hold fixed, as rafter explain prints them", 0},
     {"runs", RUNS, "N", 0,
      "Choose the format that is best over N products (default: 1; many, to tune or explain)", 0},

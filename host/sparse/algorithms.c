@@ -44,8 +44,8 @@ static const rf_parameter merged_parameters[] = {FORMAT("wide", "narrow", "patte
                                                  RF_PARAMETER("persistent", 0, 1, 2, 4, 8),
                                                  RF_PARAMETER("hot", RF_HOT_COUNTS)};
 
-static const rf_parameter vectors_parameters[] = {FORMAT("wide", "narrow", "patterns"), BLOCKS,
-                                                  RF_PARAMETER("lanes", 8, 16), RUNS};
+static const rf_parameter simd_parameters[] = {FORMAT("wide", "narrow", "patterns"), BLOCKS,
+                                               RF_PARAMETER("lanes", 8, 16), RUNS};
 
 static const rf_parameter dense_parameters[] = {
     FORMAT("wide", "narrow"),       STRIP_TEAMS, GROUPS, LOADS, RF_PARAMETER("spread", 1, 2, 4),
@@ -117,7 +117,7 @@ BIND(rows, RF_BY_ROWS)
 BIND(path, RF_BY_PATH)
 BIND(dense_rows, RF_BY_DENSE_ROWS)
 BIND(merged, RF_BY_MERGED)
-BIND(vectors, RF_BY_VECTORS)
+BIND(simd, RF_BY_SIMD)
 BIND(dense, RF_BY_DENSE)
 
 const rf_algorithm rf_sparse_algorithms[] = {
@@ -125,6 +125,6 @@ const rf_algorithm rf_sparse_algorithms[] = {
     [RF_BY_PATH] = {"merge-path", BOUND(path)},
     [RF_BY_DENSE_ROWS] = {"rows", BOUND(dense_rows)},
     [RF_BY_MERGED] = {"merged", BOUND(merged)},
-    [RF_BY_VECTORS] = {"vectors", BOUND(vectors)},
+    [RF_BY_SIMD] = {"simd", BOUND(simd)},
     [RF_BY_DENSE] = {"dense", BOUND(dense)},
 };

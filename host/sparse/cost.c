@@ -108,7 +108,7 @@ rf_cost rf_scheme_cost(const rf_problem *problem, rf_scheme scheme) {
     const double resident = scheme.persistent * problem->device->info.compute_units;
     const double groups = resident > 0 ? fmin(tiles, resident) : tiles;
     const double terms = w.slots * job->vectors;
-    const double lanes = rf_is_cpu(problem->device) && scheme.method != RF_BY_VECTORS
+    const double lanes = rf_is_cpu(problem->device) && scheme.method != RF_BY_SIMD
                              ? fmax(1, (double)problem->device->info.vector_lanes / scheme.spread)
                              : 1;
     const double per_term =

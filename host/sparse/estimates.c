@@ -53,16 +53,14 @@ static int widest_spread(const rf_sparse_job *job, int most) {
 
 rf_method rf_merged_method(const rf_problem *problem) {
     const rf_sparse_job *job = problem->subject;
-    return job->vectors > 1             ? RF_BY_DENSE
-           : rf_is_cpu(problem->device) ? RF_BY_VECTORS
-                                        : RF_BY_MERGED;
+    return job->vectors > 1 ? RF_BY_DENSE : rf_is_cpu(problem->device) ? RF_BY_SIMD : RF_BY_MERGED;
 }
 
 bool rf_method_suits(const rf_problem *problem, rf_method method) {
     const rf_sparse_job *job = problem->subject;
     const bool is_cpu = rf_is_cpu(problem->device);
     if (method >= RF_BY_MERGED)
-        return job->repays_conversion && is_cpu == (method == RF_BY_VECTORS);
+        return job->repays_conversion && is_cpu == (method == RF_BY_SIMD);
     const bool is_uneven =
         job->census.survey.longest > 8 * fmin(rf_mean_length(&job->matrix) + 1, 128);
     return method != RF_BY_PATH || (!is_cpu && is_uneven);
@@ -207,7 +205,8 @@ static void estimate_merged(const rf_problem *problem, rf_scheme *scheme) {
                                  : is_large  ? USUAL_GROUP
                                              : 128);
     avoid_giants(problem, scheme, 512);
-    if (!has_patterns && steps_each >= 2 && natural_padding(job) >= (is_large ? 1.01 : 1.2))
+    const double padding = natural_padding(job);
+    if (!has_patterns && steps_each * padding >= 3 && padding >= (is_large ? 1.01 : 1.2))
         scheme->window = job->census.survey.longest > 16 * mean ? RF_WIDEST_WINDOW : 1024;
     choose_loads(job, scheme, is_large);
     scheme->ahead = !is_large && steps_each < 8;
@@ -220,7 +219,7 @@ static void estimate_merged(const rf_problem *problem, rf_scheme *scheme) {
         scheme->window = 0;
 }
 
-static void estimate_vectors(const rf_problem *problem, rf_scheme *scheme) {
+static void estimate_simd(const rf_problem *problem, rf_scheme *scheme) {
     const rf_sparse_job *job = problem->subject;
     const double rows = (double)job->matrix.rows / scheme->savings.block;
     scheme->depth = deepest(scheme);
@@ -276,7 +275,7 @@ static void shape_for_reuse(const rf_problem *problem, rf_scheme *scheme) {
 
 static void estimate_dense(const rf_problem *problem, rf_scheme *scheme) {
     const rf_sparse_job *job = problem->subject;
-    scheme->spread = widest_spread(job, 4);
+    scheme->spread = widest_spread(job, RF_WIDEST_LOAD / (int)rf_real_bytes(job->matrix.type));
     const double spreads = (double)job->vectors / scheme->spread;
     const double steps_each = share_of(problem, job->matrix.entries * spreads);
     const double wide_strip_bytes = (double)job->matrix.columns * RF_WARP * RF_WIDEST_LOAD;
@@ -299,7 +298,7 @@ rf_scheme rf_estimate_scheme(const rf_problem *problem, rf_method method, rf_sav
                                                      [RF_BY_PATH] = estimate_path,
                                                      [RF_BY_DENSE_ROWS] = estimate_dense_rows,
                                                      [RF_BY_MERGED] = estimate_merged,
-                                                     [RF_BY_VECTORS] = estimate_vectors,
+                                                     [RF_BY_SIMD] = estimate_simd,
                                                      [RF_BY_DENSE] = estimate_dense};
     rf_scheme scheme = rf_neutral_scheme(method);
     scheme.overlap = problem->device->unit.overlaps_launches;

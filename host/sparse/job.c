@@ -82,7 +82,7 @@ void rf_sparse_job_release(rf_sparse_job *job) {
 
 /* The first that suits is the untuned choice. */
 static const rf_algorithm *const for_vector[] = {
-    &rf_sparse_algorithms[RF_BY_MERGED], &rf_sparse_algorithms[RF_BY_VECTORS],
+    &rf_sparse_algorithms[RF_BY_MERGED], &rf_sparse_algorithms[RF_BY_SIMD],
     &rf_sparse_algorithms[RF_BY_PATH], &rf_sparse_algorithms[RF_BY_ROWS]};
 static const rf_algorithm *const for_matrix[] = {&rf_sparse_algorithms[RF_BY_DENSE],
                                                  &rf_sparse_algorithms[RF_BY_DENSE_ROWS]};

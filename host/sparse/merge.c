@@ -242,7 +242,7 @@ void rf_store_merged(const rf_sparse_job *job, const rf_scheme *scheme, rf_stora
     storage->groups = (uint32_t)rf_divide_up(storage->tiles, (size_t)scheme->run);
     if (scheme->persistent && storage->tiles > 0)
         deal_tiles(&c);
-    else if (scheme->method == RF_BY_VECTORS) /* runs are equal to within a slice */
+    else if (scheme->method == RF_BY_SIMD) /* runs are equal to within a slice */
         storage->busiest =
             fmin(1 + (c.most_steps + RF_SLICE_OVERHEAD) / mean_weight(&c), storage->groups);
     else

@@ -127,14 +127,10 @@ void rf_product_bind(rf_product *product, double alpha, rf_memory *x, double bet
     }
 }
 
-/* A launch that overlaps reads the matrix at once, which after new values would be too soon. */
-rafter_status rf_product_launch(rf_product *product, rf_queue *queue) {
+rafter_status rf_product_launch(const rf_product *product, rf_queue *queue) {
     const rf_backend *backend = product->shop->device->backend;
-    for (size_t i = 0; i < product->launch_count; i++) {
-        product->launches[i].overlaps = product->scheme.overlap && !product->has_new_values;
+    for (size_t i = 0; i < product->launch_count; i++)
         RF_TRY(backend->launch(queue, &product->launches[i]));
-        product->has_new_values = false;
-    }
     return backend->flush(queue);
 }
 

@@ -25,7 +25,6 @@ struct rf_product {
     rf_memory *partials, *hot_x;
     rf_launch launches[RF_MAX_PRODUCT_LAUNCHES];
     size_t launch_count;
-    bool has_new_values; /* since its last launch */
 };
 
 rafter_status rf_product_create(const rf_problem *problem, const rf_configuration *configuration,
@@ -34,7 +33,7 @@ void rf_product_destroy(void *handle);
 
 /* Sets the operands of its launches. */
 void rf_product_bind(rf_product *product, double alpha, rf_memory *x, double beta, rf_memory *y);
-rafter_status rf_product_launch(rf_product *product, rf_queue *queue);
+rafter_status rf_product_launch(const rf_product *product, rf_queue *queue);
 
 /* All but the choice. */
 rafter_spmv_layout rf_product_layout(const rf_product *product, const rf_sparse_job *job);

@@ -23,7 +23,7 @@ rf_outline rf_outline_of(const rf_sparse_job *job, const rf_scheme *scheme) {
     }
     const double tight = job->matrix.entries / (block * block);
     const double as_they_lie = (double)survey->bundle_steps * RF_BUNDLE / (block * block);
-    const double rounding = outline.pieces * (scheme->width - 1) / 2;
+    const double rounding = fmin(outline.pieces, tight) * (scheme->width - 1) / 2;
     const double even = outline.pieces * ceil(outline.most_steps / scheme->width) * scheme->width;
     const double uneven = scheme->window || rf_height(scheme) == 1 ? tight : as_they_lie;
     outline.steps = scheme->even ? even : fmin(even, uneven + rounding);
@@ -59,6 +59,16 @@ static const char *object_to_savings(const rf_sparse_job *job, rf_savings saving
     return NULL;
 }
 
+/* Of all slices together, at the worst. */
+static double most_slice_steps(const rf_sparse_job *job, const rf_scheme *scheme,
+                               rf_outline outline) {
+    const double slices = (outline.pieces + rf_tile(scheme)) / rf_height(scheme);
+    const double longest = slices * outline.most_steps;
+    const double apart =
+        (double)job->matrix.entries / (scheme->savings.block * scheme->savings.block);
+    return (scheme->even ? longest : fmin(longest, apart)) + slices * (scheme->width - 1);
+}
+
 static const char *object_to_format(const rf_sparse_job *job, const rf_scheme *scheme) {
     const rf_outline outline = rf_outline_of(job, scheme);
     const int block = scheme->savings.block;
@@ -69,13 +79,12 @@ static const char *object_to_format(const rf_sparse_job *job, const rf_scheme *s
     if (rf_needs_bases(&job->matrix, scheme) && (scheme->even || rf_height(scheme) == 1))
         return "such slices have narrow columns only in a matrix of up to 65,535 columns";
     if (scheme->even && scheme->window)
-        return "even slices gain nothing from sorting";
-    if (outline.pieces > INT_MAX / 2)
-        return "the matrix would have too many pieces";
-    if (rf_height(scheme) > 1 || scheme->even)
-        if (outline.steps >
-            MOST_PADDED * (double)job->matrix.entries / (block * block) + SPARE_STEPS)
-            return "it would be mostly padding";
+        return "even slices gain nothing from sorting: set even=0 or window=0";
+    if (outline.pieces > INT_MAX / 2 || most_slice_steps(job, scheme, outline) > INT_MAX)
+        return "the matrix would have too many pieces or steps";
+    if ((rf_height(scheme) > 1 || scheme->even) &&
+        outline.steps > MOST_PADDED * (double)job->matrix.entries / (block * block) + SPARE_STEPS)
+        return "it would be mostly padding";
     return NULL;
 }
 
@@ -112,8 +121,8 @@ static const char *object_to_groups(const rf_problem *problem, const rf_scheme *
         return "the device cannot overlap launches";
     if (scheme->stream && !device->unit.has_ptx)
         return "streaming loads are NVIDIA's";
-    if (scheme->method == RF_BY_VECTORS && device->backend->language != RF_OPENCL_C)
-        return "vectors of rows need OpenCL";
+    if (scheme->method == RF_BY_SIMD && device->backend->language != RF_OPENCL_C)
+        return "it needs OpenCL";
     return NULL;
 }
 

@@ -22,7 +22,7 @@ typedef enum rf_method {
     RF_BY_PATH,
     RF_BY_DENSE_ROWS,
     RF_BY_MERGED, /* from here on they read the merged format */
-    RF_BY_VECTORS,
+    RF_BY_SIMD,
     RF_BY_DENSE,
     RF_METHOD_COUNT
 } rf_method;

@@ -8,7 +8,7 @@ static const char *const files[][4] = {
     [RF_BY_PATH] = {"sparse/path.cl"},
     [RF_BY_DENSE_ROWS] = {"sparse/dense_rows.cl"},
     [RF_BY_MERGED] = {"sparse/slices.cl", "sparse/batch.cl", "sparse/merged.cl"},
-    [RF_BY_VECTORS] = {"lanes.cl", "sparse/slices.cl", "sparse/vectors.cl"},
+    [RF_BY_SIMD] = {"lanes.cl", "sparse/slices.cl", "sparse/simd.cl"},
     [RF_BY_DENSE] = {"sparse/slices.cl", "sparse/batch.cl", "sparse/dense.cl"},
 };
 
@@ -33,6 +33,7 @@ static void define_macros(FILE *out, const rf_sparse_job *job, const rf_scheme *
                   {"WIDTH", scheme->width},
                   {"BATCH", scheme->batch},
                   {"AHEAD", scheme->ahead},
+                  {"VALUES_CHANGE", job->values_change},
                   {"PERSISTENT", scheme->persistent > 0},
                   {"EVEN", scheme->even},
                   {"SPLITS", rf_splits_rows(job, scheme)},

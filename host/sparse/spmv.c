@@ -12,6 +12,7 @@ struct rafter_spmv {
     rf_sparse_job job; /* its figures alone */
     rf_planned planned;
     rafter_spmv_layout layout;
+    rafter_device *runner; /* the handle of the latest run */
 };
 
 /* It keeps the plan that it has, unless there is a new one. */
@@ -55,6 +56,7 @@ void rafter_spmv_destroy(rafter_spmv *plan) {
     if (plan->planned.plan)
         rf_planned_release(&plan->planned);
     rf_workshop_close(&plan->shop);
+    rafter_device_close(plan->runner);
     free(plan);
 }
 
@@ -92,6 +94,10 @@ rafter_status rafter_spmv_run(rafter_spmv *plan, double alpha, const rafter_buff
     RF_TRY(check_operand(plan, "y", y, plan->job.matrix.rows));
     if (rf_buffers_overlap(x, y))
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "x and y overlap");
+    if (plan->runner != x->device) {
+        rafter_device_close(plan->runner);
+        plan->runner = rf_device_retain(x->device);
+    }
     rf_product_bind(plan->planned.plan, alpha, x->memory, beta, y->memory);
     return rf_product_launch(plan->planned.plan, x->device->queue);
 }
@@ -126,6 +132,9 @@ rafter_status rafter_spmv_set_values(rafter_spmv *plan, rafter_array values) {
     rf_sparse_job job = plan->job;
     RF_TRY(rf_check_array(shop->device, "the values", values, job.matrix.entries,
                           rf_real_bytes(job.matrix.type)));
+    /* Values from the host name no queue, so the caller cannot order them after a run. */
+    if (!values.buffer && plan->runner && plan->runner != shop->device)
+        RF_TRY(shop->device->backend->finish_former(plan->runner->queue));
     shop->queue = (values.buffer ? values.buffer->device : shop->device)->queue;
     job.matrix.values = rf_import_array(shop, values, rf_csr_value_bytes(&job.matrix));
     job.matrix.order = rf_share(shop, product->storage.parts[RF_PART_ORDER]);
@@ -134,7 +143,7 @@ rafter_status rafter_spmv_set_values(rafter_spmv *plan, rafter_array values) {
         status = recode(plan, &job);
     } else {
         rf_store_values(&job, &product->scheme, &product->storage);
-        product->has_new_values = true;
+
         status =
             values.buffer && job.values_change ? rf_workshop_flush(shop) : rf_workshop_finish(shop);
         rf_sparse_job_release(&job);

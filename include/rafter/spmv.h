@@ -60,7 +60,7 @@ typedef struct rafter_spmv_format {
     const char *name;     /* a constant, such as "merged, shared patterns" */
     const char *obstacle; /* a constant that says why it cannot be used; then all below is empty */
     char configuration[RAFTER_CONFIGURATION_SIZE];
-    double bytes; /* of the matrix, that one run reads */
+    double bytes; /* an estimate, for its columns and values */
     double predicted_seconds;
 } rafter_spmv_format;
 

@@ -67,6 +67,11 @@ static rafter_status finish(rf_queue *queue) {
     return RF_CU_ON(cuda->device, cuStreamSynchronize, cuda->stream);
 }
 
+static rafter_status finish_former(rf_queue *queue) {
+    const rf_cuda_queue *cuda = (rf_cuda_queue *)queue;
+    return cuda->is_borrowed ? RF_CU_ON(cuda->device, cuCtxSynchronize, ) : finish(queue);
+}
+
 /* Memory */
 
 static rafter_status memory_create(rf_context *context, size_t bytes, rf_memory **memory) {
@@ -183,6 +188,7 @@ const rf_backend rf_cuda_backend = {
     .queue_destroy = queue_destroy,
     .flush = flush,
     .finish = finish,
+    .finish_former = finish_former,
     .is_capturing = rf_cuda_is_capturing,
     .memory_create = memory_create,
     .memory_destroy = memory_destroy,

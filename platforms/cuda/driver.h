@@ -41,6 +41,7 @@ typedef struct rf_cuda_launch_config {
     X(cuStreamCreate, , void **stream, unsigned flags)                                           \
     X(cuStreamDestroy, _v2, void *stream)                                                        \
     X(cuStreamGetCtx, , void *stream, void **context)                                            \
+    X(cuCtxSynchronize, , void)                                                                  \
     X(cuStreamSynchronize, , void *stream)                                                       \
     X(cuStreamWaitEvent, , void *stream, void *event, unsigned flags)                            \
     X(cuStreamIsCapturing, , void *stream, int *state)                                           \

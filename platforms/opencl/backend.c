@@ -273,6 +273,7 @@ const rf_backend rf_opencl_backend = {
     .queue_destroy = queue_destroy,
     .flush = flush,
     .finish = finish,
+    .finish_former = finish,
     .is_capturing = is_capturing,
     .memory_create = memory_create,
     .memory_slice = memory_slice,

@@ -6,6 +6,8 @@
 #include "tests/support/compare.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
+#include <rafter/spmv.h>
 
 enum { COUNT = 1000, BYTES = COUNT * sizeof(int), SIDE = 500, PIXELS = SIDE * SIDE };
 
@@ -90,6 +92,60 @@ START_TEST(detector_reads_the_callers_cl_mem) {
     rafter_buffer_destroy(buffer);
     rafter_device_close(device);
     close_pair(&both);
+}
+END_TEST
+
+static void *complete_soon(void *event) {
+    nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
+    clSetUserEventStatus(event, CL_COMPLETE);
+    return NULL;
+}
+
+START_TEST(values_from_the_host_wait_for_a_run_on_another_queue) {
+    cl_command_queue queue = make_queue(0);
+    cl_context context;
+    cl_device_id id;
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
+    cl_command_queue held = clCreateCommandQueue(context, id, 0, NULL);
+    rafter_device *planner, *runner;
+    EXPECT_OK(rafter_device_from_opencl(queue, &planner));
+    EXPECT_OK(rafter_device_from_opencl(held, &runner));
+    const rafter_matrix two = {1,
+                               1,
+                               1,
+                               .value_type = RAFTER_F32,
+                               .row_indices.host = (int32_t[]){0, 1},
+                               .column_indices.host = (int32_t[]){0},
+                               .values.host = (float[]){2}};
+    const rafter_spmv_options options = {.expected_runs = 1, .values_change = true};
+    rafter_spmv *plan;
+    rafter_buffer *x, *y;
+    float number = 5;
+    EXPECT_OK(rafter_spmv_plan(planner, &two, &options, &plan));
+    EXPECT_OK(rafter_buffer_create(runner, sizeof number, &x));
+    EXPECT_OK(rafter_buffer_create(runner, sizeof number, &y));
+    EXPECT_OK(rafter_buffer_write(x, 0, &number, sizeof number));
+    EXPECT_OK(rafter_spmv_set_values(plan, two.values)); /* builds its kernel */
+
+    cl_event gate = clCreateUserEvent(context, NULL);
+    pthread_t opener;
+    clEnqueueBarrierWithWaitList(held, 1, &gate, NULL);
+    ck_assert_int_eq(pthread_create(&opener, NULL, complete_soon, gate), 0);
+    EXPECT_OK(rafter_spmv_run(plan, 1, x, 0, y));
+    EXPECT_OK(rafter_spmv_set_values(plan, (rafter_array){.host = (float[]){3}}));
+    EXPECT_OK(rafter_buffer_read(y, 0, &number, sizeof number));
+    ck_assert_float_eq(number, 10);
+
+    pthread_join(opener, NULL);
+    clReleaseEvent(gate);
+    rafter_spmv_destroy(plan);
+    rafter_buffer_destroy(x);
+    rafter_buffer_destroy(y);
+    rafter_device_close(planner);
+    rafter_device_close(runner);
+    clReleaseCommandQueue(held);
+    clReleaseCommandQueue(queue);
 }
 END_TEST
 
@@ -239,6 +295,7 @@ void add_tests(Suite *suite) {
     } else {
         tcase_add_test(tests, kernel_runs_between_the_callers_commands);
         tcase_add_test(tests, detector_reads_the_callers_cl_mem);
+        tcase_add_test(tests, values_from_the_host_wait_for_a_run_on_another_queue);
         tcase_add_test(tests, wrong_opencl_objects_are_refused);
     }
 }

@@ -224,6 +224,8 @@ def spoiled(layout, **arrays):
         (untidy(dtype=complex), {"dtype": "float64"}, "must be real"),
         (untidy(dtype=np.int64) * (2**53 + 1), {}, "float64 holds integers exactly up to"),
         (untidy(dtype=np.int64) * 2**20, {"dtype": "float32"}, "exactly up to 16777216"),
+        (untidy() * 1e300, {"dtype": "float32"}, "too large for float32"),
+        (untidy(), {"config": "algorithm=rows algorithm=merged"}, "two algorithms"),
         (untidy(), {"dtype": "float16"}, "float32 or float64, not float16"),
         (untidy(), {"expected_runs": 0}, "expected_runs must be"),
         (untidy(), {"vectors": -1}, "vectors must be"),
@@ -448,6 +450,7 @@ def test_tuning_is_taken_on_and_explained():
     assert "% of the roof" in Path("a.svg").read_text()
     pinned = rafter.SparseMatrix(untidy("csr"), config=why["formats"][0]["configuration"])
     assert pinned.layout()["configuration"] == why["formats"][0]["configuration"]
+    assert pinned.layout(vectors=2)["origin"] != pinned.layout()["origin"]
 
 
 # CUDA

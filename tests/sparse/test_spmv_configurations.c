@@ -265,11 +265,11 @@ static const struct {
     {RAFTER_F32, true, "dense",
      "columns=narrow group=64 team=4 depth=4 width=2 ahead=1 spread=4 repeat=2"},
     {RAFTER_F64, true, "rows", "group=32 team=4 spread=2 repeat=2"},
-    {RAFTER_F32, false, "vectors", "columns=narrow values=dictionary block=2 lanes=8 window=256"},
-    {RAFTER_F64, false, "vectors", "columns=patterns depth=64 lanes=16 run=4"},
+    {RAFTER_F32, false, "simd", "columns=narrow values=dictionary block=2 lanes=8 window=256"},
+    {RAFTER_F64, false, "simd", "columns=patterns depth=64 lanes=16 run=4"},
 };
 
-enum { CHOSEN_WITH_VECTORS = 2 }; /* the last ones, which need OpenCL */
+enum { CHOSEN_WITH_SIMD = 2 }; /* the last ones, which need OpenCL */
 
 static void choose(int index) {
     begin(chosen[index].type, chosen[index].is_dense);
@@ -327,7 +327,7 @@ START_TEST(sampled_configuration_matches) {
         index -= of_spmv;
     }
     const rf_algorithm *algorithm = problem.operation->algorithms[index];
-    if (algorithm == &rf_sparse_algorithms[RF_BY_VECTORS] &&
+    if (algorithm == &rf_sparse_algorithms[RF_BY_SIMD] &&
         test_device()->backend->language != RF_OPENCL_C)
         algorithm = &rf_sparse_algorithms[RF_BY_MERGED];
     configuration = plainest(algorithm);
@@ -389,13 +389,31 @@ START_TEST(estimates_fit_every_gpu) {
 }
 END_TEST
 
+START_TEST(steps_past_32_bits_are_refused) {
+    enum { ROWS = 115000000, ENTRIES = 17 * ROWS };
+    const rf_sparse_job huge = {
+        .shop = &(rf_workshop){.device = test_device()},
+        .matrix = {ROWS, ROWS, ENTRIES, .type = RAFTER_F32},
+        .census = {.survey = {17, ENTRIES / RF_BUNDLE, .rows[5] = ROWS, .entries[5] = ENTRIES},
+                   .blocks = 1 << 1},
+        .vectors = 32};
+    const rf_problem whole = rf_sparse_problem(&huge);
+    rf_scheme wide = rf_neutral_scheme(RF_BY_DENSE);
+    wide.group = wide.team = wide.depth = 32;
+    ck_assert_ptr_null(rf_object_to_scheme(&whole, wide));
+    wide.width = 4;
+    ck_assert_ptr_nonnull(strstr(rf_object_to_scheme(&whole, wide), "too many"));
+}
+END_TEST
+
 void add_tests(Suite *suite) {
-    const int usable = RF_COUNT(chosen) - (tests_run_on_cuda() ? CHOSEN_WITH_VECTORS : 0);
+    const int usable = RF_COUNT(chosen) - (tests_run_on_cuda() ? CHOSEN_WITH_SIMD : 0);
     const char *more = getenv("RAFTER_TEST_SAMPLES");
     TCase *small = add_case(suite, "small");
     tcase_add_loop_test(small, small_input_matches, 0, usable);
     tcase_add_test(small, small_untidy_input_matches);
     tcase_add_loop_test(add_case(suite, "estimates"), estimates_fit_every_gpu, 0, 3);
+    tcase_add_test(add_case(suite, "limits"), steps_past_32_bits_are_refused);
     tcase_add_loop_test(add_case(suite, "chosen"), chosen_configuration_matches, 0, usable);
     tcase_add_loop_test(add_case(suite, "sampled"), sampled_configuration_matches, 0,
                         more ? (int)strtol(more, NULL, 10) : ALGORITHMS);

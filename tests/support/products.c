@@ -101,5 +101,5 @@ void check_matrix(const test_matrix *matrix, matrix_form form, rafter_spmv_optio
 }
 
 const char *merged_format(void) {
-    return rf_is_cpu(test_device()) ? "algorithm=vectors" : "algorithm=merged";
+    return rf_is_cpu(test_device()) ? "algorithm=simd" : "algorithm=merged";
 }

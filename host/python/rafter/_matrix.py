@@ -129,6 +129,10 @@ def _choose_value_type(values: Any, wanted: str | None) -> str:
     if name in ("float16", "bfloat16", "float32"):
         return wanted or "float32"
     chosen = wanted or "float64"
+    if name == "float64" and chosen == "float32":
+        magnitudes = abs(values)
+        if ((magnitudes > float(np.finfo(np.float32).max)) & (magnitudes < np.inf)).any():
+            raise ArrayError("the matrix has a value that is too large for float32")
     if name in ("float64", "bool") or (wanted and name.startswith("float")):
         return chosen
     if not _is_integer(name):

@@ -28,6 +28,10 @@ class Options(NamedTuple):
     values_change: bool
     device: Spec
     config: str | None
+    configured: Key  # the product that `config` is for
+
+    def config_for(self, key: Key) -> str | None:
+        return self.config if key == self.configured else None
 
 
 class Products:
@@ -118,14 +122,15 @@ class Products:
     def tune(self, key: Key, **search: Unpack[_tuner.Search]) -> Tuning:
         with self._studying(key) as (product, device):
             try:
-                return _tuner.tune(product, device, self._options.config, **search)
+                return _tuner.tune(product, device, self._options.config_for(key), **search)
             finally:
                 self._plans.clear()
 
     def explain(self, key: Key, svg: _tuner.Path | None) -> SparseExplanation:
         with self._studying(key) as (product, device):
             return cast(
-                SparseExplanation, _tuner.explain(product, device, self._options.config, svg)
+                SparseExplanation,
+                _tuner.explain(product, device, self._options.config_for(key), svg),
             )
 
     def close(self) -> None:
@@ -170,7 +175,9 @@ class Products:
             product = self._describe(key)
             if len(self._plans) == MAX_PLANS:
                 self._plans.popitem(last=False)
-            plan = self._plans[key] = _native.plan_spmv(self._device, product, self._options.config)
+            plan = self._plans[key] = _native.plan_spmv(
+                self._device, product, self._options.config_for(key)
+            )
         self._plans.move_to_end(key)
         if self._streams.is_capturing:
             self._captured.add(plan)

@@ -50,9 +50,10 @@ class SparseMatrix:
         self._vectors = _count(vectors, "vectors")
         runs = 0 if expected_runs is None else _count(expected_runs, "expected_runs")
         stored, self._transposed = copy_matrix(matrix, dtype)
-        self._products = Products(stored, Options(runs, values_change, device, config))
+        key = self._key(None)
+        self._products = Products(stored, Options(runs, values_change, device, config, key))
         try:
-            self._products.prepare(self._key(None))
+            self._products.prepare(key)
         except ArgumentError as error:
             if self._transposed:
                 error.add_note("A matrix in CSC is read as its transpose in CSR.")
