@@ -164,13 +164,14 @@ static void avoid_giants(const rf_problem *problem, rf_scheme *scheme, int large
 
 /* Even slices spare a trip to memory, which is worth some padding unless overlap hides it. */
 static bool should_be_even(const rf_problem *problem, rf_scheme scheme) {
+    if (scheme.overlap && scheme.ahead && scheme.savings.columns != RF_PATTERNS)
+        return false;
     const double cells = scheme.savings.block * scheme.savings.block;
     const double uneven = rf_outline_of(problem->subject, &scheme).steps;
     scheme.even = true;
     scheme.window = 0;
     const double extra = rf_outline_of(problem->subject, &scheme).steps - 1.015 * uneven;
-    return share_of(problem, extra * cells) < (scheme.overlap ? 0.01 : 0.5) &&
-           !rf_object_to_scheme(problem, scheme);
+    return share_of(problem, extra * cells) < 0.5 && !rf_object_to_scheme(problem, scheme);
 }
 
 /* About eight numbers of x, or forty words of blocks, are under way for each work-item. */
