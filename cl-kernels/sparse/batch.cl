@@ -54,7 +54,7 @@ typedef struct Reader {
 } Reader;
 
 INLINE bool is_narrow(rf_slice slice) {
-    return COLUMNS == RF_NARROW && (EVEN || slice.base != RF_NONE);
+    return COLUMNS == RF_NARROW && slice.base != RF_NONE;
 }
 
 INLINE Reader open_piece(rf_slice slice, uint lane, READ(uchar, columns), READ(uchar, values),

@@ -31,7 +31,6 @@ INLINE uint owner_of(READ(uint, owners), rf_pieces pieces, uint piece) {
 
 /* Each tile of a giant row leaves BLOCK · vectors numbers. A team adds up each of them. */
 KERNEL_FOR(GROUP) void add_partials(PRODUCT) {
-    __local real scratch[GROUP];
     const uint cells = BLOCK * vectors, member = get_local_id(0) % PARTIALS_TEAM;
     const size_t task = get_global_id(0) / PARTIALS_TEAM;
     const bool has_task = task / cells < giants;
@@ -43,6 +42,7 @@ KERNEL_FOR(GROUP) void add_partials(PRODUCT) {
          tile += PARTIALS_TEAM)
         total = add_to(total, partials[(size_t)tile * cells + cell]);
 #if PARTIALS_TEAM > 1
+    __local real scratch[GROUP];
     total.sum = team_sum(total.sum, 1, PARTIALS_TEAM, PARTIALS_TEAM, scratch);
 #endif
     if (has_task && member == 0)

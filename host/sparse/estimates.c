@@ -188,6 +188,14 @@ static void choose_loads(const rf_sparse_job *job, rf_scheme *scheme, bool is_la
         scheme->batch = power_from(job->census.survey.longest / 4.0, 8 / words);
 }
 
+/* Where groups have to be small, several keep a compute unit busy. */
+static int groups_with_hot_columns(const rf_problem *problem, const rf_scheme *scheme) {
+    const rf_unit *unit = &problem->device->unit;
+    const double room = unit->local_bytes / (double)rf_scheme_local_bytes(problem->subject, scheme);
+    return rf_power_within(
+        fmin(room, (double)RF_MIN(unit->items, RF_LARGEST_GROUP) / scheme->group), 8);
+}
+
 static void estimate_merged(const rf_problem *problem, rf_scheme *scheme) {
     const rf_sparse_job *job = problem->subject;
     const rf_savings savings = scheme->savings;
@@ -212,7 +220,7 @@ static void estimate_merged(const rf_problem *problem, rf_scheme *scheme) {
     choose_loads(job, scheme, is_large);
     scheme->ahead = !is_large && steps_each < 8;
     scheme->registers = steps_each < 4 && savings.block == 1 ? register_cap(problem, 64) : 0;
-    scheme->persistent = savings.hot > 0;
+    scheme->persistent = savings.hot ? groups_with_hot_columns(problem, scheme) : 0;
     scheme->stream = (is_large || savings.hot) && problem->device->unit.has_ptx;
     scheme->overlap &= !is_large || mean >= 12; /* it slows very many short groups */
     scheme->even = should_be_even(problem, *scheme);

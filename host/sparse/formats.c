@@ -73,7 +73,7 @@ static const char *advise(const rf_problem *problem, const rafter_spmv_explanati
     const rf_savings best = rf_best_savings(problem);
     if (!job->repays_conversion)
         return "so few runs do not repay a conversion: keep the plan, and expect more of them";
-    if (result->run.seconds < 4 * result->run.roofline.launch_seconds)
+    if (result->run.seconds < 2 * result->run.roofline.launch_seconds)
         return "launching takes most of the time: record runs in a CUDA graph, or multiply "
                "several vectors at once";
     if (job->vectors > 1)
