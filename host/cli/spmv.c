@@ -149,8 +149,7 @@ static void print_formats(const rafter_spmv_explanation *e) {
         printf("%-*s %9s %*s  \"%s\"\n", width, f->name, in_units(f->bytes, "B").text,
                10 + extra_byte, time.text, f->configuration);
     }
-    if (e->advice && *e->advice)
-        printf("\nadvice   %s\n", e->advice);
+    printf("\nadvice   %s\n", e->advice);
 }
 
 static rafter_status explain(spmv_job *job, const explain_arguments *explaining) {

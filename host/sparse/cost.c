@@ -57,8 +57,8 @@ static work work_of_csr(const rf_sparse_job *job, const rf_scheme *scheme) {
         found.launches = 2;
         return found;
     }
-    const double sharing = scheme->method == RF_BY_ROWS ? scheme->team : 1;
-    const double in_lockstep = scheme->group > 1 ? fmax(0, 1 - scheme->team / 32.0) : 0;
+    const double sharing = rf_row_sharers(scheme);
+    const double in_lockstep = scheme->group > 1 ? fmax(0, 1 - (double)scheme->team / RF_WARP) : 0;
     const double waiting = (double)survey->bundle_steps * RF_BUNDLE - matrix->entries;
     found.items = (double)matrix->rows * scheme->team / scheme->run;
     found.slots = matrix->entries + in_lockstep * waiting + matrix->rows * (sharing - 1) / 2;

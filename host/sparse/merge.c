@@ -34,7 +34,7 @@ static rf_memory *sort_rows(const conversion *c, rf_memory *shape) {
         order =
             rf_sort(shop, keys, NULL, c->rows, (c->rows / window + 1) * (c->most_steps + 1) - 1);
     }
-    if (c->longest > c->most_steps) {
+    if (rf_splits_rows(c->job, c->scheme)) {
         rf_step(shop, "key_by_team", RF_BUFFERS(keys, shape, offsets), RF_NUMBERS(c->rows));
         order = rf_sort(shop, keys, order, c->rows, RF_MAX_TILE_BITS + 1);
     }
@@ -85,9 +85,9 @@ static void make_pieces(const conversion *c) {
                    .column_coding = (uint32_t)scheme->savings.columns};
     rf_memory *shape = rf_upload(c->shop, &storage->shape, sizeof storage->shape);
     storage->parts[RF_PART_SHAPE] = shape;
-    if (scheme->window || c->longest > c->most_steps)
+    if (scheme->window || rf_splits_rows(c->job, c->scheme))
         storage->parts[RF_PART_OWNERS] = sort_rows(c, shape);
-    if (c->longest > c->most_steps)
+    if (rf_splits_rows(c->job, c->scheme))
         split_rows(c, shape);
     storage->tiles = (uint32_t)rf_divide_up(storage->shape.pieces.count, (size_t)rf_tile(scheme));
 }

@@ -154,7 +154,6 @@ rafter_status rf_product_create(const rf_problem *problem, const rf_configuratio
     if (!product)
         return RF_OUT_OF_MEMORY();
     product->shop = job->shop;
-    product->configuration = *configuration;
     product->scheme = rf_scheme_of(configuration);
     product->type = job->matrix.type;
     product->module = module;

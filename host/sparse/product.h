@@ -16,7 +16,6 @@ typedef enum rf_product_kernel {
 
 struct rf_product {
     rf_workshop *shop;
-    rf_configuration configuration;
     rf_scheme scheme;
     rafter_arithmetic type;
     rf_module *module; /* borrowed */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "host/io/dense.h"
 
 #include <float.h>
 #include <math.h>
@@ -21,10 +22,6 @@ static double row_at(uint64_t index) {
     return factor_at(2, index);
 }
 
-static double number_at(const void *numbers, rafter_arithmetic type, size_t i) {
-    return type == RAFTER_F64 ? ((const double *)numbers)[i] : ((const float *)numbers)[i];
-}
-
 void rf_reference_product(const rafter_matrix *matrix, rf_reference_row *rows) {
     const int32_t *offsets = matrix->row_indices.host;
     const int32_t *columns = matrix->column_indices.host;
@@ -33,7 +30,7 @@ void rf_reference_product(const rafter_matrix *matrix, rf_reference_row *rows) {
         double magnitude = 0;
         for (int32_t i = offsets[row]; i < offsets[row + 1]; i++) {
             const double term =
-                number_at(matrix->values.host, matrix->value_type, i) * column_at(columns[i]);
+                rf_value_at(matrix->values.host, matrix->value_type, i) * column_at(columns[i]);
             sum += term;
             magnitude += fabs(term);
         }
@@ -42,13 +39,8 @@ void rf_reference_product(const rafter_matrix *matrix, rf_reference_row *rows) {
 }
 
 void rf_write_reference_x(const rafter_matrix *matrix, size_t vectors, void *x) {
-    for (size_t i = 0; i < (size_t)matrix->columns * vectors; i++) {
-        const double number = column_at(i / vectors) * row_at(i % vectors);
-        if (matrix->value_type == RAFTER_F64)
-            ((double *)x)[i] = number;
-        else
-            ((float *)x)[i] = (float)number;
-    }
+    for (size_t i = 0; i < (size_t)matrix->columns * vectors; i++)
+        rf_set_value(x, matrix->value_type, i, column_at(i / vectors) * row_at(i % vectors));
 }
 
 rafter_status rf_compare_to_reference(const rf_reference_row *rows, size_t count, size_t vectors,
@@ -62,7 +54,7 @@ rafter_status rf_compare_to_reference(const rf_reference_row *rows, size_t count
         /* A row that can overflow, or holds a NaN, has no one right result. */
         for (size_t v = 0; v < vectors && rows[row].magnitude < largest; v++) {
             const double expected = factor * rows[row].sum * row_at(v);
-            const double found = number_at(y, type, row * vectors + v);
+            const double found = rf_value_at(y, type, row * vectors + v);
             if (!(fabs(found - expected) <=
                   tolerance * rows[row].magnitude * fabs(row_at(v)) + least))
                 return RF_FAIL(

@@ -74,6 +74,11 @@ static inline bool rf_splits_rows(const rf_sparse_job *job, const rf_scheme *sch
            job->census.survey.longest > (uint32_t)(scheme->depth * scheme->savings.block);
 }
 
+/* Work-items that divide the entries of a row of CSR among them. */
+static inline int rf_row_sharers(const rf_scheme *scheme) {
+    return scheme->method == RF_BY_ROWS ? scheme->team : 1;
+}
+
 /* The groups that share each tile of rows, side by side along a dense x. */
 static inline size_t rf_strips(const rf_scheme *scheme, uint32_t vectors) {
     const int strip = scheme->team * scheme->repeat * scheme->spread;

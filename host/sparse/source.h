@@ -1,5 +1,5 @@
-/* The source of a product's kernels. It depends on the configuration, the type and whether rows are
- * split, so that one build serves every matrix. */
+/* The source of a product's kernels. It depends on the configuration, the type, whether rows are
+ * split and whether values change, so that one build serves many matrices. */
 #ifndef RF_SPARSE_SOURCE_H
 #define RF_SPARSE_SOURCE_H
 

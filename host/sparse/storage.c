@@ -19,7 +19,7 @@ void rf_store_csr(const rf_sparse_job *job, const rf_scheme *scheme, rf_storage 
             rf_allocate(job->shop, ((size_t)storage->tiles + 1) * RF_WORD);
         storage->busiest = (double)path / entries;
     } else {
-        const int sharing = scheme->method == RF_BY_ROWS ? scheme->team : 1;
+        const int sharing = rf_row_sharers(scheme);
         const int tile_rows = rf_tile(scheme) * scheme->run;
         storage->tiles = (uint32_t)rf_divide_up(matrix->rows, (size_t)tile_rows);
         storage->busiest =

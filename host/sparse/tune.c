@@ -26,6 +26,10 @@ static rafter_status make_sample(sample *s, rafter_device *device, const rafter_
     if (matrix->entries == 0)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "a matrix without entries has no product to time");
     s->problem = rf_sparse_problem(&s->job);
+    return RAFTER_OK;
+}
+
+static rafter_status write_task(sample *s) {
     RF_TRY(rf_write_sparse_task(&s->job, &s->task));
     rf_sparse_job_release(&s->job);
     return RAFTER_OK;
@@ -43,6 +47,10 @@ rafter_status rafter_spmv_tune(rafter_device *device, const rafter_matrix *matri
     RF_REQUIRE(report);
     sample s = {0};
     rafter_status status = make_sample(&s, device, matrix, options);
+    if (!status)
+        status = rf_search_check(&s.problem, tune_options);
+    if (!status)
+        status = write_task(&s);
     if (!status)
         status = rf_search(&s.problem, &s.task, tune_options, report);
     release_sample(&s);
@@ -73,6 +81,8 @@ rafter_status rafter_spmv_explain(rafter_device *device, const rafter_matrix *ma
     const rafter_plan_options planned = {explanation->layout.choice.configuration};
     sample s = {0};
     rafter_status status = make_sample(&s, device, matrix, options);
+    if (!status)
+        status = write_task(&s);
     if (!status)
         status = rf_explain(&s.problem, &s.task, &planned, &explanation->run);
     if (!status)

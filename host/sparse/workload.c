@@ -1,6 +1,7 @@
 #include "host/sparse/workload.h"
 
 #include "base/pack.h"
+#include "host/sparse/algorithms.h"
 #include "host/sparse/product.h"
 #include "host/sparse/reference.h"
 #include "platforms/recording.h"
@@ -140,8 +141,9 @@ static rafter_status check_first_rows(workload *w, uint32_t rows, rafter_outcome
     job.matrix.rows = rows;
     job.matrix.entries = ((const uint32_t *)w->matrix.row_indices.host)[rows];
     const rf_problem problem = rf_sparse_problem(&job);
+    const rf_configuration configuration = rf_configuration_of(w->product->scheme);
     void *product;
-    RF_TRY(rf_product_create(&problem, &w->product->configuration, w->product->module, &product));
+    RF_TRY(rf_product_create(&problem, &configuration, w->product->module, &product));
     rf_memory *y = rf_allocate(&w->shop, bytes_of(w, rows));
     rafter_status status = rf_workshop_finish(&w->shop);
     if (!status)

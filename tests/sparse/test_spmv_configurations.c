@@ -79,7 +79,7 @@ static void wander(int changes, bool keeps_kernels) {
 /* Matrices. Their sizes count blocks. */
 
 static int tile_rows(void) {
-    return RF_MIN(RF_MAX(rf_tile(&scheme), scheme.group / scheme.team) * scheme.run, 5000);
+    return RF_MIN(rf_tile(&scheme) * scheme.run, 5000);
 }
 
 /* Of a row that spans several groups. */

@@ -1,5 +1,6 @@
 #include "tests/support/arrays.h"
 
+#include "host/io/dense.h"
 #include "platforms/device.h"
 
 #include <malloc.h>
@@ -18,12 +19,8 @@ static rafter_array place(void *data, size_t bytes, bool on_device) {
 static rafter_array place_reals(const double *numbers, size_t count, matrix_form form) {
     const size_t bytes = count * rf_real_bytes(form.type);
     void *data = malloc(RF_MAX(bytes, 1));
-    for (size_t i = 0; i < count; i++) {
-        if (form.type == RAFTER_F64)
-            ((double *)data)[i] = numbers[i];
-        else
-            ((float *)data)[i] = (float)numbers[i];
-    }
+    for (size_t i = 0; i < count; i++)
+        rf_set_value(data, form.type, i, numbers[i]);
     return place(data, bytes, form.on_device);
 }
 
@@ -48,11 +45,9 @@ double *reals_in(const rafter_buffer *buffer, rafter_arithmetic type) {
     const size_t count = buffer->bytes / rf_real_bytes(type);
     void *data = malloc(buffer->bytes + 1);
     EXPECT_OK(rafter_buffer_read(buffer, 0, data, buffer->bytes));
-    if (type == RAFTER_F64)
-        return data;
     double *numbers = calloc(count + 1, sizeof *numbers);
     for (size_t i = 0; i < count; i++)
-        numbers[i] = ((float *)data)[i];
+        numbers[i] = rf_value_at(data, type, i);
     free(data);
     return numbers;
 }
