@@ -136,6 +136,25 @@ static json_t *sizes_as_json(const size_t sizes[3]) {
     return json_pack("[I, I, I]", (json_int_t)sizes[0], (json_int_t)sizes[1], (json_int_t)sizes[2]);
 }
 
+json_t *conv_summary_as_json(const rafter_conv_summary *summary) {
+    return json_pack(
+        "{s:s, s:s, s:o, s:i, s:I, s:I, s:f, s:I, s:f}", "configuration",
+        summary->choice.configuration, "origin", describe_origin(summary->choice.origin, false),
+        "source", json_text(summary->choice.source), "launches", summary->launches, "held_bytes",
+        (json_int_t)summary->held_bytes, "multiplications", (json_int_t)summary->multiplications,
+        "skipped_share", summary->skipped_share, "loaded_bytes", (json_int_t)summary->loaded_bytes,
+        "utilisation", summary->utilisation);
+}
+
+json_t *conv_explanation_as_json(const rafter_device_info *device,
+                                 const rafter_conv_explanation *e) {
+    json_t *all = explanation_as_json(device, &e->run);
+    json_object_set_new(all, "summary", conv_summary_as_json(&e->summary));
+    json_object_set_new(all, "free_skip_seconds",
+                        e->free_skip_seconds > 0 ? json_real(e->free_skip_seconds) : json_null());
+    return all;
+}
+
 json_t *setup_as_json(const rafter_kernel *kernel, const rafter_kernel_setup *setup) {
     const rafter_kernel_checks checks = rafter_kernel_describe_checks(kernel);
     return json_pack("{s:o, s:o, s:o, s:I, s:s, s:b}", "flags", json_text(setup->flags),

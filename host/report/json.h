@@ -19,6 +19,12 @@ json_t *spmv_layout_as_json(const rafter_spmv_layout *layout);
 json_t *spmv_explanation_as_json(const rafter_device_info *device,
                                  const rafter_spmv_explanation *e);
 
+json_t *conv_summary_as_json(const rafter_conv_summary *summary);
+
+/* The members of explanation_as_json, and "summary" and "free_skip_seconds". */
+json_t *conv_explanation_as_json(const rafter_device_info *device,
+                                 const rafter_conv_explanation *e);
+
 /* What a user's kernel adds to its tuning or its explanation. */
 json_t *setup_as_json(const rafter_kernel *kernel, const rafter_kernel_setup *setup);
 

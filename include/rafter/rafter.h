@@ -3,10 +3,12 @@
 #define RAFTER_RAFTER_H
 
 #include <rafter/cascade.h>
+#include <rafter/conv.h>
 #include <rafter/database.h>
 #include <rafter/detect.h>
 #include <rafter/device.h>
 #include <rafter/files.h>
+#include <rafter/filter.h>
 #include <rafter/interop.h>
 #include <rafter/kernel.h>
 #include <rafter/matrix.h>
