@@ -36,8 +36,8 @@ target_link_libraries(rafter_base PUBLIC ${RAFTER_LIBRARIES})
 rafter_embed(kernel_files rf_kernel_files cl-kernels)
 rafter_embed(table_files rf_table_files platforms/tables)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS
-  platforms/*.c tuner/*.c host/io/*.c host/cascade/*.c host/kernel/*.c host/sparse/*.c
-  host/vector/*.c)
+  platforms/*.c tuner/*.c host/io/*.c host/cascade/*.c host/conv/*.c host/kernel/*.c
+  host/sparse/*.c host/vector/*.c)
 add_library(rafter_objects OBJECT ${library_sources} host/standard.c host/status.c
   ${kernel_files} ${table_files})
 target_compile_definitions(rafter_objects PRIVATE RAFTER_VERSION="${PROJECT_VERSION}")

@@ -28,7 +28,8 @@ typedef struct rf_unit {
     int items, groups;
     int registers;
     int local_bytes;
-    bool has_ptx; /* kernels may hold NVIDIA's assembly */
+    bool has_ptx;        /* kernels may hold NVIDIA's assembly */
+    bool has_ampere_ptx; /* with TF32 tensor cores, and asynchronous copies to local memory */
     bool overlaps_launches;
 } rf_unit;
 
@@ -89,6 +90,7 @@ typedef struct rf_launch {
         size_t bytes;
         bool is_local;                              /* local memory of that size, with no value */
         unsigned char value[RF_MAX_ARGUMENT_BYTES]; /* an `rf_memory *` passes its buffer */
+        const void *large_value; /* if not NULL, in its place: up to 4,000 bytes, on CUDA alone */
     } arguments[RF_MAX_ARGUMENTS];
 } rf_launch;
 

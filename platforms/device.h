@@ -91,6 +91,11 @@ static inline void rf_pass_real(rf_launch *launch, rafter_arithmetic type, doubl
     rf_pass(launch, type == RAFTER_F64 ? (const void *)&value : &single, rf_real_bytes(type));
 }
 
+/* The value must last as long as the launch is used. */
+static inline void rf_pass_large(rf_launch *launch, const void *value) {
+    launch->arguments[launch->argument_count++].large_value = value;
+}
+
 static inline void rf_pass_local(rf_launch *launch, size_t bytes) {
     launch->arguments[launch->argument_count].bytes = bytes;
     launch->arguments[launch->argument_count++].is_local = true;

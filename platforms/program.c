@@ -20,6 +20,11 @@ void rf_include_kernel(FILE *source, const char *name) {
     fprintf(source, "#error \"%s is not embedded\"\n", name);
 }
 
+void rf_define_macros(FILE *source, const rf_macro *macros, size_t count) {
+    for (const rf_macro *m = macros; m < macros + count; m++)
+        fprintf(source, "#undef %s\n#define %s %d\n", m->name, m->name, m->value);
+}
+
 void rf_include_reals(FILE *source, const rafter_device *device, rafter_arithmetic type) {
     fprintf(source, "#define REAL_WORDS %d\n#define HAS_PTX %d\n", type == RAFTER_F64 ? 2 : 1,
             device->unit.has_ptx);

@@ -9,6 +9,14 @@
 /* Writes an embedded file of cl-kernels/, so that compiler messages give its name and lines. */
 void rf_include_kernel(FILE *source, const char *name);
 
+typedef struct rf_macro {
+    const char *name;
+    int value;
+} rf_macro;
+
+/* Each replaces any earlier one of its name. */
+void rf_define_macros(FILE *source, const rf_macro *macros, size_t count);
+
 /* Writes prelude.cl, real.cl and the macros that they and teams.cl take from the host. */
 void rf_include_reals(FILE *source, const rafter_device *device, rafter_arithmetic type);
 

@@ -17,7 +17,8 @@ rf_unit rf_nvidia_unit(int capability) {
                      .groups = generations[i].groups,
                      .registers = 64 * KIB,
                      .local_bytes = generations[i].local_kib * KIB,
-                     .has_ptx = true};
+                     .has_ptx = true,
+                     .has_ampere_ptx = capability >= 80};
 }
 
 /* A core runs one group at a time, whatever it needs. */

@@ -70,18 +70,23 @@ bool rf_nearest_tuning(const rf_problem *problem, bool elsewhere, rf_configurati
     return configuration->algorithm != NULL;
 }
 
-/* The first valid estimate: of the algorithms that suit, and else of the spares. */
+static bool take_estimate(const rf_problem *problem, const rf_algorithm *algorithm,
+                          rf_chosen *chosen) {
+    *chosen = (rf_chosen){rf_estimate(problem, algorithm), {.origin = RAFTER_ORIGIN_DEFAULT}};
+    return rf_check_configuration(problem, &chosen->configuration) == RAFTER_OK;
+}
+
+/* The first valid estimate: of the favourite, of the algorithms that suit, and else of the spares.
+ */
 static rafter_status first_estimate(const rf_problem *problem, rf_chosen *chosen) {
     const rf_operation *operation = problem->operation;
-    for (int suited = 1; suited >= 0; suited--) {
-        for (size_t i = 0; i < operation->algorithm_count; i++) {
-            *chosen = (rf_chosen){rf_estimate(problem, operation->algorithms[i]),
-                                  {.origin = RAFTER_ORIGIN_DEFAULT}};
+    if (operation->favourite && take_estimate(problem, operation->favourite(problem), chosen))
+        return RAFTER_OK;
+    for (int suited = 1; suited >= 0; suited--)
+        for (size_t i = 0; i < operation->algorithm_count; i++)
             if (operation->algorithms[i]->suits(problem) == suited &&
-                rf_check_configuration(problem, &chosen->configuration) == RAFTER_OK)
+                take_estimate(problem, operation->algorithms[i], chosen))
                 return RAFTER_OK;
-        }
-    }
     return RAFTER_ERROR_UNSUPPORTED;
 }
 

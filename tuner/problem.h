@@ -6,7 +6,7 @@
 
 #include <rafter/roofline.h>
 
-enum { RF_MAX_PARAMETERS = 48, RF_MAX_VALUES = 1024, RF_MAX_TRAITS = 16 };
+enum { RF_MAX_PARAMETERS = 48, RF_MAX_VALUES = 1024, RF_MAX_TRAITS = 24 };
 
 typedef struct rf_problem rf_problem;
 
@@ -68,6 +68,8 @@ typedef struct rf_operation {
     int kernel_version; /* raised when a change of the kernels outdates stored timings */
     const rf_algorithm *const *algorithms;
     size_t algorithm_count;
+    /* May be NULL. The algorithm whose estimate looks fastest, which is then tried first. */
+    const rf_algorithm *(*favourite)(const rf_problem *problem);
     /* The caller frees source->text. */
     rafter_status (*write_source)(const rf_problem *problem, const rf_configuration *configuration,
                                   rf_source *source);

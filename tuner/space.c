@@ -31,6 +31,12 @@ bool rf_is_set(const char *settings, const char *name) {
     return find_setting(settings, name, &found);
 }
 
+int *rf_slot_for(void *structure, const rf_slot *slots, const rf_parameter *parameter) {
+    while (strcmp(slots->name, parameter->name) != 0)
+        slots++;
+    return (int *)((char *)structure + slots->offset);
+}
+
 rf_configuration rf_estimate(const rf_problem *problem, const rf_algorithm *algorithm) {
     rf_configuration configuration = {.algorithm = algorithm};
     algorithm->estimate(problem, configuration.values);

@@ -7,6 +7,15 @@
 /* Names and labels are shorter than this, and hold no space, comma or equals sign. */
 enum { RF_WORD_SIZE = 64 };
 
+/* For an operation that keeps a configuration's values as the int members of a struct. */
+typedef struct rf_slot {
+    const char *name;
+    size_t offset;
+} rf_slot;
+
+/* The member that has the parameter's name, which must be among `slots`. */
+int *rf_slot_for(void *structure, const rf_slot *slots, const rf_parameter *parameter);
+
 rf_configuration rf_estimate(const rf_problem *problem, const rf_algorithm *algorithm);
 
 /* Fails with the constraint that the configuration breaks. */

@@ -79,6 +79,7 @@ void rf_write_detector(FILE *out, const rafter_cascade *cascade, const rf_scores
     define_model(out, cascade, layout);
     rf_include_kernel(out, "prelude.cl");
     rf_include_kernel(out, "lanes.cl");
+    rf_include_kernel(out, "masks.cl");
     rf_include_kernel(out, "cascade/records.h");
     rf_include_kernel(out, "cascade/grey.cl");
     rf_include_kernel(out, "cascade/normaliser.cl");

@@ -1,6 +1,7 @@
 #include "host/sparse/algorithms.h"
 
 #include "host/sparse/estimates.h"
+#include "tuner/space.h"
 
 /* Parameters: each is the field of a scheme that has its name. */
 
@@ -56,18 +57,12 @@ static int *field_for(rf_scheme *scheme, const rf_parameter *parameter) {
     { #name, offsetof(rf_scheme, name) }
 #define SAVING(name) \
     { #name, offsetof(rf_scheme, savings.name) }
-    static const struct {
-        const char *name;
-        size_t offset;
-    } fields[] = {SAVING(columns), SAVING(values),   SAVING(block),     SAVING(hot),
-                  FIELD(group),    FIELD(team),      FIELD(run),        FIELD(spread),
-                  FIELD(repeat),   FIELD(depth),     FIELD(window),     FIELD(lanes),
-                  FIELD(width),    FIELD(batch),     FIELD(ahead),      FIELD(even),
-                  FIELD(stream),   FIELD(registers), FIELD(persistent), FIELD(overlap)};
-    size_t i = 0;
-    while (strcmp(fields[i].name, parameter->name) != 0)
-        i++;
-    return (int *)((char *)scheme + fields[i].offset);
+    static const rf_slot fields[] = {
+        SAVING(columns), SAVING(values), SAVING(block),    SAVING(hot),       FIELD(group),
+        FIELD(team),     FIELD(run),     FIELD(spread),    FIELD(repeat),     FIELD(depth),
+        FIELD(window),   FIELD(lanes),   FIELD(width),     FIELD(batch),      FIELD(ahead),
+        FIELD(even),     FIELD(stream),  FIELD(registers), FIELD(persistent), FIELD(overlap)};
+    return rf_slot_for(scheme, fields, parameter);
 }
 
 static rf_scheme scheme_from(rf_method method, const int *values) {

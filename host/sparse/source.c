@@ -3,46 +3,42 @@
 #include "host/sparse/algorithms.h"
 #include "platforms/program.h"
 
-static const char *const files[][4] = {
+static const char *const files[][5] = {
     [RF_BY_ROWS] = {"sparse/rows.cl"},
     [RF_BY_PATH] = {"sparse/path.cl"},
     [RF_BY_DENSE_ROWS] = {"sparse/dense_rows.cl"},
     [RF_BY_MERGED] = {"sparse/slices.cl", "sparse/batch.cl", "sparse/merged.cl"},
-    [RF_BY_SIMD] = {"lanes.cl", "sparse/slices.cl", "sparse/simd.cl"},
+    [RF_BY_SIMD] = {"lanes.cl", "masks.cl", "sparse/slices.cl", "sparse/simd.cl"},
     [RF_BY_DENSE] = {"sparse/slices.cl", "sparse/batch.cl", "sparse/dense.cl"},
 };
 
 static void define_macros(FILE *out, const rf_sparse_job *job, const rf_scheme *scheme) {
-    const struct {
-        const char *name;
-        int value;
-    } macros[] = {{"IS_MERGED", rf_is_merged(scheme)},
-                  {"GROUP", scheme->group},
-                  {"TEAM", scheme->team},
-                  {"RUN", scheme->run},
-                  {"SPREAD", scheme->spread},
-                  {"REPEAT", scheme->repeat},
-                  {"DEPTH", rf_is_merged(scheme) ? 0 : scheme->depth},
-                  {"COLUMNS", scheme->savings.columns},
-                  {"VALUES", scheme->savings.values},
-                  {"BLOCK", scheme->savings.block},
-                  {"HOT", scheme->savings.hot},
-                  {"TILE", rf_tile(scheme)},
-                  {"HEIGHT", rf_height(scheme)},
-                  {"LANES", scheme->lanes},
-                  {"WIDTH", scheme->width},
-                  {"BATCH", scheme->batch},
-                  {"AHEAD", scheme->ahead},
-                  {"VALUES_CHANGE", job->values_change},
-                  {"PERSISTENT", scheme->persistent > 0},
-                  {"EVEN", scheme->even},
-                  {"SPLITS", rf_splits_rows(job, scheme)},
-                  {"IS_DEEP", scheme->depth > RF_PLAIN_TERMS},
-                  {"OVERLAP", scheme->overlap},
-                  {"STREAM", scheme->stream},
-                  {"PARTIALS_TEAM", rf_partials_team(scheme)}};
-    for (size_t i = 0; i < RF_COUNT(macros); i++)
-        fprintf(out, "#define %s %d\n", macros[i].name, macros[i].value);
+    const rf_macro macros[] = {{"IS_MERGED", rf_is_merged(scheme)},
+                               {"GROUP", scheme->group},
+                               {"TEAM", scheme->team},
+                               {"RUN", scheme->run},
+                               {"SPREAD", scheme->spread},
+                               {"REPEAT", scheme->repeat},
+                               {"DEPTH", rf_is_merged(scheme) ? 0 : scheme->depth},
+                               {"COLUMNS", scheme->savings.columns},
+                               {"VALUES", scheme->savings.values},
+                               {"BLOCK", scheme->savings.block},
+                               {"HOT", scheme->savings.hot},
+                               {"TILE", rf_tile(scheme)},
+                               {"HEIGHT", rf_height(scheme)},
+                               {"LANES", scheme->lanes},
+                               {"WIDTH", scheme->width},
+                               {"BATCH", scheme->batch},
+                               {"AHEAD", scheme->ahead},
+                               {"VALUES_CHANGE", job->values_change},
+                               {"PERSISTENT", scheme->persistent > 0},
+                               {"EVEN", scheme->even},
+                               {"SPLITS", rf_splits_rows(job, scheme)},
+                               {"IS_DEEP", scheme->depth > RF_PLAIN_TERMS},
+                               {"OVERLAP", scheme->overlap},
+                               {"STREAM", scheme->stream},
+                               {"PARTIALS_TEAM", rf_partials_team(scheme)}};
+    rf_define_macros(out, macros, RF_COUNT(macros));
 }
 
 rafter_status rf_write_product_source(const rf_problem *problem,

@@ -4,8 +4,7 @@
 #include "host/sparse/algorithms.h"
 #include "host/sparse/product.h"
 #include "host/sparse/reference.h"
-#include "platforms/recording.h"
-#include "platforms/stopwatch.h"
+#include "tuner/trial/burst.h"
 #include "tuner/trial/guard.h"
 
 #include <stdlib.h>
@@ -81,10 +80,8 @@ typedef struct workload {
     const rf_reference_row *reference;
     rf_memory *x, *y;
     void *numbers; /* room for x or y */
-    rf_queue *queue;
     rf_product *product;
-    rf_recording *burst;
-    size_t burst_runs;
+    rf_burst burst;
 } workload;
 
 static size_t bytes_of(const workload *w, size_t rows) {
@@ -110,7 +107,7 @@ static rafter_status open_task(rafter_device *device, const char *task, rf_probl
     w.x = rf_upload(&w.shop, w.numbers, bytes_of(&w, w.job.matrix.columns));
     w.y = rf_allocate(&w.shop, bytes_of(&w, w.job.matrix.rows));
     RF_TRY(rf_workshop_finish(&w.shop));
-    return device->backend->queue_create(device->context, true, &w.queue);
+    return rf_burst_open(&w.burst, device);
 }
 
 /* With a y full of NaNs, and then with the y that this leaves. */
@@ -167,39 +164,14 @@ static rafter_status check_plan(void *context, void *plan, rafter_outcome *outco
     return check_product(w, plan, w->y, w->job.matrix.rows, outcome);
 }
 
-static void forget_burst(void *context) {
-    workload *w = context;
-    rf_recording_destroy(w->burst);
-    w->burst = NULL;
-}
-
-static rafter_status replay(void *context) {
-    const workload *w = context;
-    return rf_replay(w->burst, w->queue);
-}
-
-/* A small product is over sooner than the host can launch the next, so bursts are recorded. */
-static rafter_status record_burst(workload *w, size_t runs) {
-    const size_t each = w->product->launch_count;
-    rf_launch *launches = malloc(runs * each * sizeof *launches);
-    if (!launches)
-        return RF_OUT_OF_MEMORY();
-    rf_product_bind(w->product, 1, w->x, 0, w->y);
-    for (size_t i = 0; i < runs * each; i++)
-        launches[i] = w->product->launches[i % each];
-    forget_burst(w);
-    w->burst_runs = runs;
-    const rafter_status status =
-        rf_recording_create(w->shop.device, launches, runs * each, &w->burst);
-    free(launches);
-    return status;
-}
-
 static rafter_status time_runs(void *context, size_t runs, double *seconds) {
     workload *w = context;
-    if (!w->burst || w->burst_runs != runs)
-        RF_TRY(record_burst(w, runs));
-    return rf_time_work(w->shop.device, w->queue, replay, w, 1, seconds);
+    rf_product_bind(w->product, 1, w->x, 0, w->y);
+    return rf_burst_time(&w->burst, w->product->launches, w->product->launch_count, runs, seconds);
+}
+
+static void forget_burst(void *context) {
+    rf_burst_forget(&((workload *)context)->burst);
 }
 
 const rf_workload rf_sparse_workload = {"sparse", open_task, check_plan, time_runs, forget_burst};

@@ -22,7 +22,8 @@ rafter_status rf_cuda_launch(rf_queue *queue, const rf_launch *launch) {
     size_t offsets[RF_MAX_ARGUMENTS];
     size_t local_bytes = launch->shared_bytes;
     for (size_t i = 0; i < launch->argument_count; i++) {
-        arguments[i] = (void *)launch->arguments[i].value;
+        const void *large = launch->arguments[i].large_value;
+        arguments[i] = (void *)(large ? large : launch->arguments[i].value);
         if (launch->arguments[i].is_local) {
             offsets[i] = rf_round_up(local_bytes, LOCAL_ALIGNMENT);
             arguments[i] = &offsets[i];

@@ -57,8 +57,9 @@ static rafter_status instantiate(const rf_problem *problem, const rf_configurati
 static const rf_algorithm toy = {"toy",     parameters, TOY_PARAMETERS, suits, estimate,
                                  objection, cost};
 static const rf_algorithm *const algorithms[] = {&toy};
-static const rf_operation operation = {"toy",        2,           algorithms, 1,
-                                       write_source, instantiate, free,       false};
+static const rf_operation operation = {
+    "toy",          2, algorithms, 1, .write_source = write_source, .instantiate = instantiate,
+    .destroy = free};
 
 rf_problem toy_problem(long length) {
     return (rf_problem){

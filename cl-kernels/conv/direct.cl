@@ -1,0 +1,117 @@
+/* Direct convolution in NCHW: depthwise, pointwise, and layers with few channels.
+ *
+ * A work-item keeps ROWS x COLUMNS outputs of FILTERS filters in registers. Tiles are numbered
+ * along rows, then down planes, then through all planes, so that small planes share a group. With
+ * FUSED, each channel's depthwise tile goes from the registers straight into the pointwise sums. */
+
+#define TILE (ROWS * COLUMNS)
+#define TILES_ACROSS DIVIDE_UP(OUT_WIDTH, COLUMNS)
+#define PLANE_TILES (TILES_ACROSS * DIVIDE_UP(OUT_HEIGHT, ROWS))
+#define ALL_TILES (IMAGES * GROUPS * PLANE_TILES)
+#define BLOCKS DIVIDE_UP(GROUP_FILTERS, FILTERS)
+
+/* A row of weights has each tap's filters together. */
+#define ROW_WEIGHTS(filters) ROUND_UP(KERNEL_WIDTH *(filters), 4)
+#define CHANNEL_WEIGHTS \
+    ((FUSED ? 1 : KERNEL_HEIGHT) * ROUND_UP((FUSED ? 1 : KERNEL_WIDTH) * FILTERS, 4))
+
+typedef struct Tile {
+    int top, left; /* in the output */
+    Neighbours neighbours;
+} Tile;
+
+/* Row reuse, with stride or dilation, passes over some rows. */
+INLINE bool is_needed(uint input_row) {
+    bool needed = false;
+    UNROLLED (row, ROWS)
+        needed |= kernel_row(input_row, row) >= 0;
+    return needed;
+}
+
+INLINE void add_plane(float *sums, uint filters, const __global float *plane,
+                      const __global float *restrict weights, Tile tile, __local float *scratch) {
+    EACH_INPUT_ROW (i) {
+        if (!is_needed(i))
+            continue;
+        const int y = tile.top * STRIDE_Y - PAD_Y + i;
+        float held[HELD];
+        load_window(held, plane + y * IN_WIDTH, (uint)y >= IN_HEIGHT, tile.left * STRIDE_X,
+                    IN_WIDTH, tile.neighbours, scratch);
+        UNROLLED (row, ROWS) {
+            if (kernel_row(i, row) < 0)
+                continue;
+            float taps[ROW_WEIGHTS(FILTERS)];
+            load_global(taps, weights + kernel_row(i, row) * ROW_WEIGHTS(filters),
+                        ROW_WEIGHTS(filters), 4);
+            UNROLLED (filter, filters)
+                add_kernel_row(sums + filter * TILE + row * COLUMNS, COLUMNS, held + MARGIN - PAD_X,
+                               DILATION_X, taps + filter, filters);
+        }
+    }
+}
+
+INLINE void add_pointwise(float *sums, const float *depthwise,
+                          const __global float *restrict weights) {
+    float taps[CHANNEL_WEIGHTS];
+    load_global(taps, weights, CHANNEL_WEIGHTS, 4);
+    UNROLLED (i, TILE) {
+        const float value = ACTIVATED(depthwise[i], INNER_ACTIVATION);
+        UNROLLED (filter, FILTERS)
+            sums[filter * TILE + i] = fma(value, taps[filter], sums[filter * TILE + i]);
+    }
+}
+
+INLINE void store_tile(__global float *planes, uint filters, Tile tile, const float *sums) {
+    UNROLLED (j, RUNS_EACH(FILTERS * TILE, STORE_RUN)) {
+        const uint i = (own_slice() + j * SPLIT) * STORE_RUN;
+        const uint filter = i / TILE, y = tile.top + i % TILE / COLUMNS,
+                   x = tile.left + i % COLUMNS;
+        if (filter < filters && (OUT_HEIGHT % ROWS == 0 || y < OUT_HEIGHT) &&
+            (OUT_WIDTH % COLUMNS == 0 || x < OUT_WIDTH))
+            store_activated(planes + (filter * OUT_AREA + y * OUT_WIDTH + x), sums + j * STORE_RUN,
+                            STORE_RUN, ACTIVATION);
+    }
+}
+
+KERNEL_FOR(GROUP)
+void convolve(const __global float *x, __global float *y, const __global float *restrict weights,
+              const __global float *restrict bias, const __global float *restrict inner_weights,
+              const __global float *restrict inner_bias, __local float4 *memory) {
+    __local float *scratch = (__local float *)sized_at_launch(memory);
+    const uint block = get_group_id(0) % BLOCKS;
+    const uint given = (uint)get_group_id(0) / BLOCKS * ABREAST + get_local_id(0) % ABREAST;
+    const uint number = min(given, (uint)ALL_TILES - 1);
+    const uint planes = number / PLANE_TILES; /* counts images and their groups of channels */
+    const uint group_block = planes % GROUPS * BLOCKS + block, across = number % TILES_ACROSS;
+    const Tile tile = {(int)(number % PLANE_TILES / TILES_ACROSS * ROWS), (int)(across * COLUMNS),
+                       find_neighbours(across, TILES_ACROSS, ABREAST)};
+    float sums[FILTERS * TILE];
+    UNROLLED (i, FILTERS * TILE)
+        sums[i] = HAS_BIAS && own_slice() == 0 ? bias[group_block * FILTERS + i / TILE] : 0;
+
+    await_earlier_launches();
+    ROLLED for (uint step = 0; step < GROUP_CHANNELS / (SPLIT * DEPTH); step++) {
+        UNROLLED (i, DEPTH) {
+            const uint channel = (step * DEPTH + i) * SPLIT + own_slice();
+            const __global float *plane = x + (planes * GROUP_CHANNELS + channel) * IN_AREA;
+            const __global float *own =
+                weights + (group_block * GROUP_CHANNELS + channel) * CHANNEL_WEIGHTS;
+#if FUSED
+            float depthwise[TILE];
+            UNROLLED (j, TILE)
+                depthwise[j] = inner_bias[channel];
+            add_plane(depthwise, 1, plane, inner_weights + channel * KERNEL_HEIGHT * ROW_WEIGHTS(1),
+                      tile, scratch);
+            add_pointwise(sums, depthwise, own);
+#else
+            add_plane(sums, FILTERS, plane, own, tile, scratch);
+#endif
+        }
+    }
+    add_up_slices(sums, FILTERS * TILE, STORE_RUN, scratch);
+    const uint filters = GROUP_FILTERS % FILTERS == 0
+                             ? FILTERS
+                             : min((uint)FILTERS, GROUP_FILTERS - block * FILTERS);
+    if (number == given)
+        store_tile(y + (planes * GROUP_FILTERS + block * FILTERS) * OUT_AREA, filters, tile, sums);
+}

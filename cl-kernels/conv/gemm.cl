@@ -1,0 +1,77 @@
+/* Implicit GEMM on a GPU: any convolution, a fused separable block, and the products of Winograd.
+ *
+ * A group has a tile of TILE_FILTERS x TILE_PIXELS, and goes through the terms with a ring of
+ * STAGES. Its slices take different terms of each stage. */
+
+#define SUMS (FILTERS * PIXELS)
+#define FILTER_TILES DIVIDE_UP(GROUP_FILTERS, TILE_FILTERS)
+#define PIXEL_TILES DIVIDE_UP(ALL_PIXELS, TILE_PIXELS)
+#define PLAIN_STEPS (RF_PLAIN_SUM_TERMS / DEPTH)
+#define IS_LONG (!TENSOR && STEPS > PLAIN_STEPS)
+
+INLINE void store_tile(__global float *y, uint group, uint first_filter, uint first_pixel,
+                       Seat seat, const float *sums) {
+    UNROLLED (j, RUNS_EACH(SUMS, STORE_RUN)) {
+        const uint i = (own_slice() + j * SPLIT) * STORE_RUN;
+        const uint filter = first_filter + nth_filter(seat.down, NHWC ? i % FILTERS : i / PIXELS);
+        const uint pixel = first_pixel + nth_pixel(seat.across, NHWC ? i / FILTERS : i % PIXELS);
+        if (i < SUMS && (GROUP_FILTERS % TILE_FILTERS == 0 || filter < GROUP_FILTERS) &&
+            (ALL_PIXELS % TILE_PIXELS == 0 || pixel < ALL_PIXELS))
+            store_activated(y + output_index(pixel, group * GROUP_FILTERS + filter),
+                            sums + j * STORE_RUN, STORE_RUN, ACTIVATION);
+    }
+}
+
+KERNEL_FOR(GROUP)
+void multiply(const __global float *x, __global float *y, const __global float *restrict weights,
+              const __global float *restrict bias, const __global float *restrict inner_weights,
+              const __global float *restrict inner_bias, __local float4 *memory) {
+    __local float *ring = (__local float *)sized_at_launch(memory);
+    const uint tile = get_group_id(0), group = tile / (FILTER_TILES * PIXEL_TILES);
+    const uint block = group * FILTER_TILES + tile % FILTER_TILES;
+    const Source source = {x, inner_weights, inner_bias, group * GROUP_CHANNELS,
+                           tile / FILTER_TILES % PIXEL_TILES * TILE_PIXELS};
+    const Seat seat = find_seat();
+    weights += (size_t)block * STEPS * STAGE_WEIGHTS;
+
+    float sums[SUMS];
+    volatile float earlier[IS_LONG ? SUMS : 1]; /* is seldom used, and must not take registers */
+    UNROLLED (f, FILTERS)
+        UNROLLED (p, PIXELS)
+            sums[SUM_AT(f, p)] = HAS_BIAS && own_slice() == 0
+                                     ? bias[block * TILE_FILTERS + nth_filter(seat.down, f)]
+                                     : 0;
+
+    UNROLLED (step, LEAST(STAGES - 1, STEPS))
+        stage_weights(ring + step * STAGE_SIZE, weights + step * STAGE_WEIGHTS);
+    await_earlier_launches();
+    UNROLLED (step, STAGES - 1) {
+        if (step < STEPS)
+            stage_pixels(ring + step * STAGE_SIZE, source, step);
+        close_stage();
+    }
+    uint ready = 0, spare = (STAGES - 1) * STAGE_SIZE;
+    ROLLED for (uint step = 0; step < STEPS; step++) {
+        const uint ahead = step + STAGES - 1;
+        await_stage();
+        if (ahead < STEPS) {
+            stage_weights(ring + spare, weights + ahead * STAGE_WEIGHTS);
+            stage_pixels(ring + spare, source, ahead);
+        }
+        close_stage();
+        if (IS_LONG && step % PLAIN_STEPS == 0 && step > 0) {
+            UNROLLED (i, SUMS) {
+                earlier[i] = step == PLAIN_STEPS ? sums[i] : earlier[i] + sums[i];
+                sums[i] = 0;
+            }
+        }
+        add_stage(sums, ring + ready, seat);
+        spare = ready;
+        ready = ready == (STAGES - 1) * STAGE_SIZE ? 0 : ready + STAGE_SIZE;
+    }
+    if (IS_LONG)
+        UNROLLED (i, SUMS)
+            sums[i] += earlier[i];
+    add_up_slices(sums, SUMS, STORE_RUN, ring);
+    store_tile(y, group, tile % FILTER_TILES * TILE_FILTERS, source.first_pixel, seat, sums);
+}

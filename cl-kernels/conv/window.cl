@@ -1,0 +1,107 @@
+/* A work-item's window on one row of the input: what its COLUMNS neighbouring outputs need.
+ *
+ *       PAD_X        OWN
+ *     |.......|===============|.......|
+ *
+ * It loads its own part. With SHUFFLE (column reuse) it takes the rest from the work-items beside
+ * it, as far as those are in its warp and on its row. Without PTX the whole group stands in for a
+ * warp. */
+
+#define OWN (COLUMNS * STRIDE_X)
+#define MARGIN ROUND_UP(PAD_X, PACK)
+#define REACH (COLUMNS_FOR(COLUMNS) - PAD_X) /* from the start of its own part */
+#define HELD (MARGIN + ROUND_UP(MOST(REACH, OWN), PACK))
+
+#define SHARERS (HAS_PTX ? 32 : GROUP)
+
+/* How many work-items on each side hold the parts next to this one's. */
+typedef struct Neighbours {
+    int before, after;
+} Neighbours;
+
+/* For the tile at `tile` of `count` in a row, where runs of `abreast` work-items take tiles in
+ * turn. */
+INLINE Neighbours find_neighbours(int tile, int count, uint abreast) {
+    const int sharers = LEAST(abreast, SHARERS);
+    const int lane = get_local_id(0) % sharers;
+    const Neighbours found = {min(tile, lane), min(count - 1 - tile, sharers - 1 - lane)};
+    return found;
+}
+
+/* Whose own part `at` lies in, counted from this work-item. */
+INLINE int owner_of(int at) {
+    return at >= 0 ? at / OWN : -DIVIDE_UP(-at, OWN);
+}
+
+INLINE bool is_lent(int at, Neighbours neighbours) {
+    const int owner = owner_of(at);
+    return SHUFFLE && owner != 0 &&
+           (owner < 0 ? -owner <= neighbours.before : owner <= neighbours.after);
+}
+
+INLINE void borrow_margins(float *own, Neighbours neighbours, __local float *scratch) {
+    const int item = get_local_id(0);
+#if !HAS_PTX
+    group_barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (i, OWN)
+        scratch[item * OWN + i] = own[i];
+    group_barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    UNROLLED (i, COLUMNS_FOR(COLUMNS)) {
+        const int at = (int)i - PAD_X;
+        if (owner_of(at) == 0)
+            continue;
+#if HAS_PTX
+        float lent = own[at - owner_of(at) * OWN];
+        __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;"
+                         : "+f"(lent)
+                         : "r"(item + owner_of(at)));
+        own[at] = is_lent(at, neighbours) ? lent : own[at];
+#else
+        if (is_lent(at, neighbours))
+            own[at] = scratch[item * OWN + at];
+#endif
+    }
+}
+
+/* The window starts at held[MARGIN - PAD_X]. `x` is where its own part starts in the row, whose
+ * `width` is a multiple of PACK, or 0 to say that all of the window is inside. */
+INLINE void load_window(float held[HELD], const __global sample *row, bool is_blank_row, int x,
+                        uint width, Neighbours neighbours, __local float *scratch) {
+    UNROLLED (i, HELD)
+        held[i] = 0;
+    UNROLLED (pack, HELD / PACK) {
+        /* The packs at both ends shrink to what is needed of them. */
+        const int start = (int)(pack * PACK) - MARGIN;
+        const int needed = start < 0 ? start + PACK + PAD_X : MOST(REACH, OWN) - start;
+        const int run = needed > 2 ? PACK : LEAST(needed, PACK);
+        const int at = start < 0 ? start + PACK - run : start;
+        if (!is_blank_row && !is_lent(at, neighbours) && (width == 0 || (uint)(x + at) < width))
+            load_samples(held + MARGIN + at, row + x + at, run);
+    }
+    if (SHUFFLE)
+        borrow_margins(held + MARGIN, neighbours, scratch);
+}
+
+/* Adds one row of the kernel to `count` neighbouring outputs. Its weights lie `spacing` apart, and
+ * their inputs `dilation`. */
+INLINE void add_kernel_row(float *sums, uint count, const float *window, uint dilation,
+                           const float *weights, uint spacing) {
+    const bool is_long = !SEPARABLE && TAPS > RF_PLAIN_SUM_TERMS;
+    float parts[COLUMNS];
+    UNROLLED (i, count)
+        parts[i] = is_long ? 0 : sums[i];
+    UNROLLED (tap, KERNEL_WIDTH)
+        UNROLLED (i, count)
+            parts[i] = fma(window[i * STRIDE_X + tap * dilation], weights[tap * spacing], parts[i]);
+    UNROLLED (i, count)
+        sums[i] = is_long ? sums[i] + parts[i] : parts[i];
+}
+
+/* Row reuse: a tile goes once through its input rows, and each feeds all of the ROWS that need it.
+ */
+#if UNROLL
+#define EACH_INPUT_ROW(i) UNROLLED (i, ROWS_FOR(ROWS))
+#else
+#define EACH_INPUT_ROW(i) ROLLED for (uint i = 0; i < ROWS_FOR(ROWS); i++)
+#endif

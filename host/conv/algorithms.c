@@ -1,0 +1,229 @@
+#include "host/conv/algorithms.h"
+
+#include "host/conv/cost.h"
+#include "host/conv/estimates.h"
+#include "host/conv/passes.h"
+#include "host/conv/source.h"
+#include "tuner/space.h"
+
+#include <math.h>
+
+/* Parameters: each is the field of a scheme that has its name. */
+
+#define SWITCH(name) RF_PARAMETER(name, 0, 1)
+#define TILE RF_PARAMETER("rows", 1, 2, 4, 7, 8, 14), RF_PARAMETER("columns", 1, 2, 4, 7, 8)
+#define GROUP RF_PARAMETER("group", 1, 8, 32, 64, 128, 256)
+#define SPLIT RF_PARAMETER("split", 1, 2, 4, 8, 16, 32)
+#define LANES RF_PARAMETER("lanes", 4, 8, 16)
+#define SPACE RF_PARAMETER("space", 4, 8, 16, 32, 64, 128, 256, 512, 1024)
+#define WINDOW SWITCH("shuffle"), SWITCH("unroll"), SWITCH("overlap")
+#define WINOGRAD SWITCH("add_opt"), SWITCH("zero_skip"), SPACE
+#define GEMM                                                                                      \
+    RF_PARAMETER("filters", 1, 2, 4, 6, 8, 10, 12), RF_PARAMETER("pixels", 1, 2, 4, 8, 16),       \
+        RF_PARAMETER("down", 1, 2, 4, 8, 16, 32), RF_PARAMETER("across", 1, 2, 4, 8, 16, 32, 64), \
+        SPLIT, RF_PARAMETER("depth", 4, 8, 16, 32), RF_PARAMETER("stages", 2, 3, 4),              \
+        RF_PARAMETER("registers", 0, 96, 128, 168), SWITCH("overlap")
+#define PANELS                                                                               \
+    RF_PARAMETER("filters", 1, 2, 3, 4, 6, 8), RF_PARAMETER("pixels", 1, 2, 3, 4, 8), LANES, \
+        RF_PARAMETER("down", 1, 2, 4, 8, 16, 32, 64, 128),                                   \
+        RF_PARAMETER("depth", 32, 64, 128, RF_PLAIN_SUM_TERMS)
+
+static const rf_parameter direct_parameters[] = {
+    TILE,  RF_PARAMETER("filters", 1, 2, 4, 8, 12, 16, 24, 32),
+    SPLIT, RF_PARAMETER("depth", 1, 2, 3, 4),
+    GROUP, WINDOW};
+static const rf_parameter depthwise_parameters[] = {TILE, RF_PARAMETER("lanes", 1, 2, 4, 8, 16),
+                                                    RF_PARAMETER("across", 0, 8, 16, 32), GROUP,
+                                                    SWITCH("overlap")};
+static const rf_parameter gemm_parameters[] = {GEMM, SWITCH("tensor")};
+static const rf_parameter winograd_parameters[] = {GEMM, WINOGRAD};
+static const rf_parameter library_parameters[] = {SPACE};
+static const rf_parameter parts_parameters[] = {SWITCH("overlap")};
+static const rf_parameter panels_parameters[] = {PANELS};
+static const rf_parameter simd_winograd_parameters[] = {PANELS, WINOGRAD};
+static const rf_parameter filter_parameters[] = {
+    RF_PARAMETER("rows", 1, 2, 4, 6, 8, 16), RF_PARAMETER("columns", 2, 4, 8, 12, 16),
+    RF_PARAMETER("across", 1, 8, 16, 32, 64, 128), GROUP, WINDOW};
+static const rf_parameter strips_parameters[] = {RF_PARAMETER("rows", 1, 2, 4, 7),
+                                                 RF_PARAMETER("columns", 1, 2, 4),
+                                                 LANES,
+                                                 RF_PARAMETER("down", 1, 2, 4, 8, 16),
+                                                 RF_PARAMETER("across", 1, 2, 4, 8, 16, 32, 64),
+                                                 RF_PARAMETER("group", 1, 4, 16, 64)};
+
+int *rf_conv_field(rf_conv_scheme *scheme, const rf_parameter *parameter) {
+#define FIELD(name) \
+    { #name, offsetof(rf_conv_scheme, name) }
+    static const rf_slot fields[] = {
+        FIELD(rows),   FIELD(columns), FIELD(filters),   FIELD(pixels),  FIELD(lanes),
+        FIELD(down),   FIELD(across),  FIELD(split),     FIELD(group),   FIELD(depth),
+        FIELD(stages), FIELD(shuffle), FIELD(unroll),    FIELD(add_opt), FIELD(zero_skip),
+        FIELD(tensor), FIELD(overlap), FIELD(registers), FIELD(space)};
+    return rf_slot_for(scheme, fields, parameter);
+}
+
+/* An algorithm, and what it fixes of its schemes. */
+typedef struct entry {
+    rf_algorithm algorithm; /* first, so that a pointer to it is one to the entry */
+    rf_conv_method method;
+    int winograd;
+} entry;
+
+static rf_conv_scheme neutral_scheme(const entry *e) {
+    return (rf_conv_scheme){e->method,   e->winograd, .rows = 1,   .columns = 1, .filters = 1,
+                            .pixels = 1, .lanes = 1,  .down = 1,   .across = 1,  .split = 1,
+                            .group = 1,  .depth = 1,  .stages = 2, .add_opt = 1};
+}
+
+static rf_conv_scheme scheme_from(const entry *e, const int *values) {
+    rf_conv_scheme scheme = neutral_scheme(e);
+    for (size_t i = 0; i < e->algorithm.parameter_count; i++)
+        *rf_conv_field(&scheme, &e->algorithm.parameters[i]) = values[i];
+    return scheme;
+}
+
+rf_conv_scheme rf_conv_scheme_of(const rf_configuration *configuration) {
+    return scheme_from((const entry *)configuration->algorithm, configuration->values);
+}
+
+static rf_conv_scheme estimated_scheme(const entry *e, const rf_problem *problem) {
+    return rf_estimate_conv_scheme(problem, &e->algorithm, neutral_scheme(e));
+}
+
+static bool suits(const entry *e, const rf_problem *problem) {
+    const rf_conv_scheme scheme = neutral_scheme(e);
+    return rf_conv_method_suits(problem, &scheme);
+}
+
+static void estimate(const entry *e, const rf_problem *problem, int *values) {
+    rf_conv_scheme scheme = estimated_scheme(e, problem);
+    for (size_t i = 0; i < e->algorithm.parameter_count; i++)
+        values[i] = *rf_conv_field(&scheme, &e->algorithm.parameters[i]);
+}
+
+static const char *objection(const entry *e, const rf_problem *problem, const int *values) {
+    const rf_conv_scheme scheme = scheme_from(e, values);
+    return rf_object_to_conv_scheme(problem, &scheme);
+}
+
+static rf_cost cost(const entry *e, const rf_problem *problem, const int *values) {
+    const rf_conv_scheme scheme = scheme_from(e, values);
+    return rf_conv_cost(problem, &scheme);
+}
+
+/* The tuner does not tell an algorithm's functions whose they are. */
+#define ALGORITHM(name, title, parameters, method, winograd)                            \
+    static const entry name;                                                            \
+    static bool name##_suits(const rf_problem *problem) {                               \
+        return suits(&(name), problem);                                                 \
+    }                                                                                   \
+    static void name##_estimate(const rf_problem *problem, int *values) {               \
+        estimate(&(name), problem, values);                                             \
+    }                                                                                   \
+    static const char *name##_objection(const rf_problem *problem, const int *values) { \
+        return objection(&(name), problem, values);                                     \
+    }                                                                                   \
+    static rf_cost name##_cost(const rf_problem *problem, const int *values) {          \
+        return cost(&(name), problem, values);                                          \
+    }                                                                                   \
+    static const entry name = {{title, parameters, RF_COUNT(parameters), name##_suits,  \
+                                name##_estimate, name##_objection, name##_cost},        \
+                               method,                                                  \
+                               winograd}
+
+ALGORITHM(direct, "direct", direct_parameters, RF_BY_DIRECT, 0);
+ALGORITHM(depthwise, "depthwise", depthwise_parameters, RF_BY_DEPTHWISE, 0);
+ALGORITHM(gemm, "gemm", gemm_parameters, RF_BY_GEMM, 0);
+ALGORITHM(winograd2, "winograd2", winograd_parameters, RF_BY_GEMM, 2);
+ALGORITHM(winograd4, "winograd4", winograd_parameters, RF_BY_GEMM, 4);
+ALGORITHM(im2col, "im2col", library_parameters, RF_BY_LIBRARY, 0);
+ALGORITHM(simd_direct, "simd-direct", strips_parameters, RF_BY_STRIPS, 0);
+ALGORITHM(simd_gemm, "simd-gemm", panels_parameters, RF_BY_PANELS, 0);
+ALGORITHM(simd_winograd2, "simd-winograd2", simd_winograd_parameters, RF_BY_PANELS, 2);
+ALGORITHM(simd_winograd4, "simd-winograd4", simd_winograd_parameters, RF_BY_PANELS, 4);
+ALGORITHM(apart, "apart", parts_parameters, RF_BY_PARTS, 0);
+ALGORITHM(direct_filter, "direct", filter_parameters, RF_BY_FILTER, 0);
+
+/* The first of each takes every problem. A library's speed cannot be foreseen, so only a search
+ * picks it. */
+static const rf_algorithm *favourite(const rf_problem *problem) {
+    const rf_operation *operation = problem->operation;
+    const rf_algorithm *best = operation->algorithms[0];
+    double least = INFINITY;
+    for (size_t i = 0; i < operation->algorithm_count; i++) {
+        const entry *e = (const entry *)operation->algorithms[i];
+        if (e->method == RF_BY_LIBRARY || !suits(e, problem))
+            continue;
+        const rf_conv_scheme scheme = estimated_scheme(e, problem);
+        const double cycles = rf_object_to_conv_scheme(problem, &scheme)
+                                  ? INFINITY
+                                  : rf_conv_cycles(problem, &scheme);
+        if (cycles < least) {
+            least = cycles;
+            best = &e->algorithm;
+        }
+    }
+    return best;
+}
+
+static const rf_algorithm *const layer_algorithms[] = {
+    &gemm.algorithm,          &direct.algorithm,      &depthwise.algorithm,
+    &winograd2.algorithm,     &winograd4.algorithm,   &im2col.algorithm,
+    &simd_gemm.algorithm,     &simd_direct.algorithm, &simd_winograd2.algorithm,
+    &simd_winograd4.algorithm};
+static const rf_algorithm *const block_algorithms[] = {&apart.algorithm, &direct.algorithm,
+                                                       &gemm.algorithm};
+static const rf_algorithm *const filter_algorithms[] = {&direct_filter.algorithm,
+                                                        &simd_direct.algorithm};
+
+/* A blocking that suits one shape may waste half of its tiles on the next, so the model does better
+ * than a near tuning. */
+#define OPERATION(title, table)                                                \
+    {                                                                          \
+        .name = (title), .kernel_version = 1, .algorithms = (table),           \
+        .algorithm_count = RF_COUNT(table), .favourite = favourite,            \
+        .write_source = rf_write_conv_source, .instantiate = rf_passes_create, \
+        .destroy = rf_passes_destroy, .distrusts_near_tunings = true           \
+    }
+
+static const rf_operation operations[] = {[RF_LAYER] = OPERATION("conv", layer_algorithms),
+                                          [RF_BLOCK] = OPERATION("separable", block_algorithms),
+                                          [RF_FILTER] = OPERATION("filter", filter_algorithms)};
+
+rf_problem rf_conv_problem(rafter_device *device, const rf_conv_job *job) {
+    const rf_layer *l = &job->layer;
+    const rf_samples *s = &job->samples;
+    if (job->kind == RF_FILTER)
+        return (rf_problem){&operations[RF_FILTER], device, job,
+                            .traits = {{"width", l->in_width / s->interleave, 1},
+                                       {"height", l->in_height, 1},
+                                       {"channels", s->interleave, 2},
+                                       {"kernel_width", l->kernel_width, 4},
+                                       {"kernel_height", l->kernel_height, 4},
+                                       {"separable", s->is_separable, 4},
+                                       {"input_bytes", s->input_bytes, 2},
+                                       {"output_bytes", s->output_bytes, 2},
+                                       {"aligned", (s->pitch | s->out_pitch) % 4 == 0, 2}}};
+    const bool may_skip = job->kind == RF_LAYER &&
+                          !rf_object_to_method(&(rf_problem){.device = device, .subject = job},
+                                               &(rf_conv_scheme){RF_BY_GEMM, .winograd = 2});
+    return (rf_problem){
+        &operations[job->kind], device, job,
+        .traits = {{"images", l->images, 1},
+                   {"channels", l->in_channels, 1},
+                   {"height", l->in_height, 1},
+                   {"width", l->in_width, 1},
+                   {"filters", rf_last_layer(job)->out_channels, 1},
+                   {"out_height", l->out_height, 1},
+                   {"out_width", l->out_width, 1},
+                   {"group_channels", rf_group_channels(l), 2},
+                   {"kernel_height", l->kernel_height, 2},
+                   {"kernel_width", l->kernel_width, 2},
+                   {"stride_y", l->stride_y, 2},
+                   {"stride_x", l->stride_x, 2},
+                   {"dilation_y", l->dilation_y, 1},
+                   {"dilation_x", l->dilation_x, 1},
+                   {"nhwc", l->is_nhwc, 8},
+                   {"tf32", job->allows_tf32, 4},
+                   {"zero_tenths", may_skip ? lround(10 * (1 - job->filled[0])) : 0, 1}}};
+}

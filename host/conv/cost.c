@@ -1,0 +1,189 @@
+#include "host/conv/cost.h"
+
+#include "host/conv/algorithms.h"
+#include "host/conv/estimates.h"
+#include "host/conv/work.h"
+
+#include <math.h>
+
+/* Of a GPU's compute unit, in cycles and bytes, as fitted to an H100. */
+static const struct {
+    double launch, group, trip, lone_instruction, other_instruction, line;
+    double cache_bandwidth, memory_bandwidth, cache_bytes;
+} gpu = {1500, 30, 500, 2, 1, 1, 24, 12.5, 250e3};
+
+enum { SCHEDULERS = 4, MOST_REGISTERS = 255, TENSOR_CORE_GAIN = 8 };
+
+static double resident_groups(const rf_unit *unit, const rf_work *w) {
+    const double lanes = ceil(w->group_size / unit->lanes) * unit->lanes;
+    const double by_registers = unit->registers / (fmin(w->registers, MOST_REGISTERS) * lanes);
+    return fmax(1, floor(fmin(fmin(unit->groups, unit->items / lanes),
+                              fmin(by_registers, unit->local_bytes / (w->local_bytes + 1024)))));
+}
+
+static double fourth_power(double value) {
+    return value * value * value * value;
+}
+
+/* The busiest unit's resources overlap, so they combine as a 4-norm. */
+static double gpu_cycles(const rafter_device *device, const rf_work *w, double working_set) {
+    const double units = device->info.compute_units;
+    const double groups = ceil(w->groups / units);
+    const double warps = groups * ceil(w->group_size / device->unit.lanes);
+    const double spills = fmax(1, fourth_power(w->registers / MOST_REGISTERS));
+    const double instructions = (w->products + gpu.other_instruction * w->others) * spills;
+    const double waves = ceil(groups / resident_groups(&device->unit, w));
+    const double issue = ceil(warps / SCHEDULERS) * instructions + groups * gpu.group;
+    const double near = warps * w->lines * gpu.line;
+    const double latency = waves * (w->trips * gpu.trip + instructions * gpu.lone_instruction);
+    const double cache = w->cache_bytes * groups / w->groups / gpu.cache_bandwidth;
+    const double memory =
+        working_set > gpu.cache_bytes * units ? w->bytes / units / gpu.memory_bandwidth : 0;
+    return gpu.launch + sqrt(sqrt(fourth_power(issue) + fourth_power(near) + fourth_power(latency) +
+                                  fourth_power(cache) + fourth_power(memory)));
+}
+
+/* A core starts two multiply-adds, two loads or three others a cycle. For vector kernels,
+ * `cache_bytes` is what a work-item wants in the nearest cache. */
+static double cpu_cycles(const rafter_device *device, const rf_conv_scheme *scheme,
+                         const rf_work *w) {
+    const double launch = 3e4;
+    const double group = 150;
+    const double near_bytes = 28e3;
+    const double registers = device->info.vector_lanes >= 16 ? 32 : 16;
+    const double chains = scheme->method == RF_BY_PANELS && scheme->zero_skip
+                              ? scheme->pixels
+                              : scheme->filters * scheme->pixels * scheme->rows * scheme->columns;
+    const bool overflows = scheme->method != RF_BY_DEPTHWISE && w->cache_bytes > near_bytes;
+    const double loads = w->lines * (overflows ? 1.3 : 1) +
+                         w->products * fmax(0, w->registers - registers) / registers;
+    const double item =
+        fmax(w->products * fmax(1, 10 / chains), loads) / 2 + loads / 16 + w->others / 3;
+    const double turns = w->groups / device->info.compute_units;
+    return launch + (turns + 0.5) * (group + w->group_size * item);
+}
+
+static double cycles_of(const rf_problem *problem, const rf_conv_scheme *scheme,
+                        const rf_work *works, size_t count) {
+    double cycles = 0;
+    for (const rf_work *w = works; w < works + count; w++)
+        cycles += w->launches * (rf_is_cpu(problem->device)
+                                     ? cpu_cycles(problem->device, scheme, w)
+                                     : gpu_cycles(problem->device, w, works->bytes));
+    return cycles;
+}
+
+/* A block's layer, as it runs untuned. It must not move. */
+typedef struct part {
+    rf_conv_job job;
+    rf_problem problem;
+    rf_conv_scheme scheme;
+} part;
+
+static void estimate_part(const rf_problem *block, int which, part *p) {
+    p->job = rf_block_part(block->subject, which);
+    p->problem = rf_conv_problem(block->device, &p->job);
+    p->scheme = rf_untuned_scheme(&p->problem);
+}
+
+static size_t all_work_of(const rf_problem *problem, const rf_conv_scheme *scheme,
+                          rf_work works[2 * RF_MAX_WORKS]) {
+    if (scheme->method != RF_BY_PARTS)
+        return rf_work_of(problem, scheme, works);
+    size_t count = 0;
+    for (int which = 1; which >= 0; which--) {
+        part p;
+        estimate_part(problem, which, &p);
+        count += rf_work_of(&p.problem, &p.scheme, works + count);
+    }
+    return count;
+}
+
+double rf_conv_cycles(const rf_problem *problem, const rf_conv_scheme *scheme) {
+    rf_work works[2 * RF_MAX_WORKS];
+    return cycles_of(problem, scheme, works, all_work_of(problem, scheme, works));
+}
+
+double rf_free_skip_cycles(const rf_problem *problem, const rf_conv_scheme *scheme) {
+    rf_conv_scheme dense = *scheme;
+    dense.zero_skip = 0;
+    rf_work works[RF_MAX_WORKS];
+    const size_t count = rf_work_of(problem, &dense, works);
+    works->products *= rf_transformed_density(problem->subject, scheme);
+    return cycles_of(problem, &dense, works, count);
+}
+
+static double multiplications(const rf_conv_job *job, const rf_conv_scheme *scheme) {
+    const rf_layer *l = &job->layer;
+    const double pixels = (double)rf_pixel_count(l);
+    if (scheme->winograd)
+        return (double)rf_tile_count(l, scheme->winograd, scheme->winograd) * rf_points(scheme) *
+               l->out_channels * rf_group_channels(l);
+    if (job->samples.is_separable)
+        return pixels * (l->kernel_height + l->kernel_width);
+    return pixels * (double)(rf_weight_count(l) +
+                             (job->kind == RF_BLOCK ? rf_weight_count(&job->pointwise) : 0));
+}
+
+/* Idle units, idle schedulers, idle lanes of a warp and the empty parts of tiles all count against
+ * it. */
+static double utilisation(const rafter_device *device, const rf_work *w) {
+    const double units = device->info.compute_units;
+    const double groups = ceil(w->groups / units);
+    const double warps = groups * ceil(w->group_size / device->unit.lanes);
+    const double lanes = rf_is_cpu(device)
+                             ? groups * w->group_size
+                             : ceil(warps / SCHEDULERS) * SCHEDULERS * device->unit.lanes;
+    return fmin(1, w->tile_use * w->groups * w->group_size / (units * lanes));
+}
+
+void rf_count_work(const rf_problem *problem, const rf_conv_scheme *scheme,
+                   rafter_conv_summary *summary) {
+    rf_work works[RF_MAX_WORKS];
+    rf_work_of(problem, scheme, works);
+    summary->multiplications = multiplications(problem->subject, scheme);
+    summary->loaded_bytes = works->launches * works->loaded_bytes;
+    summary->utilisation = utilisation(problem->device, works);
+}
+
+/* A stride may pass over some of the input. */
+static double least_bytes(const rf_conv_job *job) {
+    const rf_layer *l = &job->layer;
+    const rf_layer *last = rf_last_layer(job);
+    const double rows =
+        fmin(l->in_height, (double)l->out_height * RF_MIN(l->kernel_height, l->stride_y));
+    const double columns =
+        fmin(l->in_width, (double)l->out_width * RF_MIN(l->kernel_width, l->stride_x));
+    return rows * columns * l->images * l->in_channels * job->samples.input_bytes +
+           (double)(rf_pixel_count(l) * last->out_channels * job->samples.output_bytes +
+                    sizeof(float) * rf_weight_count(last));
+}
+
+/* The roofline knows no tensor cores, so their operations count as the f32 ones that take as long.
+ */
+rf_cost rf_conv_cost(const rf_problem *problem, const rf_conv_scheme *scheme) {
+    const rf_conv_job *job = problem->subject;
+    const bool is_cpu = rf_is_cpu(problem->device);
+    const bool may_use_tf32 = scheme->tensor || (scheme->method == RF_BY_PARTS && job->allows_tf32);
+    rf_work works[2 * RF_MAX_WORKS];
+    const size_t count = all_work_of(problem, scheme, works);
+    rf_cost cost = {.bytes = least_bytes(job),
+                    .operations = 2 * multiplications(job, scheme) *
+                                  (scheme->zero_skip ? rf_transformed_density(job, scheme) : 1) /
+                                  (may_use_tf32 ? TENSOR_CORE_GAIN : 1),
+                    .arithmetic = RAFTER_F32,
+                    .round_trips = works->trips,
+                    .group_size = works->group_size,
+                    .registers = works->registers,
+                    .group_local_bytes = works->local_bytes};
+    for (const rf_work *w = works; w < works + count; w++) {
+        const double items = w->launches * w->groups * w->group_size;
+        const double lanes = is_cpu ? problem->device->info.vector_lanes : 1;
+        cost.launches += w->launches;
+        cost.groups += w->launches * w->groups;
+        cost.cache_bytes += w->launches * (is_cpu ? w->bytes : w->cache_bytes);
+        cost.instructions += items * lanes * (w->products + w->others * (is_cpu ? 0.5 : 1));
+        cost.local_bytes += items * lanes * w->lines * sizeof(float);
+    }
+    return cost;
+}

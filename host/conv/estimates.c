@@ -1,0 +1,169 @@
+/* The sizes of tiles and groups are those that the model finds fastest. Rules set the rest. */
+#include "host/conv/estimates.h"
+
+#include "host/conv/algorithms.h"
+#include "host/conv/cost.h"
+#include "tuner/space.h"
+
+#include <math.h>
+
+enum { LEAST_WINOGRAD_CHANNELS = 16, MOST_DIRECT_TERMS = 1024, LARGEST_USUAL_GROUP = 256 };
+
+static bool is_for_cpus(rf_conv_method method) {
+    return method == RF_BY_STRIPS || method == RF_BY_PANELS;
+}
+
+bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *scheme) {
+    const rf_conv_job *job = problem->subject;
+    const rf_layer *layer = rf_last_layer(job);
+    if (rf_object_to_method(problem, scheme))
+        return false;
+    if (scheme->method == RF_BY_PARTS || scheme->method == RF_BY_DEPTHWISE ||
+        scheme->method == RF_BY_LIBRARY)
+        return true;
+    if (is_for_cpus(scheme->method) != rf_is_cpu(problem->device))
+        return false;
+    if (scheme->winograd)
+        return RF_MIN(rf_group_channels(layer), rf_group_filters(layer)) >= LEAST_WINOGRAD_CHANNELS;
+    return scheme->method != RF_BY_DIRECT || rf_taps(layer) == 1 || rf_group_channels(layer) == 1 ||
+           rf_terms(layer) <= MOST_DIRECT_TERMS;
+}
+
+typedef struct hunt {
+    const rf_problem *problem;
+    rf_conv_scheme next, best;
+    double least;
+    const rf_parameter *parameters[RF_MAX_PARAMETERS];
+    int *fields[RF_MAX_PARAMETERS]; /* of `next` */
+    size_t count;
+} hunt;
+
+/* Leaves out most of the space, unseen: tiles that are mostly empty, and groups of odd sizes. Sizes
+ * that are still to be chosen are at their least. */
+static bool is_plausible(const hunt *h, bool is_complete) {
+    const rf_conv_scheme *s = &h->next;
+    const rf_layer *layer = rf_last_layer(h->problem->subject);
+    const int limit = rf_power_within(rf_group_limit(h->problem), LARGEST_USUAL_GROUP);
+    const int group = s->method == RF_BY_GEMM ? s->down * s->across * s->split : s->group;
+    const size_t tiles =
+        s->winograd ? rf_tile_count(layer, s->winograd, s->winograd) : rf_pixel_count(layer);
+    if (group > limit || (is_complete && !rf_is_cpu(h->problem->device) && 8 * group < limit))
+        return false;
+    if (s->filters * s->down >= 2 * rf_group_filters(layer) &&
+        s->filters * s->down > (s->tensor ? 16 : 1))
+        return false;
+    if (s->method == RF_BY_GEMM)
+        return (size_t)s->pixels * s->across < 2 * RF_MAX(tiles, 64) &&
+               s->split * (s->depth - 1) < 2 * RF_MAX(rf_terms(layer), 4);
+    return s->rows < 2 * layer->out_height &&
+           (s->rows == 1 || !rf_is_pointwise(layer) ||
+            layer != &((const rf_conv_job *)h->problem->subject)->layer);
+}
+
+static void hunt_from(hunt *h, size_t index) {
+    if (!is_plausible(h, index == h->count))
+        return;
+    if (index == h->count) {
+        const double cycles = rf_object_to_conv_scheme(h->problem, &h->next)
+                                  ? INFINITY
+                                  : rf_conv_cycles(h->problem, &h->next);
+        if (cycles < h->least) {
+            h->least = cycles;
+            h->best = h->next;
+        }
+        return;
+    }
+    const rf_parameter *parameter = h->parameters[index];
+    for (size_t i = parameter->count; i-- > 0;) {
+        *h->fields[index] = parameter->values[i];
+        hunt_from(h, index + 1);
+    }
+}
+
+/* Goes through the parameters that are named. */
+static rf_conv_scheme fastest(const rf_problem *problem, const rf_algorithm *algorithm,
+                              rf_conv_scheme start, const char *const *names) {
+    hunt h = {problem, start, .least = INFINITY};
+    for (const rf_parameter *p = algorithm->parameters;
+         p < algorithm->parameters + algorithm->parameter_count; p++) {
+        for (const char *const *name = names; *name; name++) {
+            if (strcmp(*name, p->name) == 0) {
+                h.parameters[h.count] = p;
+                h.fields[h.count] = rf_conv_field(&h.next, p);
+                *h.fields[h.count++] = p->values[0];
+            }
+        }
+    }
+    h.best = h.next;
+    hunt_from(&h, 0);
+    return h.best;
+}
+
+#define FASTEST(start, ...) \
+    fastest(problem, algorithm, start, (const char *const[]){__VA_ARGS__, NULL})
+
+static rf_conv_scheme faster(const rf_problem *problem, rf_conv_scheme a, rf_conv_scheme b) {
+    return rf_object_to_conv_scheme(problem, &b) ||
+                   (!rf_object_to_conv_scheme(problem, &a) &&
+                    rf_conv_cycles(problem, &a) <= rf_conv_cycles(problem, &b))
+               ? a
+               : b;
+}
+
+static rf_conv_scheme estimate_product(const rf_problem *problem, const rf_algorithm *algorithm,
+                                       rf_conv_scheme s) {
+    return s.method == RF_BY_PANELS
+               ? FASTEST(s, "filters", "pixels", "down", "depth")
+               : FASTEST(s, "filters", "pixels", "down", "across", "split", "depth");
+}
+
+/* With and without the one technique that the problem permits. */
+static rf_conv_scheme estimate_products(const rf_problem *problem, const rf_algorithm *algorithm,
+                                        rf_conv_scheme s) {
+    const rf_conv_job *job = problem->subject;
+    const rf_conv_scheme plain = estimate_product(problem, algorithm, s);
+    s.zero_skip = s.winograd && job->filled[0] < 0.5;
+    s.tensor = s.method == RF_BY_GEMM && !s.winograd && job->allows_tf32 &&
+               problem->device->unit.has_ampere_ptx;
+    return s.zero_skip || s.tensor ? faster(problem, plain, estimate_product(problem, algorithm, s))
+                                   : plain;
+}
+
+rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algorithm *algorithm,
+                                       rf_conv_scheme neutral) {
+    const rafter_device *device = problem->device;
+    const rf_conv_job *job = problem->subject;
+    rf_conv_scheme s = neutral;
+    s.overlap = device->unit.overlaps_launches;
+    s.space =
+        rf_is_cpu(device)
+            ? 8
+            : RF_MAX(rf_power_within((double)device->info.global_bytes / (128 << 20), 512), 4);
+    if (is_for_cpus(s.method))
+        s.lanes = rf_power_within(RF_MAX(device->info.vector_lanes, 4), 16);
+    switch (s.method) {
+    case RF_BY_DIRECT:
+        s.shuffle =
+            device->unit.has_ptx && job->layer.kernel_width > 1 && job->layer.dilation_x == 1;
+        s.unroll = rf_taps(&job->layer) < 100 && job->layer.dilation_y < 16;
+        return FASTEST(s, "rows", "columns", "filters", "split", "depth", "group");
+    case RF_BY_FILTER:
+        s.shuffle = device->unit.has_ptx && job->layer.kernel_width > 1;
+        return FASTEST(s, "rows", "columns", "across", "group", "unroll");
+    case RF_BY_DEPTHWISE:
+        return FASTEST(s, "rows", "columns", "lanes", "across", "group");
+    case RF_BY_STRIPS:
+        return FASTEST(s, "rows", "columns", "down", "across", "group");
+    case RF_BY_GEMM:
+    case RF_BY_PANELS:
+        return estimate_products(problem, algorithm, s);
+    default:
+        return s;
+    }
+}
+
+rf_conv_scheme rf_untuned_scheme(const rf_problem *problem) {
+    const rf_configuration configuration =
+        rf_estimate(problem, problem->operation->favourite(problem));
+    return rf_conv_scheme_of(&configuration);
+}

@@ -1,0 +1,16 @@
+/* Dynamic blocking: a scheme for a problem that nobody has tuned. */
+#ifndef RF_CONV_ESTIMATES_H
+#define RF_CONV_ESTIMATES_H
+
+#include "host/conv/scheme.h"
+
+bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *scheme);
+
+/* `neutral` has the algorithm's method. The result is invalid only if no scheme of it was found. */
+rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algorithm *algorithm,
+                                       rf_conv_scheme neutral);
+
+/* What an untuned plan of the problem runs with. */
+rf_conv_scheme rf_untuned_scheme(const rf_problem *problem);
+
+#endif

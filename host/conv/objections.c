@@ -1,0 +1,185 @@
+/* The constraints on a scheme. */
+#include "host/conv/scheme.h"
+
+enum {
+    MOST_SUMS = 128,      /* of a GPU's work-item, which has at most 255 registers */
+    MOST_VECTORS = 28,    /* of sums on a CPU, which has at most 32 */
+    WIDEST_WINDOW = 160,  /* past it, the window does not fit the registers */
+    MOST_UNROLLED = 8192, /* multiplications: more take long to build, and miss the code cache */
+    MOST_UNROLLED_COPIES = 32,
+    LARGEST_STRIP = 1 << 16, /* floats, on the stack of a CPU's thread */
+    LARGEST_GROUP = 512
+};
+
+static const char *object_to_winograd(const rf_conv_job *job) {
+    const rf_layer *l = &job->layer;
+    if (l->kernel_height != 3 || l->kernel_width != 3 || l->stride_y * l->stride_x != 1 ||
+        l->dilation_y * l->dilation_x != 1)
+        return "Winograd needs a 3x3 kernel without stride or dilation";
+    if (!job->has_finite_weights)
+        return "Winograd needs finite weights";
+    if (4 * rf_weight_count(l) > RAFTER_MAX_TENSOR_VALUES)
+        return "the transformed weights would be too many";
+    return NULL;
+}
+
+const char *rf_object_to_method(const rf_problem *problem, const rf_conv_scheme *scheme) {
+    const rf_conv_job *job = problem->subject;
+    const rf_layer *layer = &job->layer;
+    const bool is_depthwise = rf_group_channels(layer) == 1;
+    const bool is_cuda = problem->device->backend->language == RF_CUDA_CPP;
+    if (scheme->winograd && object_to_winograd(job))
+        return object_to_winograd(job);
+    switch (scheme->method) {
+    case RF_BY_DIRECT:
+        return layer->is_nhwc ? "it needs NCHW" : NULL;
+    case RF_BY_DEPTHWISE:
+        return layer->is_nhwc && is_depthwise ? NULL
+                                              : "it needs NHWC, and a group for each channel";
+    case RF_BY_STRIPS:
+        if (layer->is_nhwc || !is_depthwise)
+            return "it needs NCHW, and a group for each channel";
+        return is_cuda ? "it needs OpenCL" : NULL;
+    case RF_BY_LIBRARY:
+        if (layer->groups > 1)
+            return "it takes no groups";
+        return is_cuda ? "it needs OpenCL" : NULL;
+    case RF_BY_PANELS:
+        return is_cuda ? "it needs OpenCL" : NULL;
+    default:
+        return NULL;
+    }
+}
+
+static const char *object_to_window(const rf_problem *problem, const rf_conv_scheme *s,
+                                    const rf_layer *layer, double terms_a_row) {
+    if (s->filters * s->rows * s->columns > MOST_SUMS)
+        return "the sums do not fit the registers";
+    if (rf_columns_for(layer, s->columns) + RF_MAX(layer->stride_x, layer->pad_x / 2) >
+        WIDEST_WINDOW)
+        return "the window does not fit the registers";
+    if (s->unroll && rf_rows_for(layer, s->rows) > WIDEST_WINDOW)
+        return "the tile has too many input rows to unroll";
+    if (terms_a_row * (s->unroll ? layer->kernel_height : 1) * s->rows * s->columns * s->depth >
+        MOST_UNROLLED)
+        return "the code would be too long";
+    if (s->shuffle && problem->device->unit.has_ptx && s->group % problem->device->unit.lanes != 0)
+        return "shuffles need whole warps";
+    return NULL;
+}
+
+static const char *object_to_direct(const rf_problem *problem, const rf_conv_scheme *s) {
+    const rf_conv_job *job = problem->subject;
+    const rf_layer *layer = &job->layer;
+    const int channels = rf_group_channels(rf_last_layer(job));
+    if (s->split > s->group || channels % (s->split * s->depth) != 0)
+        return "split must divide the group, and split times depth the channels";
+    if (channels > 1 && rf_terms(rf_last_layer(job)) / s->split > RF_PLAIN_SUM_TERMS)
+        return "a slice's sums would be too long to stay accurate";
+    return object_to_window(problem, s, layer,
+                            job->kind == RF_BLOCK
+                                ? layer->kernel_width + (double)s->filters / layer->kernel_height
+                                : layer->kernel_width * s->filters);
+}
+
+static const char *object_to_filter(const rf_problem *problem, const rf_conv_scheme *s) {
+    const rf_conv_job *job = problem->subject;
+    const double width = job->layer.kernel_width;
+    if (s->across > s->group)
+        return "across must divide the group";
+    return object_to_window(
+        problem, s, &job->layer,
+        job->samples.is_separable ? 1 + width / RF_MIN(s->rows, job->layer.kernel_height) : width);
+}
+
+static const char *object_to_depthwise(const rf_conv_job *job, const rf_conv_scheme *s) {
+    const rf_layer *layer = &job->layer;
+    if (layer->out_channels % s->lanes != 0 || (s->lanes > 1 && rf_group_filters(layer) > 1))
+        return "lanes must divide the channels, each with one filter";
+    if (s->rows * s->columns * RF_MIN(s->lanes, 4) > MOST_SUMS)
+        return "the sums do not fit the registers";
+    if (rf_taps(layer) > RF_PLAIN_SUM_TERMS ||
+        (double)rf_rows_for(layer, s->rows) * rf_columns_for(layer, s->columns) >
+            MOST_UNROLLED / 4.0 ||
+        s->rows * s->columns * rf_taps(layer) > MOST_UNROLLED)
+        return "the code would be too long";
+    return NULL;
+}
+
+static const char *object_to_tensor_cores(const rf_problem *problem, const rf_conv_scheme *s) {
+    const rf_conv_job *job = problem->subject;
+    if (!job->allows_tf32)
+        return "TF32 was not allowed";
+    if (!problem->device->unit.has_ampere_ptx)
+        return "the device has no TF32";
+    if (s->down % 8 || s->depth % 8 || s->across % 4 || s->filters % 2 || s->pixels % 2)
+        return "tensor cores need down and depth in eights, across in fours, and filters and "
+               "pixels in pairs";
+    return NULL;
+}
+
+static const char *object_to_gemm(const rf_problem *problem, const rf_conv_scheme *s) {
+    const rf_conv_job *job = problem->subject;
+    if (s->filters * s->pixels > MOST_SUMS)
+        return "the sums do not fit the registers";
+    if (s->registers && s->registers < s->filters * s->pixels + 32)
+        return "the registers are too few for the sums";
+    if (s->depth * RF_MAX(s->pixels / s->down, s->filters / s->across / 4) > MOST_UNROLLED_COPIES ||
+        (job->kind == RF_BLOCK && rf_taps(&job->layer) > RF_PLAIN_SUM_TERMS))
+        return "the code would be too long";
+    return s->tensor ? object_to_tensor_cores(problem, s) : NULL;
+}
+
+static const char *object_to_strips(const rf_layer *layer, const rf_conv_scheme *s) {
+    if (s->rows * s->columns > MOST_VECTORS)
+        return "the sums do not fit the registers";
+    const double width = (double)rf_columns_for(layer, s->across * s->columns * s->lanes) +
+                         s->lanes * layer->stride_x;
+    if (rf_rows_for(layer, s->down * s->rows) * width > LARGEST_STRIP ||
+        rf_rows_for(layer, s->rows) > WIDEST_WINDOW)
+        return "the strip is too large";
+    return NULL;
+}
+
+static const char *object_to_parameters(const rf_problem *problem, const rf_conv_scheme *s) {
+    const rf_conv_job *job = problem->subject;
+    switch (s->method) {
+    case RF_BY_DIRECT:
+        return object_to_direct(problem, s);
+    case RF_BY_DEPTHWISE:
+        return object_to_depthwise(job, s);
+    case RF_BY_GEMM:
+        return object_to_gemm(problem, s);
+    case RF_BY_FILTER:
+        return object_to_filter(problem, s);
+    case RF_BY_STRIPS:
+        return object_to_strips(&job->layer, s);
+    case RF_BY_PANELS:
+        return s->filters * s->pixels > MOST_VECTORS ? "the sums do not fit the registers" : NULL;
+    default:
+        return NULL;
+    }
+}
+
+const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_scheme *scheme) {
+    const rafter_device *device = problem->device;
+    const char *objection = rf_object_to_method(problem, scheme);
+    if (objection || (objection = object_to_parameters(problem, scheme)))
+        return objection;
+    if (scheme->overlap && !device->unit.overlaps_launches)
+        return "the device cannot overlap launches";
+    if (scheme->registers && !device->info.limits_registers)
+        return "the device's compiler takes no cap on registers";
+    const rf_blocking b = rf_blocking_of(problem, scheme);
+    if (b.group_size > RF_MIN(rf_group_limit(problem), LARGEST_GROUP))
+        return "the group is too large";
+    if (b.local_bytes > device->info.local_bytes)
+        return "it needs too much local memory";
+    if (RF_MAX(b.spread_values, b.gathered_values) >
+        RF_MIN(device->info.max_buffer_bytes / sizeof(float), RAFTER_MAX_TENSOR_VALUES))
+        return "the working space is too large";
+    if (b.groups > INT_MAX ||
+        (scheme->method != RF_BY_GEMM && b.groups * b.group_size > UINT32_MAX))
+        return "the work-items are too many";
+    return NULL;
+}

@@ -1,0 +1,209 @@
+#include "host/conv/passes.h"
+
+#include "host/conv/algorithms.h"
+#include "host/conv/cost.h"
+#include "platforms/program.h"
+
+#include <stdlib.h>
+
+static rafter_status hold(rf_passes *p, int which, size_t count) {
+    p->summary.held_bytes += (double)(count * sizeof(float));
+    return rf_memory_create(p->device, count * sizeof(float), &p->memories[which]);
+}
+
+static rafter_status upload(rf_passes *p, const rf_packed_weights *packed) {
+    const rf_backend *backend = p->device->backend;
+    rafter_status status = RAFTER_OK;
+    for (int i = 0; !status && i < RF_CONSTANT_COUNT; i++) {
+        const rf_floats *array = &packed->arrays[i];
+        if (array->values && !(status = hold(p, i, array->count)))
+            status = backend->write(p->device->queue, p->memories[i], 0, array->values,
+                                    array->count * sizeof(float));
+    }
+    const rafter_status finished = backend->finish(p->device->queue);
+    return status ? status : finished;
+}
+
+static rafter_status take_weights(rf_passes *p, const rf_conv_job *job,
+                                  const rf_conv_scheme *scheme, const rf_blocking *b) {
+    rf_packed_weights packed;
+    rafter_status status = rf_pack_weights(job, scheme, b, &packed);
+    if (!status && scheme->method == RF_BY_FILTER)
+        memcpy(p->taps, packed.arrays[RF_WEIGHTS].values,
+               packed.arrays[RF_WEIGHTS].count * sizeof(float));
+    if (!status)
+        status = upload(p, &packed);
+    p->summary.skipped_share = scheme->zero_skip ? packed.zero_share : 0;
+    p->summary.multiplications *= 1 - p->summary.skipped_share;
+    rf_release_packed_weights(&packed);
+    return status;
+}
+
+/* NULL stands for the run's x or y. */
+static rf_conv_pass start_pass(rf_kernel *kernel, size_t groups, int group_size, bool overlaps,
+                               rf_memory *from, rf_memory *to) {
+    rf_conv_pass pass = {{kernel, {groups}, {(size_t)group_size}, .overlaps = overlaps},
+                         .reads_x = !from,
+                         .writes_y = !to};
+    RF_PASS(&pass.launch, from);
+    RF_PASS(&pass.launch, to);
+    return pass;
+}
+
+static rf_conv_pass main_pass(const rf_passes *p, const rf_conv_scheme *scheme,
+                              const rf_blocking *b) {
+    rf_memory *const *memories = p->memories;
+    const rf_conv_method method = scheme->method;
+    if (method == RF_BY_LIBRARY)
+        return (rf_conv_pass){.product = {(size_t)b->layer.out_channels, b->chunk, (size_t)b->terms,
+                                          1, 0, memories[RF_WEIGHTS], memories[RF_SPREAD_SPACE],
+                                          memories[RF_GATHER_SPACE]}};
+    rf_conv_pass pass =
+        start_pass(p->kernels[RF_MAIN_KERNEL], b->groups, b->group_size, scheme->overlap,
+                   memories[RF_SPREAD_SPACE], memories[RF_GATHER_SPACE]);
+    rf_launch *launch = &pass.launch;
+    const bool can_fuse = method == RF_BY_DIRECT || method == RF_BY_GEMM;
+    const int constants = can_fuse ? RF_CONSTANT_COUNT : method == RF_BY_FILTER ? 1 : 2;
+    if (method == RF_BY_FILTER && p->device->backend->language == RF_CUDA_CPP)
+        rf_pass_large(launch, p->taps);
+    else
+        for (int i = 0; i < constants;
+             i++) /* one that the kernel leaves alone must still be a buffer */
+            rf_pass(launch, &memories[memories[i] ? i : RF_WEIGHTS], sizeof(rf_memory *));
+    if (method == RF_BY_FILTER || method == RF_BY_STRIPS)
+        RF_PASS(launch, b->extent);
+    if (method == RF_BY_FILTER || can_fuse)
+        rf_pass_local(launch, RF_MAX(b->local_bytes, 16));
+    return pass;
+}
+
+static rf_conv_pass transform_pass(const rf_passes *p, const rf_conv_scheme *scheme,
+                                   const rf_blocking *b, bool gathers, uint32_t first) {
+    const size_t items =
+        (gathers ? b->gathered_values : b->spread_values) / rf_points(scheme) / scheme->lanes;
+    rf_conv_pass pass = start_pass(p->kernels[gathers ? RF_GATHER_KERNEL : RF_SPREAD_KERNEL],
+                                   rf_divide_up(items, b->transform_group), b->transform_group,
+                                   scheme->overlap, gathers ? p->memories[RF_GATHER_SPACE] : NULL,
+                                   gathers ? NULL : p->memories[RF_SPREAD_SPACE]);
+    if (gathers)
+        RF_PASS(&pass.launch, p->memories[RF_BIAS]);
+    RF_PASS(&pass.launch, first);
+    return pass;
+}
+
+static rafter_status add_chunks(rf_passes *p, const rf_conv_scheme *scheme, const rf_blocking *b,
+                                rf_module *module) {
+    RF_TRY(rf_kernel_for_group(p->device, module, "spread_tiles", (size_t)b->transform_group,
+                               &p->kernels[RF_SPREAD_KERNEL], NULL));
+    RF_TRY(rf_kernel_for_group(p->device, module, "gather_tiles", (size_t)b->transform_group,
+                               &p->kernels[RF_GATHER_KERNEL], NULL));
+    RF_TRY(hold(p, RF_SPREAD_SPACE, b->spread_values));
+    RF_TRY(hold(p, RF_GATHER_SPACE, b->gathered_values));
+    for (size_t i = 0; i < b->chunks; i++) {
+        RF_TRY(RF_APPEND(p->all, transform_pass(p, scheme, b, false, (uint32_t)(i * b->chunk))));
+        RF_TRY(RF_APPEND(p->all, main_pass(p, scheme, b)));
+        RF_TRY(RF_APPEND(p->all, transform_pass(p, scheme, b, true, (uint32_t)(i * b->chunk))));
+    }
+    if (scheme->method != RF_BY_LIBRARY)
+        return RAFTER_OK;
+    /* The library builds its kernels at the first call, or turns out to be missing. */
+    const rf_backend *backend = p->device->backend;
+    RF_TRY(backend->fill(p->device->queue, p->memories[RF_SPREAD_SPACE], 0, b->spread_values));
+    RF_TRY(backend->gemm(p->device->queue, &p->all.items[1].product));
+    return backend->finish(p->device->queue);
+}
+
+static rafter_status set_up(rf_passes *p, const rf_problem *problem, const rf_conv_scheme *scheme,
+                            rf_module *module) {
+    static const char *const names[RF_BY_PARTS] = {
+        [RF_BY_DIRECT] = "convolve", [RF_BY_DEPTHWISE] = "convolve", [RF_BY_GEMM] = "multiply",
+        [RF_BY_FILTER] = "filter",   [RF_BY_STRIPS] = "filter",      [RF_BY_PANELS] = "multiply"};
+    const rf_blocking b = rf_blocking_of(problem, scheme);
+    p->uses_tf32 = scheme->tensor;
+    if (names[scheme->method])
+        RF_TRY(rf_kernel_for_group(p->device, module, names[scheme->method], (size_t)b.group_size,
+                                   &p->kernels[RF_MAIN_KERNEL], NULL));
+    rf_count_work(problem, scheme, &p->summary);
+    RF_TRY(take_weights(p, problem->subject, scheme, &b));
+    return b.chunk ? add_chunks(p, scheme, &b, module)
+                   : RF_APPEND(p->all, main_pass(p, scheme, &b));
+}
+
+/* Takes over the part's passes, with the working space as the first one's y and the second one's x.
+ */
+static rafter_status add_part(rf_passes *p, const rf_problem *block, const rf_conv_scheme *scheme,
+                              int which) {
+    const rf_conv_job job = rf_block_part(block->subject, which);
+    const rf_problem problem = rf_conv_problem(p->device, &job);
+    const bool forgoes_overlap = p->device->unit.overlaps_launches && !scheme->overlap;
+    if (which == 0)
+        RF_TRY(hold(p, RF_SPREAD_SPACE, rf_output_bytes(&job) / sizeof(float)));
+    RF_TRY(rf_plan(&problem, &(rafter_plan_options){forgoes_overlap ? "overlap=0" : NULL},
+                   &p->parts[which]));
+    rf_passes *part = p->parts[which].plan;
+    rf_passes_bind(part, p->memories[RF_SPREAD_SPACE], p->memories[RF_SPREAD_SPACE]);
+    for (size_t i = 0; i < part->all.count; i++) {
+        rf_conv_pass pass = part->all.items[i];
+        pass.reads_x &= which == 0;
+        pass.writes_y &= which == 1;
+        RF_TRY(RF_APPEND(p->all, pass));
+    }
+    p->uses_tf32 |= part->uses_tf32;
+    p->summary.held_bytes += part->summary.held_bytes;
+    p->summary.multiplications += part->summary.multiplications;
+    p->summary.loaded_bytes += part->summary.loaded_bytes;
+    p->summary.utilisation += part->summary.utilisation / 2;
+    return RAFTER_OK;
+}
+
+rafter_status rf_passes_create(const rf_problem *problem, const rf_configuration *configuration,
+                               rf_module *module, void **plan) {
+    const rf_conv_scheme scheme = rf_conv_scheme_of(configuration);
+    rf_passes *p = calloc(1, sizeof *p);
+    if (!p)
+        return RF_OUT_OF_MEMORY();
+    p->device = problem->device;
+    p->scheme = scheme;
+    rafter_status status = scheme.method == RF_BY_PARTS ? add_part(p, problem, &scheme, 0)
+                                                        : set_up(p, problem, &scheme, module);
+    if (!status && scheme.method == RF_BY_PARTS)
+        status = add_part(p, problem, &scheme, 1);
+    p->summary.launches = (int)p->all.count;
+    if (status)
+        rf_passes_destroy(p);
+    else
+        *plan = p;
+    return status;
+}
+
+void rf_passes_destroy(void *plan) {
+    rf_passes *p = plan;
+    for (size_t i = 0; i < RF_COUNT(p->parts); i++)
+        if (p->parts[i].plan)
+            rf_planned_release(&p->parts[i]);
+    for (int i = 0; i < RF_CONV_KERNELS; i++)
+        p->device->backend->kernel_destroy(p->kernels[i]);
+    for (int i = 0; i < RF_CONV_MEMORIES; i++)
+        rf_memory_destroy(p->device, p->memories[i]);
+    free(p->all.items);
+    free(p);
+}
+
+void rf_passes_bind(rf_passes *passes, rf_memory *x, rf_memory *y) {
+    for (rf_conv_pass *pass = passes->all.items; pass < passes->all.items + passes->all.count;
+         pass++) {
+        if (pass->reads_x)
+            memcpy(pass->launch.arguments[0].value, &x, sizeof(rf_memory *));
+        if (pass->writes_y)
+            memcpy(pass->launch.arguments[1].value, &y, sizeof(rf_memory *));
+    }
+}
+
+rafter_status rf_passes_launch(const rf_passes *passes, rf_queue *queue) {
+    const rf_backend *backend = passes->device->backend;
+    for (const rf_conv_pass *pass = passes->all.items; pass < passes->all.items + passes->all.count;
+         pass++)
+        RF_TRY(pass->launch.kernel ? backend->launch(queue, &pass->launch)
+                                   : backend->gemm(queue, &pass->product));
+    return RAFTER_OK;
+}

@@ -1,0 +1,76 @@
+/* A configuration in the kernels' terms, and the blocking that follows from it. */
+#ifndef RF_CONV_SCHEME_H
+#define RF_CONV_SCHEME_H
+
+#include "cl-kernels/conv/records.h"
+#include "host/conv/job.h"
+
+/* By the file of cl-kernels/conv/ that does the multiplications. */
+typedef enum rf_conv_method {
+    RF_BY_DIRECT,
+    RF_BY_DEPTHWISE,
+    RF_BY_GEMM,
+    RF_BY_FILTER,
+    RF_BY_STRIPS,
+    RF_BY_PANELS,
+    RF_BY_LIBRARY, /* between the kernels of im2col.cl */
+    RF_BY_PARTS    /* a block's layers, each with a plan of its own */
+} rf_conv_method;
+
+/* docs/conv.md says what each parameter does. */
+typedef struct rf_conv_scheme {
+    rf_conv_method method;
+    int winograd; /* the side of its tile of outputs, or 0 */
+    int rows, columns, filters, pixels, lanes;
+    int down, across, split, group, depth, stages;
+    int shuffle, unroll, add_opt, zero_skip, tensor, overlap, registers;
+    int space; /* in MiB */
+} rf_conv_scheme;
+
+typedef struct rf_blocking {
+    /* What the main kernel computes. For a fused block, that has the depthwise layer's geometry and
+     * the pointwise layer's filters; for Winograd, it is the products of one chunk. */
+    rf_layer layer;
+    int terms; /* of each of its sums, without a fused depthwise layer's */
+    size_t groups;
+    int group_size;
+    size_t local_bytes;
+    int pack, store_run; /* the numbers in one load of the input, and in one store */
+    int margin, held;    /* of window.cl */
+    int step, steps, weight_pitch, pixel_pitch;
+    int across;
+    rf_extent extent;
+    /* Of Winograd's tiles or im2col's pixels, which pass through the working space: */
+    size_t chunk, chunks;
+    size_t spread_values, gathered_values; /* of one chunk */
+    int transform_group;
+} rf_blocking;
+
+rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *scheme);
+
+/* Whether the method can do the job with any parameters; if not, why. */
+const char *rf_object_to_method(const rf_problem *problem, const rf_conv_scheme *scheme);
+
+/* The constraint that the scheme breaks, or NULL. */
+const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_scheme *scheme);
+
+/* The input that so many neighbouring outputs need. */
+static inline int rf_rows_for(const rf_layer *layer, int rows) {
+    return (rows - 1) * layer->stride_y + (layer->kernel_height - 1) * layer->dilation_y + 1;
+}
+
+static inline int rf_columns_for(const rf_layer *layer, int columns) {
+    return (columns - 1) * layer->stride_x + (layer->kernel_width - 1) * layer->dilation_x + 1;
+}
+
+/* Of Winograd's tile, or 1 without it. */
+static inline int rf_points(const rf_conv_scheme *scheme) {
+    return scheme->winograd ? (scheme->winograd + 2) * (scheme->winograd + 2) : 1;
+}
+
+static inline size_t rf_tile_count(const rf_layer *layer, int rows, int columns) {
+    return layer->images * rf_divide_up(layer->out_height, rows) *
+           rf_divide_up(layer->out_width, columns);
+}
+
+#endif

@@ -1,0 +1,33 @@
+/* What each launch of a scheme has to do, counted from its blocking. */
+#ifndef RF_CONV_WORK_H
+#define RF_CONV_WORK_H
+
+#include "host/conv/scheme.h"
+
+typedef struct rf_work {
+    double launches; /* of this kind, in one run; all else is of one launch */
+    double groups, group_size;
+    double local_bytes; /* that a group holds */
+    /* Of one work-item: */
+    double registers;
+    double products; /* instructions that multiply and add */
+    double others;   /* instructions */
+    double lines;    /* on a GPU, turns that its warp takes of the nearest cache; on a CPU, loads */
+    double trips;    /* to global memory, one after the other */
+    /* Of the launch: */
+    double cache_bytes;  /* that groups fetch and store */
+    double bytes;        /* that are distinct */
+    double loaded_bytes; /* of the input, that work-items ask for */
+    double tile_use;     /* the share of the tiles' outputs that exist */
+} rf_work;
+
+enum { RF_MAX_WORKS = 3 };
+
+/* The main kernel comes first. Gives the count. Not for a block in parts. */
+size_t rf_work_of(const rf_problem *problem, const rf_conv_scheme *scheme,
+                  rf_work works[RF_MAX_WORKS]);
+
+/* The share of Winograd's transformed weights that are not zero, but for chance. */
+double rf_transformed_density(const rf_conv_job *job, const rf_conv_scheme *scheme);
+
+#endif
