@@ -49,8 +49,7 @@ void convolve(const __global float *x, __global float *y, const __global float *
     __global float *out = y + OUTPUT_AT(image, channel, top * OUT_WIDTH + left);
     UNROLLED (row, ROWS)
         UNROLLED (j, COLUMNS)
-            if ((OUT_HEIGHT % ROWS == 0 || top + row < OUT_HEIGHT) &&
-                (OUT_WIDTH % COLUMNS == 0 || left + j < OUT_WIDTH))
+            if (FITS(top + row, ROWS, OUT_HEIGHT) && FITS(left + j, COLUMNS, OUT_WIDTH))
                 *(__global floatv *)(out + (row * OUT_WIDTH + j) * OUT_CHANNELS) =
                     activated(sums[row][j], ACTIVATION);
 }

@@ -30,13 +30,14 @@ INLINE bool is_needed(uint input_row) {
 
 INLINE void add_plane(float *sums, uint filters, const __global float *plane,
                       const __global float *restrict weights, Tile tile, __local float *scratch) {
+    const int top = tile.top * STRIDE_Y - PAD_Y, left = tile.left * STRIDE_X;
+    const __global float *corner = plane + (top * IN_WIDTH + left);
     EACH_INPUT_ROW (i) {
         if (!is_needed(i))
             continue;
-        const int y = tile.top * STRIDE_Y - PAD_Y + i;
         float held[HELD];
-        load_window(held, plane + y * IN_WIDTH, (uint)y >= IN_HEIGHT, tile.left * STRIDE_X,
-                    IN_WIDTH, tile.neighbours, scratch);
+        load_window(held, corner + (size_t)i * IN_WIDTH, top + i >= IN_HEIGHT, left, IN_WIDTH,
+                    tile.neighbours, scratch);
         UNROLLED (row, ROWS) {
             if (kernel_row(i, row) < 0)
                 continue;
@@ -62,14 +63,14 @@ INLINE void add_pointwise(float *sums, const float *depthwise,
 }
 
 INLINE void store_tile(__global float *planes, uint filters, Tile tile, const float *sums) {
+    __global float *corner = planes + (tile.top * OUT_WIDTH + tile.left);
     UNROLLED (j, RUNS_EACH(FILTERS * TILE, STORE_RUN)) {
         const uint i = (own_slice() + j * SPLIT) * STORE_RUN;
-        const uint filter = i / TILE, y = tile.top + i % TILE / COLUMNS,
-                   x = tile.left + i % COLUMNS;
-        if (filter < filters && (OUT_HEIGHT % ROWS == 0 || y < OUT_HEIGHT) &&
-            (OUT_WIDTH % COLUMNS == 0 || x < OUT_WIDTH))
-            store_activated(planes + (filter * OUT_AREA + y * OUT_WIDTH + x), sums + j * STORE_RUN,
-                            STORE_RUN, ACTIVATION);
+        const uint filter = i / TILE, row = i % TILE / COLUMNS, column = i % COLUMNS;
+        if (filter < filters && FITS(tile.top + row, ROWS, OUT_HEIGHT) &&
+            FITS(tile.left + column, COLUMNS, OUT_WIDTH))
+            store_activated(corner + (filter * OUT_AREA + row * OUT_WIDTH + column),
+                            sums + j * STORE_RUN, STORE_RUN, ACTIVATION);
     }
 }
 
@@ -89,13 +90,17 @@ void convolve(const __global float *x, __global float *y, const __global float *
     UNROLLED (i, FILTERS * TILE)
         sums[i] = HAS_BIAS && own_slice() == 0 ? bias[group_block * FILTERS + i / TILE] : 0;
 
+    x += (planes * GROUP_CHANNELS + own_slice()) * IN_AREA;
+    weights += (size_t)(group_block * GROUP_CHANNELS + own_slice()) * CHANNEL_WEIGHTS;
+    inner_weights += own_slice() * KERNEL_HEIGHT * ROW_WEIGHTS(1);
+    inner_bias += own_slice();
+
     await_earlier_launches();
-    ROLLED for (uint step = 0; step < GROUP_CHANNELS / (SPLIT * DEPTH); step++) {
+    ROLLED for (size_t first = 0; first < GROUP_CHANNELS; first += SPLIT * DEPTH) {
         UNROLLED (i, DEPTH) {
-            const uint channel = (step * DEPTH + i) * SPLIT + own_slice();
-            const __global float *plane = x + (planes * GROUP_CHANNELS + channel) * IN_AREA;
-            const __global float *own =
-                weights + (group_block * GROUP_CHANNELS + channel) * CHANNEL_WEIGHTS;
+            const size_t channel = first + i * SPLIT;
+            const __global float *plane = x + channel * IN_AREA,
+                                 *own = weights + channel * CHANNEL_WEIGHTS;
 #if FUSED
             float depthwise[TILE];
             UNROLLED (j, TILE)

@@ -45,11 +45,13 @@ INLINE void add_input_row(float *sums, uint columns, uint i, const float *window
 
 INLINE void store_tile(__global result *y, const rf_extent *extent, int top, int left, float *sums,
                        uint columns, uint run) {
-    UNROLLED (row, ROWS)
+    y += top * extent->out_pitch + left;
+    UNROLLED (row, ROWS) {
         UNROLLED (i, columns / run)
             if (top + (int)row < extent->height)
-                store_results(y + (top + row) * extent->out_pitch + left + i * run,
-                              sums + row * columns + i * run, run);
+                store_results(y + i * run, sums + row * columns + i * run, run);
+        y += extent->out_pitch;
+    }
 }
 
 INLINE void filter_edge(const __global sample *x, __global result *y, const rf_extent *extent,
@@ -96,7 +98,7 @@ INLINE void filter_inner(const __global sample *x, __global result *y, const rf_
     EACH_INPUT_ROW (i) {
         const int row = top + i - PAD_Y;
         float held[HELD];
-        load_window(held, x + mirrored(row, extent->height) * extent->pitch,
+        load_window(held, x + (mirrored(row, extent->height) * extent->pitch + tile * COLUMNS),
                     is_blank(row, extent->height), tile * COLUMNS, 0, neighbours, scratch);
         add_input_row(sums, COLUMNS, i, held + MARGIN - PAD_X, INTERLEAVE, taps);
     }

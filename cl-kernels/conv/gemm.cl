@@ -11,14 +11,16 @@
 
 INLINE void store_tile(__global float *y, uint group, uint first_filter, uint first_pixel,
                        Seat seat, const float *sums) {
+    const uint own_filter = first_filter + nth_filter(seat.down, 0);
     UNROLLED (j, RUNS_EACH(SUMS, STORE_RUN)) {
         const uint i = (own_slice() + j * SPLIT) * STORE_RUN;
-        const uint filter = first_filter + nth_filter(seat.down, NHWC ? i % FILTERS : i / PIXELS);
+        const uint further = nth_filter(0, NHWC ? i % FILTERS : i / PIXELS);
         const uint pixel = first_pixel + nth_pixel(seat.across, NHWC ? i / FILTERS : i % PIXELS);
-        if (i < SUMS && (GROUP_FILTERS % TILE_FILTERS == 0 || filter < GROUP_FILTERS) &&
-            (ALL_PIXELS % TILE_PIXELS == 0 || pixel < ALL_PIXELS))
-            store_activated(y + output_index(pixel, group * GROUP_FILTERS + filter),
-                            sums + j * STORE_RUN, STORE_RUN, ACTIVATION);
+        __global float *to = y + output_index(pixel, group * GROUP_FILTERS + own_filter) +
+                             OUTPUT_AT(0, (size_t)further, 0);
+        if ((i < SUMS) & FITS(own_filter + further, TILE_FILTERS, GROUP_FILTERS) &
+            FITS(pixel, TILE_PIXELS, ALL_PIXELS))
+            store_activated(to, sums + j * STORE_RUN, STORE_RUN, ACTIVATION);
     }
 }
 
@@ -35,7 +37,9 @@ void multiply(const __global float *x, __global float *y, const __global float *
     weights += (size_t)block * STEPS * STAGE_WEIGHTS;
 
     float sums[SUMS];
-    volatile float earlier[IS_LONG ? SUMS : 1]; /* is seldom used, and must not take registers */
+    /* The sums of earlier steps are seldom used. Two copies, taken in turn, stay out of the
+     * registers. */
+    float earlier[2][SUMS] __attribute__((aligned(16)));
     UNROLLED (f, FILTERS)
         UNROLLED (p, PIXELS)
             sums[SUM_AT(f, p)] = HAS_BIAS && own_slice() == 0
@@ -60,8 +64,12 @@ void multiply(const __global float *x, __global float *y, const __global float *
         }
         close_stage();
         if (IS_LONG && step % PLAIN_STEPS == 0 && step > 0) {
+            const uint part = step / PLAIN_STEPS;
+            if (part > 1)
+                UNROLLED (i, SUMS)
+                    sums[i] += earlier[(part - 1) % 2][i];
             UNROLLED (i, SUMS) {
-                earlier[i] = step == PLAIN_STEPS ? sums[i] : earlier[i] + sums[i];
+                earlier[part % 2][i] = sums[i];
                 sums[i] = 0;
             }
         }
@@ -71,7 +79,7 @@ void multiply(const __global float *x, __global float *y, const __global float *
     }
     if (IS_LONG)
         UNROLLED (i, SUMS)
-            sums[i] += earlier[i];
+            sums[i] += earlier[(STEPS - 1) / PLAIN_STEPS % 2][i];
     add_up_slices(sums, SUMS, STORE_RUN, ring);
     store_tile(y, group, tile % FILTER_TILES * TILE_FILTERS, source.first_pixel, seat, sums);
 }

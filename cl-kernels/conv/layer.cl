@@ -1,4 +1,7 @@
-/* What follows from a layer's geometry, which the host gives as macros, and moves of short runs. */
+/* What follows from a layer's geometry, which the host gives as macros, and moves of short runs.
+ *
+ * The kernels make one pointer and add constants to it, which then cost no instruction. It may
+ * point into the padding, where nothing is read through it. */
 
 #define DIVIDE_UP(a, b) (((a) + (b)-1) / (b))
 #define ROUND_UP(a, b) (DIVIDE_UP(a, b) * (b))
@@ -24,7 +27,11 @@
                : ((image) * (channels) + (channel)) * (area) + (spot))
 #define INPUT_AT(image, channel, spot) INDEX_IN(NHWC, IN_CHANNELS, IN_AREA, image, channel, spot)
 #define OUTPUT_AT(image, channel, spot) INDEX_IN(NHWC, OUT_CHANNELS, OUT_AREA, image, channel, spot)
-#define IS_INSIDE(y, x) ((uint)(y) < IN_HEIGHT && (uint)(x) < IN_WIDTH)
+#define IS_INSIDE(y, x) (((uint)(y) < IN_HEIGHT) & ((uint)(x) < IN_WIDTH))
+
+/* Whether `at`, in a tile of `tile`, is under `count`. Where tiles end with it, that needs no test.
+ */
+#define FITS(at, tile, count) ((count) % (tile) == 0 || (at) < (count))
 
 /* For scalars and vectors. A NaN stays, as in PyTorch. */
 #define RELU(value) ((value) < 0.0f ? 0.0f : (value))

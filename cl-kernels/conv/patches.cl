@@ -7,15 +7,21 @@
 #define TERMS ((FUSED ? 1 : TAPS) * GROUP_CHANNELS)
 #define IS_POINTWISE (TAPS == 1 && STRIDE_Y * STRIDE_X == 1 && IN_AREA == OUT_AREA)
 
+/* In a tensor of the output's height and width. */
+#define PIXEL_AT(channels, pixel, channel)   \
+    (NHWC ? (pixel) * (channels) + (channel) \
+          : INDEX_IN(false, channels, OUT_AREA, (pixel) / OUT_AREA, channel, (pixel) % OUT_AREA))
+
 /* False where the tap falls on padding. */
 INLINE bool find_input(uint pixel, uint channel, uint tap, uint *index) {
     const uint image = pixel / OUT_AREA, spot = pixel % OUT_AREA;
     const int y = spot / OUT_WIDTH * STRIDE_Y - PAD_Y + tap / KERNEL_WIDTH * DILATION_Y;
     const int x = spot % OUT_WIDTH * STRIDE_X - PAD_X + tap % KERNEL_WIDTH * DILATION_X;
-    *index = INPUT_AT(image, channel, IS_POINTWISE ? spot : y * IN_WIDTH + x);
+    *index = IS_POINTWISE ? PIXEL_AT(IN_CHANNELS, pixel, channel)
+                          : INPUT_AT(image, channel, y * IN_WIDTH + x);
     return IS_POINTWISE || IS_INSIDE(y, x);
 }
 
 INLINE uint output_index(uint pixel, uint filter) {
-    return OUTPUT_AT(pixel / OUT_AREA, filter, pixel % OUT_AREA);
+    return PIXEL_AT(OUT_CHANNELS, pixel, filter);
 }

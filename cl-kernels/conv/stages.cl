@@ -56,10 +56,11 @@ INLINE void await_stage(void) {
 }
 
 INLINE void stage_weights(__local float *stage, const __global float *restrict weights) {
+    const uint own = 4 * get_local_id(0);
     UNROLLED (turn, DIVIDE_UP(STAGE_WEIGHTS, 4 * GROUP)) {
-        const uint at = 4 * (turn * GROUP + get_local_id(0));
-        if (4 * (turn + 1) * GROUP <= STAGE_WEIGHTS || at < STAGE_WEIGHTS)
-            start_copy(stage + at, weights + at, 4, true);
+        const uint at = 4 * turn * GROUP;
+        if (at + 4 * GROUP <= STAGE_WEIGHTS || at + own < STAGE_WEIGHTS)
+            start_copy(stage + own + at, weights + own + at, 4, true);
     }
 }
 
@@ -90,30 +91,45 @@ INLINE void stage_depthwise(__local float *to, Source source, uint pixel, uint c
     store_local(to, sums, PACK);
 }
 
+/* A place in a stage, or the distance between two. */
+typedef struct Slot {
+    uint term, pixel, local_index;
+} Slot;
+
+#define LINE_PACKS ((NHWC ? STEP : TILE_PIXELS) / PACK)
+#define STAGE_PACKS (STEP * TILE_PIXELS / PACK)
+
+/* All sizes are powers of two, so the slot of a work-item's number and that of a turn add up. */
+INLINE Slot slot_of(uint pack) {
+    const uint line = pack / LINE_PACKS, along = pack % LINE_PACKS * PACK;
+    const Slot slot = {NHWC ? along : line, NHWC ? line : along, line * PIXEL_PITCH + along};
+    return slot;
+}
+
 INLINE void stage_pixels(__local float *stage, Source source, uint step) {
-    const uint lines = NHWC ? TILE_PIXELS : STEP, packs = (NHWC ? STEP : TILE_PIXELS) / PACK;
-    const uint item = get_local_id(0);
-    UNROLLED (turn, DIVIDE_UP(lines * packs, GROUP)) {
-        /* All are powers of two. In this form the compiler sees what a work-item's turns share. */
-        const uint line = item / packs + turn * GROUP / packs;
-        const uint along = (item % packs + turn * GROUP % packs) * PACK;
-        if (lines * packs < GROUP && line >= lines)
-            continue;
-        const uint pixel =
-            min(source.first_pixel + (NHWC ? line : along), (uint)ALL_PIXELS - (NHWC ? 1 : PACK));
-        const uint term = step * STEP + (NHWC ? along : line);
-        const uint tap = TERMS == GROUP_CHANNELS
-                             ? 0
-                             : (GROUP_CHANNELS % STEP == 0 ? step * STEP : term) / GROUP_CHANNELS;
+    const bool has_one_tap = TERMS == GROUP_CHANNELS || GROUP_CHANNELS % STEP == 0;
+    const Slot own = slot_of(get_local_id(0));
+    if (STAGE_PACKS < GROUP && get_local_id(0) >= STAGE_PACKS)
+        return;
+    UNROLLED (turn, DIVIDE_UP(STAGE_PACKS, GROUP)) {
+        const Slot more = slot_of(turn * GROUP);
+        const uint pixel = source.first_pixel + own.pixel + more.pixel,
+                   term = step * STEP + own.term + more.term;
+        const uint tap =
+            TERMS == GROUP_CHANNELS ? 0 : (has_one_tap ? step * STEP : term) / GROUP_CHANNELS;
         const uint channel = source.first_channel + term - tap * GROUP_CHANNELS;
-        const bool exists = TERMS % STEP == 0 || term < TERMS;
-        __local float *to = stage + STAGE_WEIGHTS + line * PIXEL_PITCH + along;
+        const bool exists = FITS(term, STEP, TERMS) & FITS(pixel, TILE_PIXELS, ALL_PIXELS);
+        __local float *to = stage + STAGE_WEIGHTS + own.local_index + more.local_index;
         if (FUSED) {
             stage_depthwise(to, source, pixel, channel, exists);
-        } else {
-            uint index;
-            const bool is_inside = find_input(pixel, channel, tap, &index) && exists;
-            start_copy(to, source.x + (is_inside ? index : 0), PACK, is_inside);
+            continue;
         }
+        /* Where a turn moves on by a constant, all turns share one search for the address. */
+        const uint channels = has_one_tap ? more.term : 0,
+                   pixels = NHWC && IS_POINTWISE ? more.pixel : 0;
+        uint index;
+        const bool is_inside = find_input(pixel - pixels, channel - channels, tap, &index);
+        start_copy(to, source.x + index + INPUT_AT(0, (size_t)channels, pixels), PACK,
+                   is_inside & exists);
     }
 }

@@ -64,9 +64,9 @@ INLINE void borrow_margins(float *own, Neighbours neighbours, __local float *scr
     }
 }
 
-/* The window starts at held[MARGIN - PAD_X]. `x` is where its own part starts in the row, whose
- * `width` is a multiple of PACK, or 0 to say that all of the window is inside. */
-INLINE void load_window(float held[HELD], const __global sample *row, bool is_blank_row, int x,
+/* The window starts at held[MARGIN - PAD_X]. `own` points to its own part, which is at `x` in a row
+ * whose `width` is a multiple of PACK, or 0 to say that all of the window is inside. */
+INLINE void load_window(float held[HELD], const __global sample *own, bool is_blank_row, int x,
                         uint width, Neighbours neighbours, __local float *scratch) {
     UNROLLED (i, HELD)
         held[i] = 0;
@@ -76,8 +76,9 @@ INLINE void load_window(float held[HELD], const __global sample *row, bool is_bl
         const int needed = start < 0 ? start + PACK + PAD_X : MOST(REACH, OWN) - start;
         const int run = needed > 2 ? PACK : LEAST(needed, PACK);
         const int at = start < 0 ? start + PACK - run : start;
-        if (!is_blank_row && !is_lent(at, neighbours) && (width == 0 || (uint)(x + at) < width))
-            load_samples(held + MARGIN + at, row + x + at, run);
+        const bool is_wanted = !is_lent(at, neighbours) & (width == 0 || (uint)(x + at) < width);
+        if (is_wanted & !is_blank_row)
+            load_samples(held + MARGIN + at, own + at, run);
     }
     if (SHUFFLE)
         borrow_margins(held + MARGIN, neighbours, scratch);

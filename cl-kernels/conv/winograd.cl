@@ -117,9 +117,12 @@ INLINE Share find_share(uint channels) {
     return share;
 }
 
-INLINE uint point_index(Share share, uint channels, uint point) {
-    return INDEX_IN(SPACE_NHWC, POINTS * channels, CHUNK, 0, point * channels + share.channel,
-                    share.tile);
+INLINE uint first_point(Share share, uint channels) {
+    return INDEX_IN(SPACE_NHWC, POINTS * channels, CHUNK, 0, share.channel, share.tile);
+}
+
+INLINE size_t point_pitch(uint channels) {
+    return SPACE_NHWC ? channels : channels * CHUNK;
 }
 
 typedef struct Corner {
@@ -157,8 +160,9 @@ void spread_tiles(const __global float *x, __global float *space, uint first_til
                                         : 0;
     }
     transform(points.all, false);
+    space += first_point(share, IN_CHANNELS);
     UNROLLED (i, POINTS)
-        *(__global floatv *)(space + point_index(share, IN_CHANNELS, i)) = points.all[i];
+        *(__global floatv *)(space + i * point_pitch(IN_CHANNELS)) = points.all[i];
 }
 
 KERNEL_FOR(TRANSFORM_GROUP)
@@ -170,22 +174,26 @@ void gather_tiles(const __global float *space, __global float *y,
         return;
     const float offset = HAS_BIAS ? bias[share.channel] : 0;
     Points points;
+    space += first_point(share, OUT_CHANNELS);
     UNROLLED (i, POINTS)
-        points.all[i] = *(const __global floatv *)(space + point_index(share, OUT_CHANNELS, i));
+        points.all[i] = *(const __global floatv *)(space + i * point_pitch(OUT_CHANNELS));
     transform(points.all, true);
     for (uint lane = 0; lane < LANES; lane++) {
         const Corner corner = corner_of(first_tile + share.tile + lane);
         const uint run = NHWC ? 1 : RUN_OF(WINOGRAD, OUT_WIDTH);
+        if (corner.image >= IMAGES)
+            return;
+        __global float *first =
+            y + OUTPUT_AT(corner.image, share.channel, corner.y * OUT_WIDTH + corner.x);
         UNROLLED (j, WINOGRAD * WINOGRAD / run) {
             const uint row = j * run / WINOGRAD, column = j * run % WINOGRAD;
             float sums[4];
             UNROLLED (i, run)
                 sums[i] = points.lanes[row * SIDE + column + i][lane] + offset;
-            if (corner.image < IMAGES && corner.y + row < OUT_HEIGHT &&
-                corner.x + column < OUT_WIDTH)
-                store_activated(y + OUTPUT_AT(corner.image, share.channel,
-                                              (corner.y + row) * OUT_WIDTH + corner.x + column),
-                                sums, run, ACTIVATION);
+            if (FITS(corner.y + row, WINOGRAD, OUT_HEIGHT) &
+                FITS(corner.x + column, WINOGRAD, OUT_WIDTH))
+                store_activated(first + OUTPUT_AT(0, 0, (size_t)row * OUT_WIDTH + column), sums,
+                                run, ACTIVATION);
         }
     }
 }

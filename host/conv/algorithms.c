@@ -17,7 +17,7 @@
 #define LANES RF_PARAMETER("lanes", 4, 8, 16)
 #define SPACE RF_PARAMETER("space", 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 #define WINDOW SWITCH("shuffle"), SWITCH("unroll"), SWITCH("overlap")
-#define WINOGRAD SWITCH("add_opt"), SWITCH("zero_skip"), SPACE
+#define WINOGRAD SWITCH("add_opt"), RF_PARAMETER("zero_skip", 0, 1, 2), SPACE
 #define GEMM                                                                                      \
     RF_PARAMETER("filters", 1, 2, 4, 6, 8, 10, 12), RF_PARAMETER("pixels", 1, 2, 4, 8, 16),       \
         RF_PARAMETER("down", 1, 2, 4, 8, 16, 32), RF_PARAMETER("across", 1, 2, 4, 8, 16, 32, 64), \

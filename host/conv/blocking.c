@@ -137,7 +137,7 @@ static void block_gemm(rf_blocking *b, const rf_conv_job *job, const rf_conv_sch
     b->group_size = scheme->down * scheme->across * scheme->split;
     if (layer->is_nhwc) {
         b->pack = run_of(rf_group_channels(layer), 4);
-        b->store_run = run_of(rf_group_filters(layer), scheme->filters);
+        b->store_run = run_of(rf_group_filters(layer), scheme->tensor ? 2 : scheme->filters);
         b->pixel_pitch = b->step + (scheme->tensor ? 8 : 4);
     } else {
         b->pack = rf_is_pointwise(layer) && job->kind != RF_BLOCK ? run_of(area, tile_pixels) : 1;

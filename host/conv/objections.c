@@ -122,6 +122,9 @@ static const char *object_to_gemm(const rf_problem *problem, const rf_conv_schem
     const rf_conv_job *job = problem->subject;
     if (s->filters * s->pixels > MOST_SUMS)
         return "the sums do not fit the registers";
+    if (s->zero_skip == 2 && (!problem->device->unit.has_ptx || s->across < 32 ||
+                              (s->filters != 4 && s->filters != 8) || s->depth < 8))
+        return "TEMP";
     if (s->registers && s->registers < s->filters * s->pixels + 32)
         return "the registers are too few for the sums";
     if (s->depth * RF_MAX(s->pixels / s->down, s->filters / s->across / 4) > MOST_UNROLLED_COPIES ||
