@@ -168,6 +168,19 @@ bool array_is_dense(const array *opened) {
     return true;
 }
 
+size_t array_span(const array *opened, size_t *before) {
+    *before = 0;
+    if (array_bytes(opened) == 0)
+        return 0;
+    size_t bytes = opened->item_bytes;
+    for (int axis = 0; axis < opened->rank; axis++) {
+        const ptrdiff_t reach = (opened->shape[axis] - 1) * opened->strides[axis];
+        *before += (size_t)RF_MAX(-reach, 0);
+        bytes += (size_t)labs(reach);
+    }
+    return bytes;
+}
+
 /* Gives the end of what it moved in `dense`. */
 static char *transfer_from(const array *opened, int axis, char *element, char *dense, bool back) {
     if (axis == opened->rank) {
@@ -217,12 +230,6 @@ bool array_wrap(const array *opened, void *stream, stream_handle *last, rafter_b
                 size_t *before) {
     if (!follow_stream(last, opened->place, stream))
         return false;
-    size_t bytes = opened->item_bytes;
-    *before = 0;
-    for (int axis = 0; axis < opened->rank; axis++) {
-        const ptrdiff_t reach = (opened->shape[axis] - 1) * opened->strides[axis];
-        *before += (size_t)RF_MAX(-reach, 0);
-        bytes += (size_t)labs(reach);
-    }
+    const size_t bytes = array_span(opened, before);
     return succeeded(rafter_buffer_from_cuda(last->device, opened->data - *before, bytes, buffer));
 }

@@ -34,6 +34,9 @@ void array_close(array *opened);
 size_t array_bytes(const array *opened);
 bool array_is_dense(const array *opened);
 
+/* The bytes of all its memory, gaps too, which starts `*before` its first element. */
+size_t array_span(const array *opened, size_t *before);
+
 /* Raises, and gives false. */
 bool refuse_type(const array *opened, const char *name, const char *expected);
 
@@ -55,7 +58,7 @@ typedef struct stream_handle {
 /* Makes `last` a handle for `stream`. */
 bool follow_stream(stream_handle *last, int place, void *stream);
 
-/* A buffer on `stream` over all of the array's memory, which starts `*before` its first element. */
+/* A buffer on `stream` over the array's span. */
 bool array_wrap(const array *opened, void *stream, stream_handle *last, rafter_buffer **buffer,
                 size_t *before);
 

@@ -24,20 +24,6 @@ void end_loan(lent_array *lent) {
         array_close(&lent->array);
 }
 
-static void destroy_product(void *pointer) {
-    product *made = pointer;
-    end_loan(&made->rows);
-    end_loan(&made->columns);
-    end_loan(&made->values);
-    free(made);
-}
-
-const handle_kind product_kind = {"rafter.product", destroy_product};
-
-int to_product(PyObject *handle, void *result) {
-    return unwrap(handle, &product_kind, result);
-}
-
 /* From the fields of a rafter._matrix.Matrix, whose arrays agree in their sizes and types. */
 static bool fill_matrix(PyObject *fields, rafter_device *device, product *made) {
     rafter_matrix *matrix = &made->matrix;
@@ -73,11 +59,15 @@ static PyObject *describe_product(PyObject *module, PyObject *arguments) {
     product *made = calloc(1, sizeof *made);
     if (!made)
         return PyErr_NoMemory();
+    made->problem.operation = &spmv_operation;
     made->options = options;
-    if (fill_matrix(fields, device, made))
-        return make_handle(&product_kind, made);
-    destroy_product(made);
-    return NULL;
+    if (!fill_matrix(fields, device, made)) {
+        problem_kind.destroy(made);
+        return NULL;
+    }
+    made->problem.alignment =
+        options.vectors > 1 ? VECTOR_ALIGNMENT : made->values.array.item_bytes;
+    return make_handle(&problem_kind, made);
 }
 
 static PyObject *copy_of(rafter_array loaded, int64_t count, size_t item_bytes) {

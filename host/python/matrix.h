@@ -3,6 +3,7 @@
 #define RF_PYTHON_MATRIX_H
 
 #include "host/python/array.h"
+#include "host/python/problem.h"
 
 /* An array that the library reads where it lies. It starts zeroed. */
 typedef struct lent_array {
@@ -17,14 +18,12 @@ bool lend_array(PyObject *object, rafter_device *device, lent_array *lent, rafte
 void end_loan(lent_array *lent);
 
 typedef struct product {
+    problem problem;
     rafter_matrix matrix;
     rafter_spmv_options options;
     lent_array rows, columns, values;
 } product;
 
-extern const handle_kind product_kind;
-
-/* For "O&". */
-int to_product(PyObject *handle, void *result);
+extern const operation spmv_operation;
 
 #endif

@@ -137,13 +137,13 @@ static PyMethodDef functions[] = {{"open_device", open_device, METH_VARARGS, NUL
 PyMODINIT_FUNC PyInit__native(void) { /* NOLINT(bugprone-reserved-identifier): Python's name */
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "rafter._native", .m_size = -1,
                                      .m_methods = functions};
+    PyMethodDef *const tables[] = {detector_functions, kernel_functions, matrix_functions,
+                                   plan_functions,     spmv_functions,   tuner_functions};
     PyObject *module = PyModule_Create(&definition);
-    if (module && (PyModule_AddFunctions(module, detector_functions) ||
-                   PyModule_AddFunctions(module, kernel_functions) ||
-                   PyModule_AddFunctions(module, matrix_functions) ||
-                   PyModule_AddFunctions(module, spmv_functions) ||
-                   PyModule_AddFunctions(module, tuner_functions) ||
-                   PyModule_AddStringConstant(module, "version", rafter_version())))
+    for (size_t i = 0; module && i < RF_COUNT(tables); i++)
+        if (PyModule_AddFunctions(module, tables[i]))
+            Py_CLEAR(module);
+    if (module && PyModule_AddStringConstant(module, "version", rafter_version()))
         Py_CLEAR(module);
     return module;
 }

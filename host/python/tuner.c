@@ -1,7 +1,7 @@
 /* Tuning and explaining. The results are the command's JSON. */
 #include "base/file.h"
 #include "host/python/detector.h"
-#include "host/python/matrix.h"
+#include "host/python/problem.h"
 #include "host/report/chart.h"
 
 /* For this module's own copy of base/, which has a message of its own. */
@@ -76,14 +76,14 @@ static bool open_sample(PyObject *tuple, sample *opened) {
 /* One of these three. */
 typedef struct subject {
     const rafter_kernel *kernel;
-    const product *product;
+    const problem *problem;
     sample sample;
 } subject;
 
 static bool open_subject(PyObject *object, subject *opened) {
     *opened = (subject){0};
-    if (PyCapsule_IsValid(object, product_kind.name))
-        return to_product(object, &opened->product);
+    if (PyCapsule_IsValid(object, problem_kind.name))
+        return to_problem(object, &opened->problem);
     return PyTuple_Check(object) ? open_sample(object, &opened->sample)
                                  : to_kernel(object, &opened->kernel);
 }
@@ -101,9 +101,8 @@ static void note_first_cause(const rafter_trial *trial, void *causes) {
 static rafter_status search(rafter_device *device, const subject *of,
                             const rafter_tune_options *options, rafter_tune_report *report) {
     const sample *s = &of->sample;
-    if (of->product)
-        return rafter_spmv_tune(device, &of->product->matrix, &of->product->options, options,
-                                report);
+    if (of->problem)
+        return of->problem->operation->tune(device, of->problem, options, report);
     return of->kernel ? rafter_kernel_tune(device, of->kernel, options, report)
                       : rafter_detector_tune(device, s->cascade, s->images, s->count, &s->options,
                                              options, report);
@@ -142,18 +141,18 @@ static rafter_status check_picture(const char *path, const rafter_kernel *kernel
     return path ? rf_check_output(path) : RAFTER_OK;
 }
 
-/* Only a sparse product has more to say than `why->run`. */
 static rafter_status study(rafter_device *device, const subject *of,
-                           const rafter_plan_options *options, rafter_spmv_explanation *why) {
-    if (of->product) {
-        rafter_spmv_options chosen = of->product->options;
-        chosen.configuration = options->configuration;
-        return rafter_spmv_explain(device, &of->product->matrix, &chosen, why);
-    }
+                           const rafter_plan_options *options, rafter_explanation *run,
+                           json_t **all) {
+    if (of->problem)
+        return of->problem->operation->explain(device, of->problem, options->configuration, run,
+                                               all);
     const sample *s = &of->sample;
-    return of->kernel ? rafter_kernel_explain(device, of->kernel, options, &why->run)
+    RF_TRY(of->kernel ? rafter_kernel_explain(device, of->kernel, options, run)
                       : rafter_detector_explain(device, s->cascade, s->images, s->count,
-                                                &s->options, options, &why->run);
+                                                &s->options, options, run));
+    *all = explanation_as_json(rafter_device_describe(device), run);
+    return RAFTER_OK;
 }
 
 static PyObject *explain(PyObject *module, PyObject *arguments) {
@@ -166,17 +165,17 @@ static PyObject *explain(PyObject *module, PyObject *arguments) {
         return NULL;
     const rafter_device_info *info = rafter_device_describe(device);
     subject explained;
-    rafter_spmv_explanation why;
-    const bool is_done =
-        open_subject(object, &explained) && base_succeeded(check_picture(svg, explained.kernel)) &&
-        WITHOUT_GIL(study(device, &explained, &options, &why)) &&
-        base_succeeded(save_roofline(svg, info->name, &why.run.roofline, &why.run));
+    rafter_explanation run;
+    json_t *result = NULL;
+    const bool is_done = open_subject(object, &explained) &&
+                         base_succeeded(check_picture(svg, explained.kernel)) &&
+                         WITHOUT_GIL(study(device, &explained, &options, &run, &result)) &&
+                         base_succeeded(save_roofline(svg, info->name, &run.roofline, &run));
     close_sample(&explained.sample);
-    if (!is_done)
-        return NULL;
-    json_t *result = explained.product ? spmv_explanation_as_json(info, &why)
-                                       : explanation_as_json(info, &why.run);
-    return finish(result, device, explained.kernel, why.run.choice.configuration);
+    if (is_done)
+        return finish(result, device, explained.kernel, run.choice.configuration);
+    json_decref(result);
+    return NULL;
 }
 
 static PyObject *explain_device(PyObject *module, PyObject *arguments) {

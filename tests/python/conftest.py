@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from rafter import devices
+from rafter import _native, devices
 
 
 @pytest.fixture(autouse=True)
@@ -50,6 +50,20 @@ def torch(_cuda):
 @pytest.fixture
 def cupy(_cuda):
     return pytest.importorskip("cupy")
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def torch_on(request):
+    if request.param == "cuda":
+        return request.getfixturevalue("torch"), "cuda"
+    return pytest.importorskip("torch"), "cpu"
+
+
+@pytest.fixture
+def plans_made(monkeypatch):
+    made, plan = [], _native.make_plan
+    monkeypatch.setattr(_native, "make_plan", lambda *given: made.append(1) or plan(*given))
+    return made
 
 
 @pytest.fixture(params=["numpy", "other", "torch on the host", "torch", "cupy"])

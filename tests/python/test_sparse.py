@@ -21,7 +21,7 @@ from scipy import sparse
 from scipy.sparse import linalg
 
 import rafter
-from rafter import _native, _products
+from rafter import _products
 
 pytestmark = pytest.mark.filterwarnings("ignore:Sparse .* (beta state|implicitly disabled)")
 
@@ -82,20 +82,6 @@ DENSE, X, Y = untidy().toarray(), numbers(COLUMNS, seed=3), numbers(ROWS, seed=4
 @pytest.fixture(scope="module")
 def matrix():
     return rafter.SparseMatrix(untidy("csr"))
-
-
-@pytest.fixture(params=["cpu", "cuda"])
-def torch_on(request):
-    if request.param == "cuda":
-        return request.getfixturevalue("torch"), "cuda"
-    return pytest.importorskip("torch"), "cpu"
-
-
-@pytest.fixture
-def plans_made(monkeypatch):
-    made, plan = [], _native.plan_spmv
-    monkeypatch.setattr(_native, "plan_spmv", lambda *given: made.append(1) or plan(*given))
-    return made
 
 
 # Matrices

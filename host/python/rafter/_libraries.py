@@ -13,6 +13,11 @@ from ._errors import ArrayError
 PER_THREAD_STREAM = 2  # CUDA's one number for a different stream in each thread
 
 
+def type_text(array: Any) -> str:
+    """Its dtype as NumPy prints it, with any foreign byte order."""
+    return str(array.dtype).removeprefix("torch.")
+
+
 class Library(ABC):
     """Work on a GPU goes on the library's present stream. Types have NumPy's names."""
 
@@ -103,7 +108,7 @@ class _PyTorch(Library):
         return getattr(self.module, name)
 
     def type_name(self, array: Any) -> str:
-        return str(array.dtype).removeprefix("torch.")
+        return type_text(array)
 
     def place(self, array: Any) -> int:
         if array.is_cuda:
