@@ -47,6 +47,6 @@ endforeach()
 if(CMAKE_C_FLAGS MATCHES "sanitize=address")
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
     OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set_property(TEST test_classifier test_kernel test_sparse APPEND PROPERTY ENVIRONMENT
+  set_property(TEST test_classifier test_conv test_kernel test_sparse APPEND PROPERTY ENVIRONMENT
     "LD_PRELOAD=${asan} libstdc++.so.6" ${asan_options}:detect_leaks=0)
 endif()

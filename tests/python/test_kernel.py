@@ -226,3 +226,5 @@ def test_the_manuals_examples_work(face, capsys):
         exec(block, names)
     assert re.match(r"(\d+ ){3}\d+\n\S+ algorithm=.*\n-DGROUP=", capsys.readouterr().out)
     np.testing.assert_array_equal(names["y"], 1.5 * names["x"])
+    assert (names["features"].shape, names["mixed"].shape) == ((2, 4, 9, 11), (2, 5, 9, 11))
+    np.testing.assert_array_equal(names["sharp"], names["same"])

@@ -1,7 +1,7 @@
 """What differs between array libraries. None of them is imported here but NumPy."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from operator import methodcaller
 from typing import Any, NamedTuple
 
@@ -64,6 +64,15 @@ class _Exporters(dict[type, object]):
 
 
 EXPORTERS = _Exporters()
+
+
+def name_of_type(dtype: Any, allowed: Collection[str]) -> str:
+    """Of a dtype of PyTorch's, or whatever NumPy takes for one."""
+    is_torchs = is_of(type(dtype), "torch", "dtype")
+    name = str(dtype).removeprefix("torch.") if is_torchs else np.dtype(dtype).name
+    if name not in allowed:
+        raise ArrayError(f"dtype must be {' or '.join(allowed)}, not {name}")
+    return name
 
 
 def like(model: Any, values: NDArray[Any]) -> Any:

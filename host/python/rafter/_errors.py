@@ -31,3 +31,10 @@ class OutOfMemoryError(Error, MemoryError):
 
 class DeviceError(Error, RuntimeError):
     """No device matches, a kernel does not build or verify, or the driver failed."""
+
+
+def check_choice(value: object, name: str, choices: tuple[object, ...]) -> int:
+    """Gives its index."""
+    if value not in choices:
+        raise ArgumentError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return choices.index(value)

@@ -2,6 +2,8 @@
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,13 @@ import numpy as np
 from ._arrays import is_of
 from ._devices import ON_HOST
 from ._errors import ArrayError
+from ._forms import Form, Order, dense_strides
 
+ALIGNMENT = 16  # C's RAFTER_CONV_ALIGNMENT
 PER_THREAD_STREAM = 2  # CUDA's one number for a different stream in each thread
+_TYPE_NAMES = "float32", "float64", "int32", "int64", "uint8"
+
+Maker = Callable[[], Any]
 
 
 def type_text(array: Any) -> str:
@@ -25,7 +32,7 @@ class Library(ABC):
 
     def __init__(self, module: Any) -> None:
         self.module = module
-        self.types = {name: self._type(name) for name in ("float32", "float64", "int32", "int64")}
+        self.types = {name: self._type(name) for name in _TYPE_NAMES}
 
     def _type(self, name: str) -> object:
         return np.dtype(name)
@@ -44,6 +51,28 @@ class Library(ABC):
     @abstractmethod
     def make_result(self, operand: Any, shape: tuple[int, ...]) -> Any:
         """As a copy of the operand would be, but for its shape and content."""
+
+    @abstractmethod
+    def maker(self, operand: Any, type_name: str, shape: tuple[int, ...], order: Order) -> Maker:
+        """Makes dense arrays in the operand's place, without keeping the operand."""
+
+    @abstractmethod
+    def signature(self, array: Any) -> Hashable:
+        """Quick to take, and equal only for arrays of one library and form."""
+
+    def form(self, array: Any) -> Form:
+        place = self.place(array)
+        item_bytes, strides = self._sizes_in_bytes(array)
+        is_aligned = place == ON_HOST or self._address(array) % ALIGNMENT == 0
+        return Form(
+            self.type_name(array), item_bytes, tuple(array.shape), strides, place, is_aligned
+        )
+
+    def _sizes_in_bytes(self, array: Any) -> tuple[int, tuple[int, ...]]:
+        return array.itemsize, array.strides
+
+    def _address(self, array: Any) -> int:
+        return int(array.data.ptr)
 
     def assign(self, target: Any, source: Any) -> None:
         target[...] = source
@@ -71,6 +100,15 @@ class _NumPy(Library):
     def make_result(self, operand: Any, shape: tuple[int, ...]) -> Any:
         return np.empty(shape, operand.dtype)
 
+    def maker(self, operand: Any, type_name: str, shape: tuple[int, ...], order: Order) -> Maker:
+        dtype = np.dtype(type_name)
+        return partial(
+            np.ndarray, shape, dtype, None, 0, dense_strides(shape, order, dtype.itemsize)
+        )
+
+    def signature(self, array: Any) -> Hashable:
+        return array.dtype, array.shape, array.strides
+
 
 class _CuPy(Library):
     name = "CuPy"
@@ -84,10 +122,32 @@ class _CuPy(Library):
             return array.astype(type_name, order="C")
 
     def make_result(self, operand: Any, shape: tuple[int, ...]) -> Any:
-        if operand.data.device_id == self.module.cuda.get_device_id():  # as a switch is slow
-            return self.module.ndarray(shape, operand.dtype)
-        with operand.device:
-            return self.module.ndarray(shape, operand.dtype)
+        return self._empty(operand.data.device_id, shape, operand.dtype)
+
+    def maker(self, operand: Any, type_name: str, shape: tuple[int, ...], order: Order) -> Maker:
+        stored = tuple(shape[axis] for axis in order)
+        make = partial(self._empty, self.place(operand), stored, np.dtype(type_name))
+        axes = tuple(map(order.index, range(len(order))))
+        if order == tuple(sorted(order)):
+            return make
+        return lambda: make().transpose(axes)
+
+    def signature(self, array: Any) -> Hashable:
+        memory = array.data
+        return (
+            self,
+            memory.device_id,
+            array.dtype,
+            array.shape,
+            array.strides,
+            memory.ptr % ALIGNMENT,
+        )
+
+    def _empty(self, place: int, shape: tuple[int, ...], dtype: object) -> Any:
+        if place == self.module.cuda.get_device_id():  # as a switch is slow
+            return self.module.ndarray(shape, dtype)
+        with self.module.cuda.Device(place):
+            return self.module.ndarray(shape, dtype)
 
     def assign(self, target: Any, source: Any) -> None:
         with target.device:
@@ -124,6 +184,20 @@ class _PyTorch(Library):
     def make_result(self, operand: Any, shape: tuple[int, ...]) -> Any:
         return operand.new_empty(*shape)  # quicker to parse than a tuple
 
+    def maker(self, operand: Any, type_name: str, shape: tuple[int, ...], order: Order) -> Maker:
+        model = self.module.empty(0, dtype=self.types[type_name], device=operand.device)
+        return partial(model.new_empty_strided, shape, dense_strides(shape, order, 1))
+
+    def signature(self, array: Any) -> Hashable:
+        return array.device, array.dtype, array.shape, array.stride(), array.data_ptr() % ALIGNMENT
+
+    def _sizes_in_bytes(self, array: Any) -> tuple[int, tuple[int, ...]]:
+        item = array.element_size()
+        return item, tuple(item * stride for stride in array.stride())
+
+    def _address(self, array: Any) -> int:
+        return int(array.data_ptr())
+
     def assign(self, target: Any, source: Any) -> None:
         with self.module.inference_mode():  # the one mode that may write to tensors of any other
             target.copy_(source)
@@ -131,7 +205,7 @@ class _PyTorch(Library):
     def refuse_gradient(self, array: Any) -> None:
         if array.requires_grad and self.module.is_grad_enabled():
             raise ArrayError(
-                "the product records no gradient: detach() the tensor, or use torch.no_grad()"
+                "Rafter records no gradient: detach() the tensor, or use torch.no_grad()"
             )
 
     def stream(self, place: int) -> Any:

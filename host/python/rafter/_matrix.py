@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _native
-from ._arrays import is_of
+from ._arrays import is_of, name_of_type
 from ._errors import ArrayError
 from ._libraries import LIBRARIES
 
@@ -27,7 +27,7 @@ class Matrix(NamedTuple):
 
 def copy_matrix(source: Any, dtype: DTypeLike) -> tuple[Matrix, bool]:
     """The copy lies where the source does. With True it is the transpose, as CSC is that of CSR."""
-    wanted = None if dtype is None else _name_of_real(dtype)
+    wanted = None if dtype is None else name_of_type(dtype, _LARGEST_EXACT_INTEGER)
     if isinstance(source, str | bytes | os.PathLike):
         return _read(os.fsencode(source), wanted or "float64"), False
     layout, *arrays = _parts_of(source)
@@ -42,14 +42,6 @@ def copy_matrix(source: Any, dtype: DTypeLike) -> tuple[Matrix, bool]:
         columns=library.copy(given.columns, index),
         values=library.copy(given.values, _choose_value_type(given.values, wanted)),
     ), layout == "csc"
-
-
-def _name_of_real(dtype: Any) -> str:
-    is_torchs = is_of(type(dtype), "torch", "dtype")
-    name = str(dtype).removeprefix("torch.") if is_torchs else np.dtype(dtype).name
-    if name not in _LARGEST_EXACT_INTEGER:
-        raise ArrayError(f"dtype must be float32 or float64, not {name}")
-    return name
 
 
 def _read(path: bytes, value_type: str) -> Matrix:

@@ -148,3 +148,22 @@ class SparseExplanation(Explanation):
     planning_seconds: float
     formats: list[SparseFormat]
     advice: str | None
+
+
+class ConvSummary(TypedDict):
+    """Of a layer's or a filter's plan. The figures are counted, not measured."""
+
+    configuration: str
+    origin: str
+    source: str
+    launches: int
+    held_bytes: int
+    multiplications: int
+    skipped_share: float
+    loaded_bytes: int
+    utilisation: float
+
+
+class ConvExplanation(Explanation):
+    summary: ConvSummary
+    free_skip_seconds: float | None
