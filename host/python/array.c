@@ -233,3 +233,16 @@ bool array_wrap(const array *opened, void *stream, stream_handle *last, rafter_b
     const size_t bytes = array_span(opened, before);
     return succeeded(rafter_buffer_from_cuda(last->device, opened->data - *before, bytes, buffer));
 }
+
+/* Of an array's library, on that GPU. */
+static PyObject *current_stream(PyObject *module, PyObject *arguments) {
+    PyObject *object;
+    int place;
+    void *stream;
+    return PyArg_ParseTuple(arguments, "Oi", &object, &place) &&
+                   library_stream(object, place, &stream)
+               ? PyLong_FromVoidPtr(stream)
+               : NULL;
+}
+
+PyMethodDef array_functions[] = {{"current_stream", current_stream, METH_VARARGS, NULL}, {0}};

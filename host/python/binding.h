@@ -54,7 +54,7 @@ static inline void *take_spare(spares *pool) {
 }
 
 /* Each file's functions. */
-extern PyMethodDef conv_functions[], detector_functions[], filter_functions[], kernel_functions[],
-    matrix_functions[], plan_functions[], spmv_functions[], tuner_functions[];
+extern PyMethodDef array_functions[], conv_functions[], detector_functions[], filter_functions[],
+    kernel_functions[], matrix_functions[], plan_functions[], spmv_functions[], tuner_functions[];
 
 #endif

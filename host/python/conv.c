@@ -35,25 +35,23 @@ typedef struct conv_problem {
 } conv_problem;
 
 static rafter_status plan_conv(rafter_device *device, const problem *of, const char *configuration,
-                               void **plan) {
+                               library_plan *plan) {
     const conv_problem *conv = (const conv_problem *)of;
     const rafter_conv_options options = {configuration, conv->allows_tf32};
-    rafter_conv *made;
-    RF_TRY(rafter_conv_plan(device, &conv->convolution, &options, &made));
-    *plan = made;
-    return RAFTER_OK;
+    return rafter_conv_plan(device, &conv->convolution, &options, &plan->conv);
 }
 
-static void destroy_conv(void *plan) {
-    rafter_conv_destroy(plan);
+static void destroy_conv(library_plan plan) {
+    rafter_conv_destroy(plan.conv);
 }
 
-static rafter_status run_conv(void *plan, const rafter_buffer *x, rafter_buffer *y, scaling by) {
-    return rafter_conv_run(plan, x, y);
+static rafter_status run_conv(library_plan plan, const rafter_buffer *x, rafter_buffer *y,
+                              scaling by) {
+    return rafter_conv_run(plan.conv, x, y);
 }
 
-static json_t *summarise_conv(const void *plan) {
-    return conv_summary_as_json(rafter_conv_describe(plan));
+static json_t *summarise_conv(library_plan plan) {
+    return conv_summary_as_json(rafter_conv_describe(plan.conv));
 }
 
 static rafter_status tune_conv(rafter_device *device, const problem *of,

@@ -12,24 +12,22 @@ static const rafter_filtering *filtering_of(const problem *of) {
 }
 
 static rafter_status plan_filter(rafter_device *device, const problem *of,
-                                 const char *configuration, void **plan) {
-    rafter_filter *made;
-    RF_TRY(
-        rafter_filter_plan(device, filtering_of(of), &(rafter_plan_options){configuration}, &made));
-    *plan = made;
-    return RAFTER_OK;
+                                 const char *configuration, library_plan *plan) {
+    return rafter_filter_plan(device, filtering_of(of), &(rafter_plan_options){configuration},
+                              &plan->filter);
 }
 
-static void destroy_filter(void *plan) {
-    rafter_filter_destroy(plan);
+static void destroy_filter(library_plan plan) {
+    rafter_filter_destroy(plan.filter);
 }
 
-static rafter_status run_filter(void *plan, const rafter_buffer *x, rafter_buffer *y, scaling by) {
-    return rafter_filter_run(plan, x, y);
+static rafter_status run_filter(library_plan plan, const rafter_buffer *x, rafter_buffer *y,
+                                scaling by) {
+    return rafter_filter_run(plan.filter, x, y);
 }
 
-static json_t *summarise_filter(const void *plan) {
-    return conv_summary_as_json(rafter_filter_describe(plan));
+static json_t *summarise_filter(library_plan plan) {
+    return conv_summary_as_json(rafter_filter_describe(plan.filter));
 }
 
 static rafter_status tune_filter(rafter_device *device, const problem *of,

@@ -137,9 +137,9 @@ static PyMethodDef functions[] = {{"open_device", open_device, METH_VARARGS, NUL
 PyMODINIT_FUNC PyInit__native(void) { /* NOLINT(bugprone-reserved-identifier): Python's name */
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "rafter._native", .m_size = -1,
                                      .m_methods = functions};
-    PyMethodDef *const tables[] = {conv_functions,   detector_functions, filter_functions,
-                                   kernel_functions, matrix_functions,   plan_functions,
-                                   spmv_functions,   tuner_functions};
+    PyMethodDef *const tables[] = {array_functions,  conv_functions,   detector_functions,
+                                   filter_functions, kernel_functions, matrix_functions,
+                                   plan_functions,   spmv_functions,   tuner_functions};
     PyObject *module = PyModule_Create(&definition);
     for (size_t i = 0; module && i < RF_COUNT(tables); i++)
         if (PyModule_AddFunctions(module, tables[i]))

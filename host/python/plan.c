@@ -149,20 +149,9 @@ static PyObject *check_output(PyObject *module, PyObject *object) {
     return Py_NewRef(Py_None);
 }
 
-/* Of an array's library, on that GPU. */
-static PyObject *current_stream(PyObject *module, PyObject *arguments) {
-    PyObject *object;
-    int place;
-    void *stream;
-    return PyArg_ParseTuple(arguments, "Oi", &object, &place) &&
-                   library_stream(object, place, &stream)
-               ? PyLong_FromVoidPtr(stream)
-               : NULL;
-}
-
 PyMethodDef plan_functions[] = {{"make_plan", make_plan, METH_VARARGS, NULL},
                                 {"describe_plan", describe_plan, METH_O, NULL},
                                 {"run_plan", run_plan, METH_VARARGS, NULL},
                                 {"check_output", check_output, METH_O, NULL},
-                                {"current_stream", current_stream, METH_VARARGS, NULL},
+
                                 {0}};

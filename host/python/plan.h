@@ -7,7 +7,7 @@
 
 typedef struct held_plan {
     problem traits; /* a copy, as the plan outlives its problem */
-    void *plan;
+    library_plan plan;
     rafter_device *device;
     PyObject *owner;      /* of the device */
     rafter_buffer *x, *y; /* where arrays from the host are copied to */

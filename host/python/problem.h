@@ -12,14 +12,20 @@ typedef struct scaling {
     double alpha, beta;
 } scaling;
 
-/* The public API's functions for one operation. Only `release` is called with the GIL for sure. */
+typedef union library_plan {
+    rafter_spmv *spmv;
+    rafter_conv *conv;
+    rafter_filter *filter;
+} library_plan;
+
+/* The public API's functions for one operation. Those that give a status run without the GIL. */
 typedef struct operation {
     void (*release)(problem *of); /* what it holds, but not itself */
     rafter_status (*plan)(rafter_device *device, const problem *of, const char *configuration,
-                          void **plan);
-    void (*destroy_plan)(void *plan);
-    rafter_status (*run)(void *plan, const rafter_buffer *x, rafter_buffer *y, scaling by);
-    json_t *(*describe_plan)(const void *plan);
+                          library_plan *plan);
+    void (*destroy_plan)(library_plan plan);
+    rafter_status (*run)(library_plan plan, const rafter_buffer *x, rafter_buffer *y, scaling by);
+    json_t *(*describe_plan)(library_plan plan);
     rafter_status (*tune)(rafter_device *device, const problem *of,
                           const rafter_tune_options *options, rafter_tune_report *report);
     /* `*all` is the whole explanation, of which `run` is the part that every operation has. */

@@ -20,24 +20,22 @@ static rafter_spmv_options options_of(const problem *of, const char *configurati
 }
 
 static rafter_status plan_spmv(rafter_device *device, const problem *of, const char *configuration,
-                               void **plan) {
+                               library_plan *plan) {
     const rafter_spmv_options options = options_of(of, configuration);
-    rafter_spmv *made;
-    RF_TRY(rafter_spmv_plan(device, matrix_of(of), &options, &made));
-    *plan = made;
-    return RAFTER_OK;
+    return rafter_spmv_plan(device, matrix_of(of), &options, &plan->spmv);
 }
 
-static void destroy_spmv(void *plan) {
-    rafter_spmv_destroy(plan);
+static void destroy_spmv(library_plan plan) {
+    rafter_spmv_destroy(plan.spmv);
 }
 
-static rafter_status run_spmv(void *plan, const rafter_buffer *x, rafter_buffer *y, scaling by) {
-    return rafter_spmv_run(plan, by.alpha, x, by.beta, y);
+static rafter_status run_spmv(library_plan plan, const rafter_buffer *x, rafter_buffer *y,
+                              scaling by) {
+    return rafter_spmv_run(plan.spmv, by.alpha, x, by.beta, y);
 }
 
-static json_t *describe_spmv(const void *plan) {
-    return spmv_layout_as_json(rafter_spmv_describe(plan));
+static json_t *describe_spmv(library_plan plan) {
+    return spmv_layout_as_json(rafter_spmv_describe(plan.spmv));
 }
 
 static rafter_status tune_spmv(rafter_device *device, const problem *of,
@@ -72,7 +70,7 @@ static PyObject *set_spmv_values(PyObject *module, PyObject *arguments) {
     rafter_array values;
     const bool is_set = (place == ON_HOST || follow_stream(&plan->last, place, stream)) &&
                         lend_array(object, plan->last.device, &lent, &values) &&
-                        WITHOUT_GIL(rafter_spmv_set_values(plan->plan, values));
+                        WITHOUT_GIL(rafter_spmv_set_values(plan->plan.spmv, values));
     end_loan(&lent);
     return is_set ? Py_NewRef(Py_None) : NULL;
 }
