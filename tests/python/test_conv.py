@@ -62,8 +62,8 @@ BY_ONE = (1, 1), (1, 1)
 Y = reference(X, W, BIAS, padding=BY_ONE).clip(0)
 
 
-def make_layer(there=np.array, **options):
-    return rafter.Conv2d(there(W), there(BIAS), padding=1, activation="relu", **options)
+def make_layer(there=np.array):
+    return rafter.Conv2d(there(W), there(BIAS), padding=1, activation="relu")
 
 
 @pytest.fixture(scope="module")
@@ -210,7 +210,7 @@ def test_bad_layers(options, words):
         ([X.astype(">f4")], "not >f4"),
         ([X.tolist()], "expected a dense array"),
         ([X[0, 0]], r"\(C, H, W\), not \(9, 11\)"),
-        ([X[:, :3]], r"(?=.*2\D+3\D+9\D+11).*4\D+4\D+3\D+3"),
+        ([X[:, :3]], r"2\D+3\D+9\D+11 and .*4\D+4\D+3\D+3"),
         ([X, X[:1]], r"out must have the shape \(2, 4, 9, 11\), not \(1, 4, 9, 11\)"),
         ([X, X.astype(float)], "out must be of float32"),
         ([X, np.broadcast_to(X, X.shape)], "out must be writable"),
@@ -256,7 +256,7 @@ def test_filters_answer_in_kind(library):
 
 @pytest.mark.parametrize(
     "crop",
-    [np.s_[2:, 4:28], np.s_[1:, 1:], np.s_[:, :8], np.s_[::2], np.s_[:, ::2]],
+    [np.s_[2:, 4:28], np.s_[1:, 1:], np.s_[:, :15], np.s_[::2], np.s_[:, ::2]],
     ids=["aligned", "misaligned", "narrow", "every other row", "every other column"],
 )
 @known_libraries
@@ -277,7 +277,7 @@ def test_a_crop_is_not_copied(blur):
 
 @pytest.mark.parametrize(
     "border",
-    [cv2.BORDER_CONSTANT, cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT | cv2.BORDER_ISOLATED],
+    [cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT | cv2.BORDER_ISOLATED],
 )
 def test_filter2d_with_every_argument(border):
     options = {"anchor": (4, -1), "delta": 0.5, "borderType": border}
@@ -288,9 +288,10 @@ def test_filter2d_with_every_argument(border):
 
 def test_filter2d_takes_what_cv2_does():
     grey, column = PHOTO[..., :1].copy(), np.array([1, -2, 3], np.int8)
-    expected = cv2.filter2D(grey[..., 0], cv2.CV_32F, np.float32(column[:, None]))
+    zero = {"borderType": cv2.BORDER_CONSTANT}
+    expected = cv2.filter2D(grey[..., 0], cv2.CV_32F, np.float32(column[:, None]), **zero)
     for kernel in (column, (1, -2, 3), column[:, None, None]):
-        assert_close(rafter.filter2D(grey, cv2.CV_32F, kernel), expected)
+        assert_close(rafter.filter2D(grey, cv2.CV_32F, kernel, **zero), expected)
 
 
 @known_libraries
@@ -324,7 +325,7 @@ def test_filter2d_keeps_its_plans_and_sees_new_weights(plans_made):
         (lambda: rafter.Filter(KERNEL, dtype=float), "uint8 or float32, not float64"),
         (lambda: rafter.Filter(np.ones((32, 1)))(GREY), "31"),
         (lambda: rafter.Filter(KERNEL)(X), r"\(H, W, C\), not \(2, 4, 9, 11\)"),
-        (lambda: rafter.Filter(KERNEL)(X[0]), "channels"),
+        (lambda: rafter.Filter(KERNEL)(X[0]), "channels, not 11"),
         (lambda: rafter.Filter(KERNEL)(PHOTO[..., :0]), r"not \(20, 32, 0\)"),
         (lambda: rafter.Filter(KERNEL, dtype="f4")(PHOTO, PHOTO), "out must be of float32"),
         (lambda: rafter.filter2D(np.int16(PHOTO), -1, KERNEL), "uint8 or float32, not int16"),
@@ -380,7 +381,7 @@ def test_use_after_fork_raises(layer):
 @pytest.mark.usefixtures("tuner")
 @pytest.mark.parametrize(
     ("make", "x"),
-    [(make_layer, X), (lambda **options: rafter.Filter(KERNEL, **options), GREY)],
+    [(make_layer, X), (lambda: rafter.Filter(KERNEL), GREY)],
     ids=["layer", "filter"],
 )
 def test_tuning_is_taken_on_and_explained(make, x):
@@ -395,7 +396,6 @@ def test_tuning_is_taken_on_and_explained(make, x):
     assert why.keys() == rafter.ConvExplanation.__required_keys__
     assert why["summary"]["configuration"] == chosen
     assert "% of the roof" in Path("a.svg").read_text()
-    assert make(config=chosen).summary(x)["origin"] != "database"
 
 
 # CUDA
