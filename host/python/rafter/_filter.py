@@ -37,7 +37,7 @@ class Settings(NamedTuple):
 
 
 def weights_of(kernel: Any) -> NDArray[np.float32]:
-    """As in cv2, a vector is a column, and a last axis may hold one channel."""
+    """As in OpenCV 4, a vector is a column, and a last axis may hold one channel."""
     given = on_host(kernel)
     if given.dtype.kind not in "buif":
         raise ArrayError(f"kernel must be of real numbers, not {given.dtype}")

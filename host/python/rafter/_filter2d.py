@@ -88,7 +88,7 @@ def filter2D(
 
 
 def _without_lone_channel(image: Any) -> Any:
-    """As cv2 sees it, where a vector is a column."""
+    """As OpenCV 4 sees it, where a vector is a column."""
     if image.ndim == 1:
         return image[:, None]
     return image[..., 0] if image.shape[2:] == (1,) else image
