@@ -1,0 +1,1 @@
+"""The GPU benchmark of convolutions and filters, which on_gpu.py runs."""
