@@ -27,7 +27,21 @@ pkg_check_modules(CLBlast REQUIRED IMPORTED_TARGET clblast)
 add_executable(clblast_peer clblast_peer.c)
 target_link_libraries(clblast_peer PRIVATE bench_pictures bench_check rafter_base rafter_internals PkgConfig::CLBlast)
 
+add_library(bench_testbed STATIC table.c testbed.c)
+target_link_libraries(bench_testbed PUBLIC bench_check m)
+
 # The sparse products' peers on NVIDIA's GPUs are built where the toolkit is found.
+# cusparseSpMV_preprocess came with CUDA 12.4.
 find_package(CUDAToolkit)
+if(TARGET CUDA::cusparse AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
+  set(bench_has_cuda 1)
+  target_sources(bench_testbed PRIVATE cuda_stream.c)
+  target_link_libraries(bench_testbed PRIVATE CUDA::cudart_static)
+else()
+  set(bench_has_cuda 0)
+endif()
+target_compile_definitions(bench_testbed PUBLIC BENCH_CUDA=${bench_has_cuda})
+
+find_package(OpenMP)
 add_subdirectory(sparse)
 include(solver.cmake OPTIONAL)

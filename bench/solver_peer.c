@@ -2,7 +2,7 @@
 
 #include "base/array.h"
 #include "bench/check.h"
-#include "bench/sparse/cuda_stream.h"
+#include "bench/cuda_stream.h"
 #include "examples/reals.h"
 
 #include <cuda_runtime_api.h>

@@ -3,7 +3,7 @@
 #ifndef BENCH_SOLVER_PEER_H
 #define BENCH_SOLVER_PEER_H
 
-#include "bench/sparse/testbed.h"
+#include "bench/testbed.h"
 #include "examples/cg.h"
 
 #include <cublas_v2.h>

@@ -3,26 +3,19 @@ add_library(bench_matrices STATIC assemble.c layouts.c matrices.c mesh.c pattern
   threads.c)
 target_link_libraries(bench_matrices PUBLIC bench_check Threads::Threads m)
 
-add_library(bench_products STATIC product.c request.c suites.c table.c testbed.c)
-target_link_libraries(bench_products PUBLIC bench_matrices)
+add_library(bench_products STATIC product.c request.c suites.c)
+target_link_libraries(bench_products PUBLIC bench_matrices bench_testbed)
 
 add_executable(bench_sparse bench_sparse.c)
 target_link_libraries(bench_sparse PRIVATE bench_products rafter_static rafter_base)
 set_target_properties(bench_sparse PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 
-# cusparseSpMV_preprocess came with CUDA 12.4.
-if(TARGET CUDA::cusparse AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.4)
-  target_sources(bench_products PRIVATE cuda_stream.c)
-  target_compile_definitions(bench_products PUBLIC BENCH_CUDA=1)
-  target_link_libraries(bench_products PRIVATE CUDA::cudart_static)
+if(bench_has_cuda)
   add_library(bench_cusparse STATIC cusparse_peer.c)
   target_link_libraries(bench_cusparse PUBLIC bench_products CUDA::cusparse)
   target_link_libraries(bench_sparse PRIVATE bench_cusparse)
-else()
-  target_compile_definitions(bench_products PUBLIC BENCH_CUDA=0)
 endif()
 
-find_package(OpenMP)
 pkg_check_modules(Librsb IMPORTED_TARGET librsb)
 find_library(GRAPHBLAS_LIBRARY graphblas)
 find_path(GRAPHBLAS_INCLUDE GraphBLAS.h PATH_SUFFIXES suitesparse)

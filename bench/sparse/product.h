@@ -3,7 +3,7 @@
 #define BENCH_SPARSE_PRODUCT_H
 
 #include "bench/sparse/reference.h"
-#include "bench/sparse/testbed.h"
+#include "bench/testbed.h"
 
 #include <rafter/spmv.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "bench/check.h"
-#include "bench/sparse/table.h"
+#include "bench/table.h"
 
 #include <math.h>
 
@@ -144,7 +144,7 @@ static void add_row(suite *s, product *p) {
     char text[RAFTER_CONFIGURATION_SIZE];
     snprintf(text, sizeof text, asked->layers ? "f%zu × %zu" : "f%zu", 8 * value_bytes(r->type),
              r->vectors);
-    begin_row(t, r->matrix->name, asked->layers ? "Columns" : "Type", text);
+    begin_row(t, "Matrix", r->matrix->name, asked->layers ? "Columns" : "Type", text);
     snprintf(text, sizeof text, "%d", r->matrix->entries);
     add_text(t, "Entries", text);
 

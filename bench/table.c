@@ -1,4 +1,4 @@
-#include "bench/sparse/table.h"
+#include "bench/table.h"
 
 #include "bench/check.h"
 
@@ -13,12 +13,13 @@
 
 typedef enum summary { GEOMETRIC_MEAN, LEAST, MOST, SUMMARY_COUNT } summary;
 
-void begin_row(table *t, const char *name, const char *group_heading, const char *group) {
+void begin_row(table *t, const char *name_heading, const char *name, const char *group_heading,
+               const char *group) {
     table_row row = {0};
     snprintf(row.group, sizeof row.group, "%s", group);
     check(RF_APPEND(t->rows, row));
     t->cells = t->line.count = 0;
-    add_text(t, "Matrix", name);
+    add_text(t, name_heading, name);
     add_text(t, group_heading, group);
 }
 

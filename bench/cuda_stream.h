@@ -1,8 +1,8 @@
 /* The testbed's calls to the CUDA runtime, which exist only where BENCH_CUDA is 1. */
-#ifndef BENCH_SPARSE_CUDA_STREAM_H
-#define BENCH_SPARSE_CUDA_STREAM_H
+#ifndef BENCH_CUDA_STREAM_H
+#define BENCH_CUDA_STREAM_H
 
-#include "bench/sparse/testbed.h"
+#include "bench/testbed.h"
 
 enum { MOST_REPLAYS = 9 };
 

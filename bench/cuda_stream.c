@@ -1,4 +1,4 @@
-#include "bench/sparse/cuda_stream.h"
+#include "bench/cuda_stream.h"
 
 #include "base/clock.h"
 #include "bench/check.h"

@@ -1,9 +1,9 @@
-#include "bench/sparse/testbed.h"
+#include "bench/testbed.h"
 
 #include "base/array.h"
 #include "base/clock.h"
 #include "bench/check.h"
-#include "bench/sparse/cuda_stream.h"
+#include "bench/cuda_stream.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Markdown tables that are printed row by row, and end with summaries of their ratios. */
-#ifndef BENCH_SPARSE_TABLE_H
-#define BENCH_SPARSE_TABLE_H
+#ifndef BENCH_TABLE_H
+#define BENCH_TABLE_H
 
 #include "base/array.h"
 
@@ -21,7 +21,8 @@ typedef struct table {
 } table;
 
 /* The first two cells. Rows of one group, such as "f32", are summed up together. */
-void begin_row(table *t, const char *name, const char *group_heading, const char *group);
+void begin_row(table *t, const char *name_heading, const char *name, const char *group_heading,
+               const char *group);
 
 void add_text(table *t, const char *heading, const char *text);
 

@@ -1,7 +1,7 @@
 /* A device, its memory and a stopwatch, which Rafter and its peers share. Any failure ends the
  * program. */
-#ifndef BENCH_SPARSE_TESTBED_H
-#define BENCH_SPARSE_TESTBED_H
+#ifndef BENCH_TESTBED_H
+#define BENCH_TESTBED_H
 
 #include <rafter/interop.h>
 
