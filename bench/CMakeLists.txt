@@ -43,5 +43,6 @@ endif()
 target_compile_definitions(bench_testbed PUBLIC BENCH_CUDA=${bench_has_cuda})
 
 find_package(OpenMP)
+add_subdirectory(conv)
 add_subdirectory(sparse)
 include(solver.cmake OPTIONAL)

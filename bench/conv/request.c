@@ -1,0 +1,94 @@
+#include "bench/conv/request.h"
+
+#include <argp.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEVICE = 256, BATCHES, ONLY, CONFIG, NO_PEERS, LAYERS };
+enum { LARGEST_BATCH = 256 };
+
+static const char *const all_suites[] = {"filters", "depthwise", "pairs", "pointwise",
+                                         "vgg",     "other",     "held",  NULL};
+
+static const struct argp_option options[] = {
+    {"device", DEVICE, "SPEC", 0, "As for the rafter command; it must be a CPU", 0},
+    {"batches", BATCHES, "N,...", 0, "Of the layers (1,8)", 0},
+    {"only", ONLY, "TEXT", 0, "The rows whose names contain this", 0},
+    {"config", CONFIG, "SETTINGS", 0, "Also time a plan with these settings; may be repeated", 0},
+    {"no-peers", NO_PEERS, 0, 0, "Time Rafter alone", 0},
+    {"layers", LAYERS, "FILE", 0, "In place of bench/conv/layers.txt", 0},
+    {0}};
+
+static const char help[] =
+    "Times Rafter's filters beside OpenCV's, and its layers beside CLBlast's and oneDNN's, on the "
+    "same cores, and checks every result.\v"
+    "The SUITEs are filters, depthwise, pairs, pointwise, vgg, other, and held, on which nothing "
+    "is tuned. Without any, all run.";
+
+static void parse_batches(request *r, char *text, const struct argp_state *state) {
+    r->batch_count = 0;
+    do {
+        const long batch = strtol(text, &text, 10);
+        if (batch < 1 || batch > LARGEST_BATCH || (*text && *text != ',') ||
+            r->batch_count == MOST_LISTED)
+            argp_error(state, "--batches takes up to %d numbers from 1 to %d", MOST_LISTED,
+                       LARGEST_BATCH);
+        else
+            r->batches[r->batch_count++] = (int)batch;
+    } while (*text++);
+}
+
+static bool is_suite(const char *name) {
+    for (const char *const *known = all_suites; *known; known++)
+        if (!strcmp(name, *known))
+            return true;
+    return false;
+}
+
+static error_t parse_option(int key, char *text, struct argp_state *state) {
+    request *r = state->input;
+    switch (key) {
+    case DEVICE:
+        r->device = text;
+        return 0;
+    case BATCHES:
+        parse_batches(r, text, state);
+        return 0;
+    case ONLY:
+        r->only = text;
+        return 0;
+    case CONFIG:
+        if (r->settings_count == MOST_LISTED)
+            argp_error(state, "--config may be given %d times", MOST_LISTED);
+        else
+            r->settings[r->settings_count++] = text;
+        return 0;
+    case NO_PEERS:
+        r->no_peers = true;
+        return 0;
+    case LAYERS:
+        r->layers_path = text;
+        return 0;
+    case ARGP_KEY_ARGS:
+        r->suites = (const char *const *)state->argv + state->next;
+        for (const char *const *name = r->suites; *name; name++)
+            if (!is_suite(*name))
+                argp_error(state, "there is no suite %s", *name);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+request parse_request(int argc, char **argv) {
+    static const struct argp parser = {options, parse_option, "[SUITE...]", .doc = help};
+    request r = {.device = "cpu",
+                 .layers_path = BENCH_LAYERS,
+                 .only = "",
+                 .batches = {1, 8},
+                 .batch_count = 2,
+                 .suites = all_suites};
+    argp_err_exit_status = 2;
+    argp_parse(&parser, argc, argv, 0, NULL, &r);
+    return r;
+}
