@@ -25,6 +25,8 @@ def reuse(trial: Trial[Problem], variants: list[Variant]) -> None:
     plain, *others = timings
     for name in others:
         trial.row.add_ratio(f"Gain: {name}", timings[plain].seconds / timings[name].seconds)
+    for name in ("Rows", "Both"):  # which choose their own number of rows
+        trial.row.cells[f"Configuration: {name}"] = timings[name].configuration
 
 
 def blocking(trial: Trial[Layer], variants: list[Variant]) -> None:
