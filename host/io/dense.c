@@ -1,6 +1,7 @@
 #include "host/io/dense.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 int64_t rf_element_count(const rafter_shape *shape) {
     int64_t count = 1;
@@ -15,30 +16,35 @@ int64_t rf_element_count(const rafter_shape *shape) {
     return empty ? 0 : count;
 }
 
-rafter_status rf_dense_allocate(rafter_dense *dense, const char *path) {
-    const int64_t count = rf_element_count(&dense->shape);
-    dense->values = count < 0 ? NULL : calloc((size_t)count + 1, rf_value_bytes(dense->type));
-    return dense->values ? RAFTER_OK
-                         : RF_FAIL(RAFTER_ERROR_MEMORY,
-                                   "%s: as a dense array, it does not fit the host's memory", path);
+static rafter_status allocate(const rafter_shape *shape, size_t value_bytes, void **values,
+                              const char *path) {
+    const int64_t count = rf_element_count(shape);
+    *values = count < 0 ? NULL : calloc((size_t)count + 1, value_bytes);
+    return *values ? RAFTER_OK
+                   : RF_FAIL(RAFTER_ERROR_MEMORY,
+                             "%s: as a dense array, it does not fit the host's memory", path);
 }
 
-rafter_status rf_dense_from_fortran(rafter_dense *dense, const char *path) {
-    const rafter_shape *shape = &dense->shape;
+rafter_status rf_dense_allocate(rafter_dense *dense, const char *path) {
+    return allocate(&dense->shape, rf_value_bytes(dense->type), &dense->values, path);
+}
+
+rafter_status rf_from_fortran(const rafter_shape *shape, size_t value_bytes, void **values,
+                              const char *path) {
     const int64_t count = rf_element_count(shape);
     if (count > 0 && (shape->dimensions == 0 || count == shape->sizes[0]))
         return RAFTER_OK;
-    rafter_dense ordered = *dense;
-    RF_TRY(rf_dense_allocate(&ordered, path));
-    rf_prefer_huge_pages(ordered.values, (size_t)count * rf_value_bytes(dense->type));
+    void *ordered;
+    RF_TRY(allocate(shape, value_bytes, &ordered, path));
+    rf_prefer_huge_pages(ordered, (size_t)count * value_bytes);
     int64_t strides[RAFTER_MAX_DIMENSIONS] = {0};
     for (int i = 0; i < shape->dimensions; i++)
         strides[i] = i == 0 ? 1 : strides[i - 1] * shape->sizes[i - 1];
 
     int64_t indices[RAFTER_MAX_DIMENSIONS] = {0};
     for (int64_t to = 0, from = 0; to < count; to++) {
-        rf_set_value(ordered.values, dense->type, to,
-                     rf_value_at(dense->values, dense->type, from));
+        memcpy((char *)ordered + to * value_bytes, (char *)*values + from * value_bytes,
+               value_bytes);
         for (int i = shape->dimensions - 1; i >= 0; i--) {
             from += strides[i];
             if (++indices[i] < shape->sizes[i])
@@ -47,8 +53,8 @@ rafter_status rf_dense_from_fortran(rafter_dense *dense, const char *path) {
             indices[i] = 0;
         }
     }
-    free(dense->values);
-    *dense = ordered;
+    free(*values);
+    *values = ordered;
     return RAFTER_OK;
 }
 

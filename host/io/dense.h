@@ -51,7 +51,8 @@ int64_t rf_element_count(const rafter_shape *shape);
 rafter_status rf_dense_allocate(rafter_dense *dense, const char *path);
 
 /* Reorders values whose first index runs fastest. */
-rafter_status rf_dense_from_fortran(rafter_dense *dense, const char *path);
+rafter_status rf_from_fortran(const rafter_shape *shape, size_t value_bytes, void **values,
+                              const char *path);
 
 /* Between a matrix or vector and its entries. The caller releases what they fill, on failure too.
  */

@@ -61,8 +61,9 @@ static rafter_status open_source(const char *path, source *s) {
 }
 
 static rafter_status read_array(source *s, rafter_dense *dense) {
-    return s->is_npy ? rf_npy_read_array(&s->stream, &s->npy, dense)
-                     : rf_market_read_array(&s->lines, &s->market, dense);
+    return s->is_npy
+               ? rf_npy_read_array(&s->stream, &s->npy, rf_value_bytes(dense->type), &dense->values)
+               : rf_market_read_array(&s->lines, &s->market, dense);
 }
 
 static rafter_status read_as_entries(source *s, rafter_arithmetic type, rf_table *entries) {
@@ -174,19 +175,53 @@ void rafter_dense_destroy(rafter_dense *dense) {
     free(dense);
 }
 
+static rafter_status save(const rafter_shape *shape, size_t value_bytes, const void *values,
+                          const char *path) {
+    if (shape->dimensions < 0 || shape->dimensions > RAFTER_MAX_DIMENSIONS ||
+        rf_element_count(shape) < 0)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "%s: the array's shape is out of range", path);
+    if (rf_element_count(shape) > 0 && !values)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "%s: the array's values are NULL", path);
+    rf_draft draft;
+    RF_TRY(rf_draft_open(&draft));
+    rf_npy_write(draft.out, shape, value_bytes, values);
+    return rf_draft_publish(&draft, path);
+}
+
 rafter_status rafter_dense_save(const rafter_dense *dense, const char *path) {
     RF_REQUIRE(dense);
     RF_REQUIRE(path);
     RF_TRY(check_type(dense->type));
-    if (dense->shape.dimensions < 0 || dense->shape.dimensions > RAFTER_MAX_DIMENSIONS ||
-        rf_element_count(&dense->shape) < 0)
-        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "%s: the array's shape is out of range", path);
-    if (rf_element_count(&dense->shape) > 0)
-        RF_REQUIRE(dense->values);
-    rf_draft draft;
-    RF_TRY(rf_draft_open(&draft));
-    rf_npy_write(draft.out, dense);
-    return rf_draft_publish(&draft, path);
+    return save(&dense->shape, rf_value_bytes(dense->type), dense->values, path);
+}
+
+rafter_status rafter_samples_load(const char *path, rafter_samples *samples) {
+    RF_REQUIRE(samples);
+    *samples = (rafter_samples){0};
+    RF_REQUIRE(path);
+    source s;
+    RF_TRY(open_source(path, &s));
+    const bool is_u8 = s.is_npy && s.npy.kind == 'u' && s.npy.width == 1;
+    rafter_dense loaded = {.shape = s.shape, .type = RAFTER_F32};
+    const rafter_status status = is_u8 ? rf_npy_read_array(&s.stream, &s.npy, 1, &loaded.values)
+                                       : read_as_dense(&s, &loaded);
+    close_source(&s);
+    if (status)
+        free(loaded.values);
+    else
+        *samples =
+            (rafter_samples){s.shape, is_u8 ? RAFTER_SAMPLE_U8 : RAFTER_SAMPLE_F32, loaded.values};
+    return status;
+}
+
+rafter_status rafter_samples_save(const rafter_samples *samples, const char *path) {
+    RF_REQUIRE(samples);
+    RF_REQUIRE(path);
+    if (samples->type != RAFTER_SAMPLE_U8 && samples->type != RAFTER_SAMPLE_F32)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT,
+                       "the type must be RAFTER_SAMPLE_U8 or RAFTER_SAMPLE_F32");
+    return save(&samples->shape, samples->type == RAFTER_SAMPLE_U8 ? 1 : sizeof(float),
+                samples->values, path);
 }
 
 rafter_status rafter_file_shape(const char *path, rafter_shape *shape, int64_t *entries) {

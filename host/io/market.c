@@ -194,7 +194,9 @@ rafter_status rf_market_read_array(rf_lines *lines, const rf_market *header, raf
     rafter_status status = rf_read_table(lines, &grammar, &elements);
     if (!header->mirror) {
         dense->values = elements.columns[0];
-        return status ? status : rf_dense_from_fortran(dense, lines->stream->path);
+        return status ? status
+                      : rf_from_fortran(&dense->shape, rf_value_bytes(dense->type), &dense->values,
+                                        lines->stream->path);
     }
     if (!status && !(status = rf_dense_allocate(dense, lines->stream->path)))
         mirror_half(elements.columns[0], header->mirror, dense);

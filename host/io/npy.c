@@ -153,44 +153,46 @@ static double decode(const rf_npy *header, const unsigned char *bytes, rafter_ar
 
 /* Of the values from `first` on, for which there is room. */
 static rafter_status read_block(rf_stream *stream, const rf_npy *header, size_t first, size_t count,
-                                rafter_dense *dense) {
-    if (header->kind == 'f' && header->width == rf_value_bytes(dense->type) &&
-        header->big_endian == HOST_IS_BIG_ENDIAN)
-        return read_exactly(stream, (char *)dense->values + first * header->width,
-                            count * header->width);
+                                size_t value_bytes, void *values) {
+    if (value_bytes == 1 || (header->kind == 'f' && header->width == value_bytes &&
+                             header->big_endian == HOST_IS_BIG_ENDIAN))
+        return read_exactly(stream, (char *)values + first * value_bytes, count * value_bytes);
+    const rafter_arithmetic type = value_bytes == sizeof(float) ? RAFTER_F32 : RAFTER_F64;
     unsigned char bytes[BLOCK_BYTES];
     RF_TRY(read_exactly(stream, bytes, count * header->width));
     for (size_t i = 0; i < count; i++) {
-        const double value = decode(header, bytes + i * header->width, dense->type);
-        rf_set_value(dense->values, dense->type, first + i, value);
-        if (isfinite(value) && isinf(rf_value_at(dense->values, dense->type, first + i)))
+        const double value = decode(header, bytes + i * header->width, type);
+        rf_set_value(values, type, first + i, value);
+        if (isfinite(value) && isinf(rf_value_at(values, type, first + i)))
             return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "%s: value %zu is too large for f32",
                            stream->path, first + i);
     }
     return RAFTER_OK;
 }
 
-rafter_status rf_npy_read_array(rf_stream *stream, const rf_npy *header, rafter_dense *dense) {
+rafter_status rf_npy_read_array(rf_stream *stream, const rf_npy *header, size_t value_bytes,
+                                void **values) {
     const size_t total = (size_t)rf_element_count(&header->shape);
     size_t capacity = 0;
     size_t done = 0;
     do { /* memory grows with what is there */
         const size_t count = RF_MIN(total - done, BLOCK_BYTES / header->width);
-        RF_TRY(rf_reserve(&dense->values, &capacity, done + count, rf_value_bytes(dense->type)));
-        RF_TRY(read_block(stream, header, done, count, dense));
+        RF_TRY(rf_reserve(values, &capacity, done + count, value_bytes));
+        RF_TRY(read_block(stream, header, done, count, value_bytes, *values));
         done += count;
     } while (done < total);
     char extra; /* reading on makes gzip compare its checksum */
     RF_TRY(rf_stream_read(stream, &extra, 1, &done));
-    return header->fortran_order ? rf_dense_from_fortran(dense, stream->path) : RAFTER_OK;
+    return header->fortran_order
+               ? rf_from_fortran(&header->shape, value_bytes, values, stream->path)
+               : RAFTER_OK;
 }
 
-void rf_npy_write(FILE *out, const rafter_dense *dense) {
-    const rafter_shape *shape = &dense->shape;
-    const size_t width = rf_value_bytes(dense->type);
+void rf_npy_write(FILE *out, const rafter_shape *shape, size_t value_bytes, const void *values) {
+    const char *kind = value_bytes == 1 ? "|u" : HOST_IS_BIG_ENDIAN ? ">f" : "<f";
     char text[128 + 24 * RAFTER_MAX_DIMENSIONS];
-    int length = sprintf(text, "{'descr': '%cf%zu', 'fortran_order': False, 'shape': (",
-                         HOST_IS_BIG_ENDIAN ? '>' : '<', width);
+    int length =
+        sprintf(text, "{'descr': '%s%zu', 'fortran_order': False, 'shape': (", kind, value_bytes);
     for (int i = 0; i < shape->dimensions; i++)
         length += sprintf(text + length, "%s%" PRId64, i > 0 ? ", " : "", shape->sizes[i]);
     length += sprintf(text + length, "%s), }", shape->dimensions == 1 ? "," : "");
@@ -199,5 +201,5 @@ void rf_npy_write(FILE *out, const rafter_dense *dense) {
     fprintf(out, MAGIC "%c%c%c%c%-*s\n", 1, 0, padded & 255, padded >> 8, padded - 1, text);
     const size_t count = (size_t)rf_element_count(shape);
     if (count > 0)
-        fwrite(dense->values, width, count, out);
+        fwrite(values, value_bytes, count, out);
 }

@@ -55,6 +55,32 @@ START_TEST(type_is_converted) {
 }
 END_TEST
 
+START_TEST(only_uint8_gives_8_bit_samples) {
+    write_npy(1, types[_i].type, "False", "(2,)", types[_i].data, types[_i].bytes);
+    const bool is_u8 = strcmp(types[_i].type, "'|u1'") == 0;
+    for (int pass = 0; pass < 2; pass++) { /* the second reads what the first saved */
+        rafter_samples samples;
+        EXPECT_OK(rafter_samples_load("a.npy", &samples));
+        ck_assert_int_eq(samples.type, is_u8 ? RAFTER_SAMPLE_U8 : RAFTER_SAMPLE_F32);
+        ck_assert(samples.shape.dimensions == 1 && samples.shape.sizes[0] == 2);
+        for (size_t i = 0; i < 2; i++)
+            ck_assert_double_eq(is_u8 ? ((uint8_t *)samples.values)[i]
+                                      : rf_value_at(samples.values, RAFTER_F32, i),
+                                types[_i].values[i]);
+        EXPECT_OK(rafter_samples_save(&samples, "a.npy"));
+        free(samples.values);
+    }
+}
+END_TEST
+
+START_TEST(samples_that_are_cut_short_are_refused) {
+    write_npy(1, "'|u1'", "False", "(2, 3)", BYTES("abcde"));
+    rafter_samples samples;
+    EXPECT_ERROR(rafter_samples_load("a.npy", &samples), RAFTER_ERROR_FORMAT, "cut short");
+    ck_assert_ptr_null(samples.values);
+}
+END_TEST
+
 START_TEST(fortran_order_is_turned) {
     char data[24];
     for (int i = 0; i < 24; i++)
@@ -65,6 +91,11 @@ START_TEST(fortran_order_is_turned) {
     for (int i = 0; i < 24; i++)
         ck_assert_double_eq(((double *)dense->values)[i], i);
     rafter_dense_destroy(dense);
+    rafter_samples samples;
+    EXPECT_OK(rafter_samples_load("a.npy", &samples));
+    for (int i = 0; i < 24; i++)
+        ck_assert_int_eq(((uint8_t *)samples.values)[i], i);
+    free(samples.values);
     rafter_matrix *a;
     EXPECT_ERROR(rafter_matrix_load("a.npy", RAFTER_F64, &a), RAFTER_ERROR_FORMAT, "array has 3");
 }
@@ -139,6 +170,8 @@ END_TEST
 void add_tests(Suite *suite) {
     TCase *tests = add_case(suite, "npy");
     tcase_add_loop_test(tests, type_is_converted, 0, RF_COUNT(types));
+    tcase_add_loop_test(tests, only_uint8_gives_8_bit_samples, 0, RF_COUNT(types));
+    tcase_add_test(tests, samples_that_are_cut_short_are_refused);
     tcase_add_test(tests, fortran_order_is_turned);
     tcase_add_test(tests, matrix_has_the_non_zeros);
     tcase_add_loop_test(tests, saved_array_loads_again, 0, 4);
