@@ -1,11 +1,13 @@
 #include "host/cli/draw.h"
 
+#include "host/cli/photo/formats.h"
+
 #include <arpa/inet.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <zlib.h>
 
-enum { JPEG_QUALITY = 92, PIXELS_PER_LINE_WIDTH = 400 };
+enum { PIXELS_PER_LINE_WIDTH = 400 };
 
 /* The comment of a JPEG, PNG or TIFF drawing ends with the file's checksum. Editors keep comments,
  * so only that shows that nobody has worked on it since. */

@@ -126,7 +126,7 @@ static void *work(void *context) {
         if (!status)
             status = run_task(p, &t);
         if (!status && t.picture.damaged)
-            rf_set_error("%s: warning: the decoder read past faults in the file", t.source->path);
+            rf_set_error("%s: warning: " DAMAGE_WARNING, t.source->path);
         t.outcome->failed = status != RAFTER_OK;
         t.outcome->message = status || t.picture.damaged ? strdup(rf_error()) : NULL;
         release_task(p, &t);

@@ -23,14 +23,18 @@ void init_photos(void) {
     leptSetStderrHandler(note_complaint);
 }
 
+bool has_extension(const char *name, const char *extension) {
+    const char *dot = strrchr(name, '.');
+    return dot && strcasecmp(dot + 1, extension) == 0;
+}
+
 bool has_photo_extension(const char *name) {
     /* The last four cannot be read, but a folder's photos should not be passed over in silence. */
     static const char *const extensions[] = {"jpg",  "jpeg", "jpe",  "jfif", "png",  "webp", "tif",
                                              "tiff", "bmp",  "pnm",  "ppm",  "pgm",  "pbm",  "pam",
                                              "gif",  "jp2",  "heic", "heif", "avif", "jxl"};
-    const char *dot = strrchr(name, '.');
-    for (size_t i = 0; dot && i < RF_COUNT(extensions); i++)
-        if (strcasecmp(dot + 1, extensions[i]) == 0)
+    for (size_t i = 0; i < RF_COUNT(extensions); i++)
+        if (has_extension(name, extensions[i]))
             return true;
     return false;
 }
@@ -39,7 +43,7 @@ static const l_uint8 *bytes_of(const photo *opened) {
     return (const l_uint8 *)opened->file.items;
 }
 
-static rafter_status undecodable(const char *path, const char *cause) {
+rafter_status undecodable(const char *path, const char *cause) {
     return RF_FAIL(RAFTER_ERROR_FORMAT, "%s: truncated, damaged or not a still image (%s)", path,
                    cause);
 }
