@@ -34,17 +34,28 @@ typedef struct command {
 const command *parse_up_to_command(int *argc, char ***argv, const char *help,
                                    const struct argp *options, void *arguments);
 
+/* Parses a command's `own` options into `arguments`, and with them the `others` of the command that
+ * it follows, whose input `own` sets. Ends the program after a usage error. */
+void parse_command(int argc, char **argv, const char *help, struct argp own,
+                   const struct argp *others, void *arguments);
+
+int run_conv(int argc, char **argv);
 int run_db(int argc, char **argv);
 int run_detect(int argc, char **argv);
 int run_devices(int argc, char **argv);
 int run_explain(int argc, char **argv);
+int run_filter(int argc, char **argv);
 int run_kernel(int argc, char **argv);
 int run_spmv(int argc, char **argv);
 int run_tune(int argc, char **argv);
+int tune_conv(int argc, char **argv, tune_arguments *tuning);
 int tune_detect(int argc, char **argv, tune_arguments *tuning);
+int tune_filter(int argc, char **argv, tune_arguments *tuning);
 int tune_kernel(int argc, char **argv, tune_arguments *tuning);
 int tune_spmv(int argc, char **argv, tune_arguments *tuning);
+int explain_conv(int argc, char **argv, explain_arguments *explaining);
 int explain_detect(int argc, char **argv, explain_arguments *explaining);
+int explain_filter(int argc, char **argv, explain_arguments *explaining);
 int explain_kernel(int argc, char **argv, explain_arguments *explaining);
 int explain_spmv(int argc, char **argv, explain_arguments *explaining);
 
@@ -66,6 +77,14 @@ double parse_number(const struct argp_state *state, const char *option, const ch
 /* The same for a whole number from `least` to `most`. */
 long parse_count(const struct argp_state *state, const char *option, const char *text, long least,
                  long most);
+
+/* The same for one of the `names`, which end with NULL and match in any letter case. Gives its
+ * index. */
+int parse_choice(const struct argp_state *state, const char *option, const char *text,
+                 const char *const names[]);
+
+/* Whether `text` is two whole numbers of 0 or more, with one of the `separators` between them. */
+bool read_pair(const char *text, const char *separators, int pair[2]);
 
 /* Prints the value as one line, and releases it. */
 void print_json(FILE *out, json_t *value);

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { OPTION_DEVICE = 0x100, OPTION_JSON };
 
@@ -30,6 +31,13 @@ static const struct argp_option common_options[] = {
 };
 
 const struct argp common_argp = {.options = common_options, .parser = parse_common};
+
+void parse_command(int argc, char **argv, const char *help, struct argp own,
+                   const struct argp *others, void *arguments) {
+    own.doc = help;
+    own.children = (struct argp_child[]){{.argp = others}, {0}};
+    argp_parse(&own, argc, argv, 0, NULL, arguments);
+}
 
 rafter_status from_library(rafter_status status) {
     return status ? RF_FAIL(status, "%s", rafter_last_error()) : RAFTER_OK;
@@ -74,6 +82,36 @@ long parse_count(const struct argp_state *state, const char *option, const char 
     if (number > (double)most)
         argp_error(state, "%s needs a whole number of at most %ld, not \"%s\"", option, most, text);
     return (long)number;
+}
+
+int parse_choice(const struct argp_state *state, const char *option, const char *text,
+                 const char *const names[]) {
+    char list[128] = "";
+    for (int i = 0; names[i]; i++) {
+        if (strcasecmp(text, names[i]) == 0)
+            return i;
+        const size_t length = strlen(list);
+        snprintf(list + length, sizeof list - length, "%s%s",
+                 i == 0         ? ""
+                 : names[i + 1] ? ", "
+                                : " or ",
+                 names[i]);
+    }
+    argp_error(state, "%s is %s, not \"%s\"", option, list, text);
+    return 0;
+}
+
+bool read_pair(const char *text, const char *separators, int pair[2]) {
+    for (int i = 0; i < 2; i++) {
+        char *end;
+        const long number = strtol(text, &end, 10);
+        const bool ends_well = i == 0 ? *end && strchr(separators, *end) : !*end;
+        if (end == text || !ends_well || number < 0 || number > INT_MAX)
+            return false;
+        pair[i] = (int)number;
+        text = end + 1;
+    }
+    return true;
 }
 
 void print_json(FILE *out, json_t *value) {

@@ -1,7 +1,6 @@
 #include "host/cli/detect_arguments.h"
 
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,13 +25,10 @@ typedef struct parser_input {
 
 static rafter_size parse_size(const struct argp_state *state, const char *option,
                               const char *text) {
-    char *end;
-    const long width = strtol(text, &end, 10);
-    const bool has_both = end > text && (*end == 'x' || *end == 'X') && end[1];
-    const long height = has_both ? strtol(end + 1, &end, 10) : -1;
-    if (*end || width < 0 || height < 0 || width > INT_MAX || height > INT_MAX)
+    int sides[2] = {0};
+    if (!read_pair(text, "xX", sides))
         argp_error(state, "%s needs a size such as 30x30, not \"%s\"", option, text);
-    return (rafter_size){(int)width, (int)height};
+    return (rafter_size){sides[0], sides[1]};
 }
 
 static void check_arguments(const struct argp_state *state, const detect_arguments *arguments) {
@@ -96,13 +92,9 @@ static error_t parse(int key, char *value, struct argp_state *state) {
 
 detect_arguments parse_detect_arguments(int argc, char **argv, const char *help,
                                         const struct argp *others, void *other_arguments) {
-    const struct argp argp = {.options = options,
-                              .parser = parse,
-                              .args_doc = "IMAGE|DIR|-...",
-                              .doc = help,
-                              .children = (struct argp_child[]){{.argp = others}, {0}}};
+    const struct argp own = {.options = options, .parser = parse, .args_doc = "IMAGE|DIR|-..."};
     parser_input input = {{.cascade = "frontalface_default", .options = rafter_detect_defaults()},
                           other_arguments};
-    argp_parse(&argp, argc, argv, 0, NULL, &input);
+    parse_command(argc, argv, help, own, others, &input);
     return input.arguments;
 }

@@ -1,4 +1,5 @@
 /* rafter spmv, alone and after tune and explain */
+#include "host/cli/arrays.h"
 #include "host/cli/explain.h"
 #include "host/cli/progress.h"
 #include "host/cli/spmv_job.h"
@@ -10,21 +11,21 @@
 
 typedef struct product {
     rafter_spmv *plan;
-    rafter_buffer *x, *y;
-    rafter_dense result;
+    transfer data;
 } product;
 
-static rafter_status write_ones(rafter_buffer *buffer, rafter_arithmetic type, size_t bytes) {
-    void *ones = malloc(bytes + 1);
+static rafter_status upload_ones(const spmv_job *job, transfer *data, size_t x_bytes,
+                                 size_t y_bytes) {
+    void *ones = malloc(x_bytes + 1);
     if (!ones)
         return RF_OUT_OF_MEMORY();
-    if (type == RAFTER_F32)
-        for (size_t i = 0; i < bytes / sizeof(float); i++)
+    if (job->type == RAFTER_F32)
+        for (size_t i = 0; i < x_bytes / sizeof(float); i++)
             ((float *)ones)[i] = 1;
     else
-        for (size_t i = 0; i < bytes / sizeof(double); i++)
+        for (size_t i = 0; i < x_bytes / sizeof(double); i++)
             ((double *)ones)[i] = 1;
-    const rafter_status status = from_library(rafter_buffer_write(buffer, 0, ones, bytes));
+    const rafter_status status = upload(data, job->device, ones, x_bytes, y_bytes);
     free(ones);
     return status;
 }
@@ -34,16 +35,12 @@ static rafter_status multiply(const spmv_job *job, product *p) {
     const size_t y_bytes = operand_bytes(job, &job->y_shape);
     show_progress(-1, "planning and multiplying");
     RF_TRY(from_library(rafter_spmv_plan(job->device, job->matrix, &job->options, &p->plan)));
-    RF_TRY(from_library(rafter_buffer_create(job->device, x_bytes, &p->x)));
-    RF_TRY(from_library(rafter_buffer_create(job->device, y_bytes, &p->y)));
-    RF_TRY(job->x ? from_library(rafter_buffer_write(p->x, 0, job->x->values, x_bytes))
-                  : write_ones(p->x, job->type, x_bytes));
-    RF_TRY(from_library(rafter_spmv_run(p->plan, 1, p->x, 0, p->y)));
-    p->result = (rafter_dense){job->y_shape, job->type, malloc(y_bytes + 1)};
-    if (!p->result.values)
-        return RF_OUT_OF_MEMORY();
-    RF_TRY(from_library(rafter_buffer_read(p->y, 0, p->result.values, y_bytes)));
-    return from_library(rafter_dense_save(&p->result, job->y_path));
+    RF_TRY(job->x ? upload(&p->data, job->device, job->x->values, x_bytes, y_bytes)
+                  : upload_ones(job, &p->data, x_bytes, y_bytes));
+    RF_TRY(from_library(rafter_spmv_run(p->plan, 1, p->data.x, 0, p->data.y)));
+    RF_TRY(download(&p->data));
+    return from_library(rafter_dense_save(&(rafter_dense){job->y_shape, job->type, p->data.result},
+                                          job->plan.output_path));
 }
 
 static void print_product(const spmv_job *job, const rafter_spmv_layout *layout, bool as_json) {
@@ -52,40 +49,32 @@ static void print_product(const spmv_job *job, const rafter_spmv_layout *layout,
     const rafter_shape *y = &job->y_shape;
     clear_progress();
     if (as_json) {
-        json_t *shape = json_array();
-        for (int i = 0; i < y->dimensions; i++)
-            json_array_append_new(shape, json_integer(y->sizes[i]));
         print_json(stdout,
                    json_pack("{s:o, s:s, s:I, s:I, s:I, s:o, s:o, s:s, s:o}", "device",
                              json_text(device->name), "backend", device->backend, "rows",
                              (json_int_t)a->rows, "columns", (json_int_t)a->columns, "entries",
-                             (json_int_t)a->entries, "output", json_text(job->y_path), "shape",
-                             shape, "dtype", arithmetic_names[job->type], "layout",
-                             spmv_layout_as_json(layout)));
+                             (json_int_t)a->entries, "output", json_text(job->plan.output_path),
+                             "shape", shape_as_json(y), "dtype", arithmetic_names[job->type],
+                             "layout", spmv_layout_as_json(layout)));
         return;
     }
     printf("device   %s (%s)\n", device->name, device->backend);
     printf("matrix   %" PRId64 " x %" PRId64 ", %" PRId64 " entries\n", a->rows, a->columns,
            a->entries);
-    printf("chosen   %s\nwritten  %s, %" PRId64, layout->choice.configuration, job->y_path,
-           y->sizes[0]);
-    if (y->dimensions == 2)
-        printf(" x %" PRId64, y->sizes[1]);
-    printf(" values in %s\n", arithmetic_names[job->type]);
+    printf("chosen   %s\nwritten  %s, %s values in %s\n", layout->choice.configuration,
+           job->plan.output_path, describe_shape(y).text, arithmetic_names[job->type]);
 }
 
 static rafter_status run(spmv_job *job, const common_arguments *common) {
-    if (!job->y_path)
+    if (!job->plan.output_path)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "name a file for the product, as in -o y.npy");
     job->options.expected_runs = RF_MAX(job->options.expected_runs, 1);
-    RF_TRY(open_spmv_job(job, common, job->y_path));
+    RF_TRY(open_spmv_job(job, common, job->plan.output_path));
     product p = {0};
     const rafter_status status = multiply(job, &p);
     if (!status)
         print_product(job, rafter_spmv_describe(p.plan), common->json);
-    free(p.result.values);
-    rafter_buffer_destroy(p.y);
-    rafter_buffer_destroy(p.x);
+    release_transfer(&p.data);
     rafter_spmv_destroy(p.plan);
     return status;
 }
@@ -104,7 +93,7 @@ int run_spmv(int argc, char **argv) {
 static rafter_status tune(spmv_job *job, tune_arguments *tuning) {
     rafter_tune_report report;
     RF_TRY(open_spmv_job(job, &tuning->common, tuning->options.results_file));
-    const rafter_tune_options search = start_tuning(tuning, job->settings);
+    const rafter_tune_options search = start_tuning(tuning, job->plan.settings);
     RF_TRY(
         from_library(rafter_spmv_tune(job->device, job->matrix, &job->options, &search, &report)));
     print_tuning(tuning, job->device, &report, NULL);

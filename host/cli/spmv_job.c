@@ -1,14 +1,13 @@
 #include "host/cli/spmv_job.h"
 
+#include "host/cli/arrays.h"
 #include "host/cli/progress.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
-enum { X = 0x600, VECTORS, DTYPE, TRANSPOSE, ALGORITHM, CONFIG, RUNS };
+enum { X = 0x600, VECTORS, DTYPE, TRANSPOSE, RUNS };
 
 static const struct argp_option options[] = {
     {"output", 'o', "Y.npy", 0, "Write the product to this file", 0},
@@ -16,23 +15,13 @@ static const struct argp_option options[] = {
     {"vectors", VECTORS, "N", 0, "In place of --x, a matrix of ones with N columns", 0},
     {"dtype", DTYPE, "f64|f32", 0, "The precision (default: f64)", 0},
     {"transpose", TRANSPOSE, NULL, 0, "Multiply by the matrix's transpose", 0},
-    {"algorithm", ALGORITHM, "NAME", 0,
+    {"algorithm", OPTION_ALGORITHM, "NAME", 0,
      "rows, merge-path, merged or simd; for a matrix X, rows or dense", 0},
-    {"config", CONFIG, "SETTINGS", 0, "Settings to hold fixed, as rafter explain prints them", 0},
+    {"config", OPTION_CONFIG, "SETTINGS", 0, CONFIG_HELP, 0},
     {"runs", RUNS, "N", 0,
      "Choose the format that is best over N products (default: 1; many, to tune or explain)", 0},
     {0},
 };
-
-static void add_settings(const struct argp_state *state, const char *name, const char *value,
-                         spmv_job *job) {
-    char *earlier = job->settings;
-    if (asprintf(&job->settings, "%s%s%s%s", earlier ? earlier : "", earlier ? " " : "", name,
-                 value) < 0)
-        argp_failure(state, EXIT_FAILURE, ENOMEM, "%s", value);
-    free(earlier);
-    job->options.configuration = job->settings;
-}
 
 static rafter_arithmetic parse_type(const struct argp_state *state, const char *text) {
     if (strcmp(text, "f32") == 0 || strcmp(text, "float32") == 0)
@@ -45,12 +34,6 @@ static rafter_arithmetic parse_type(const struct argp_state *state, const char *
 static error_t parse(int key, char *value, struct argp_state *state) {
     spmv_job *job = state->input;
     switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = job->others;
-        return 0;
-    case 'o':
-        job->y_path = value;
-        return 0;
     case X:
         job->x_path = value;
         return 0;
@@ -62,10 +45,6 @@ static error_t parse(int key, char *value, struct argp_state *state) {
         return 0;
     case TRANSPOSE:
         job->options.transpose = true;
-        return 0;
-    case ALGORITHM:
-    case CONFIG:
-        add_settings(state, key == ALGORITHM ? "algorithm=" : "", value, job);
         return 0;
     case RUNS:
         job->options.expected_runs = parse_count(state, "--runs", value, 1, 1L << 48);
@@ -82,19 +61,16 @@ static error_t parse(int key, char *value, struct argp_state *state) {
             argp_error(state, "give --x or --vectors, not both");
         return 0;
     default:
-        return ARGP_ERR_UNKNOWN;
+        return parse_plan_option(key, value, state, &job->plan);
     }
 }
 
 spmv_job parse_spmv_job(int argc, char **argv, const char *help, const struct argp *others,
                         void *other_arguments) {
-    const struct argp argp = {.options = options,
-                              .parser = parse,
-                              .args_doc = "A.mtx",
-                              .doc = help,
-                              .children = (struct argp_child[]){{.argp = others}, {0}}};
-    spmv_job job = {.others = other_arguments, .type = RAFTER_F64};
-    argp_parse(&argp, argc, argv, 0, NULL, &job);
+    const struct argp own = {.options = options, .parser = parse, .args_doc = "A.mtx"};
+    spmv_job job = {.plan.others = other_arguments, .type = RAFTER_F64};
+    parse_command(argc, argv, help, own, others, &job);
+    job.options.configuration = job.plan.settings;
     return job;
 }
 
@@ -121,23 +97,6 @@ static rafter_status check_x(const spmv_job *job, const rafter_shape *x, int64_t
     return RAFTER_OK;
 }
 
-/* By what every format needs; planning checks the rest. */
-static rafter_status check_room(const spmv_job *job, int64_t entries) {
-    const rafter_device_info *device = rafter_device_describe(job->device);
-    const double x = (double)operand_bytes(job, &job->x_shape);
-    const double y = (double)operand_bytes(job, &job->y_shape);
-    const double indices = (double)entries * sizeof(int32_t);
-    const double all = x + y + indices;
-    const double largest = fmax(fmax(x, y), indices);
-    const bool fits = all <= (double)device->global_bytes;
-    if (fits && largest <= (double)device->max_buffer_bytes)
-        return RAFTER_OK;
-    return RF_FAIL(
-        RAFTER_ERROR_MEMORY, "%s: the product needs at least %s%s, and %s has %s", job->matrix_path,
-        in_units(fits ? largest : all, "B").text, fits ? " in one buffer" : "", device->name,
-        in_units((double)(fits ? device->max_buffer_bytes : device->global_bytes), "B").text);
-}
-
 /* Sets the shapes of x and y, from those of the files. */
 static rafter_status set_shapes(spmv_job *job, int64_t rows, int64_t columns, int64_t entries,
                                 const rafter_shape *x) {
@@ -148,12 +107,9 @@ static rafter_status set_shapes(spmv_job *job, int64_t rows, int64_t columns, in
     job->x_shape = x ? *x : (rafter_shape){vectors ? 2 : 1, {length, vectors}};
     job->y_shape = job->x_shape;
     job->y_shape.sizes[0] = job->options.transpose ? columns : rows;
-    return check_room(job, entries);
-}
-
-static bool can_be_read_twice(const char *path) {
-    struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+    const size_t needs[] = {operand_bytes(job, &job->x_shape), operand_bytes(job, &job->y_shape),
+                            (size_t)entries * sizeof(int32_t)}; /* of every format */
+    return check_room(job->device, job->matrix_path, "product", needs, RF_COUNT(needs));
 }
 
 /* Finds sizes that do not fit before the bulk of the files is read. */
@@ -198,6 +154,6 @@ int close_spmv_job(spmv_job *job, rafter_status status) {
     rafter_dense_destroy(job->x);
     rafter_matrix_destroy(job->matrix);
     rafter_device_close(job->device);
-    free(job->settings);
+    free(job->plan.settings);
     return exit_status(status);
 }

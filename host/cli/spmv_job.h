@@ -2,15 +2,14 @@
 #ifndef RF_CLI_SPMV_JOB_H
 #define RF_CLI_SPMV_JOB_H
 
-#include "host/cli/cli.h"
+#include "host/cli/plan_arguments.h"
 
 typedef struct spmv_job {
-    void *others; /* the options of the command that it follows */
+    plan_arguments plan;
     const char *matrix_path;
-    const char *x_path, *y_path; /* or NULL */
+    const char *x_path; /* or NULL */
     rafter_arithmetic type;
     rafter_spmv_options options;
-    char *settings; /* of --algorithm and --config together, or NULL */
 
     rafter_device *device;
     rafter_matrix *matrix;
