@@ -164,6 +164,7 @@ int run_explain(int argc, char **argv) {
         "Examples:\n"
         "  rafter explain --svg roofline.svg\n"
         "  rafter explain detect photo.jpg\n"
+        "  rafter explain filter photo.jpg blur.npy\n"
         "  rafter explain spmv A.mtx\n"
         "  rafter explain kernel examples/kernels/gemm.json",
         &explain_argp, &arguments);

@@ -5,10 +5,12 @@
 #include <string.h>
 
 static const command commands[] = {
+    {"conv", run_conv, tune_conv, explain_conv},
     {"db", run_db, NULL, NULL},
     {"detect", run_detect, tune_detect, explain_detect},
     {"devices", run_devices, NULL, NULL},
     {"explain", run_explain, NULL, NULL},
+    {"filter", run_filter, tune_filter, explain_filter},
     {"kernel", run_kernel, tune_kernel, explain_kernel},
     {"spmv", run_spmv, tune_spmv, explain_spmv},
     {"tune", run_tune, NULL, NULL},
@@ -18,6 +20,8 @@ static const char overview[] =
     "GPU kernels that tune themselves.\n\n"
     "Commands:\n"
     "  detect    find faces or other objects in photos or video\n"
+    "  filter    correlate a picture or an array with a 2-D kernel\n"
+    "  conv      run a convolution layer, or a separable block\n"
     "  spmv      multiply a sparse matrix by a vector or a dense matrix\n"
     "  kernel    verify and time a kernel of your own\n"
     "  tune      find the fastest settings, for a command or for a device\n"

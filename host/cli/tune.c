@@ -201,6 +201,7 @@ int run_tune(int argc, char **argv) {
         "Examples:\n"
         "  rafter tune\n"
         "  rafter tune --budget 120 detect photo.jpg --cascade frontalface_alt\n"
+        "  rafter tune conv x.npy w.npy --pad same\n"
         "  rafter tune spmv A.mtx\n"
         "  rafter tune kernel examples/kernels/transpose.json",
         &tune_argp, &arguments);
