@@ -60,13 +60,16 @@ static rafter_status fill_layer(const conv_job *job, conv_file weights, conv_fil
 }
 
 /* A misfit is a fault of the files, and not of the usage. */
-static rafter_status find_output(conv_job *job, conv_file first, conv_file second) {
+static rafter_status find_output(conv_job *job) {
+    const char *const *paths = job->arguments.paths;
     const rafter_convolution *c = &job->convolution;
     rafter_tensor_size output;
     if (rafter_conv_output(c, &output))
-        return RF_FAIL(RAFTER_ERROR_FORMAT, "%s%s and %s: %s", job->arguments.paths[first],
-                       first == CONV_X && c->layout == RAFTER_NHWC ? " (in NCHW order here)" : "",
-                       job->arguments.paths[second], rafter_last_error());
+        return RF_FAIL(RAFTER_ERROR_FORMAT, "%s and %s%s%s: %s%s", paths[CONV_X],
+                       paths[CONV_WEIGHTS], c->pointwise ? ", then " : "",
+                       c->pointwise ? paths[CONV_POINTWISE] : "", rafter_last_error(),
+                       c->layout == RAFTER_NHWC ? " (the input's sizes are given in NCHW order)"
+                                                : "");
     job->y_shape = shape_of(output, c->layout, job->shapes[CONV_X].dimensions);
     return RAFTER_OK;
 }
@@ -88,13 +91,13 @@ static rafter_status describe_convolution(conv_job *job) {
     if (is_separable && c->layer.groups == 0)
         c->layer.groups = (int)RF_MIN(c->input.channels, INT_MAX);
     RF_TRY(fill_layer(job, CONV_WEIGHTS, CONV_BIAS, &c->layer));
-    RF_TRY(find_output(job, CONV_X, CONV_WEIGHTS));
+    RF_TRY(find_output(job));
     if (!is_separable)
         return RAFTER_OK;
     job->pointwise = arguments->pointwise;
     c->pointwise = &job->pointwise;
     RF_TRY(fill_layer(job, CONV_POINTWISE, CONV_POINTWISE_BIAS, &job->pointwise));
-    return find_output(job, CONV_WEIGHTS, CONV_POINTWISE);
+    return find_output(job);
 }
 
 /* With `headers_only`, it still loads what comes through a pipe. */

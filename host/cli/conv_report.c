@@ -7,6 +7,8 @@
 void print_conv_result(const rafter_device *device, const rafter_conv_summary *summary,
                        written_array output, bool as_json) {
     const rafter_device_info *info = rafter_device_describe(device);
+    const char *chosen =
+        summary->launches ? summary->choice.configuration : "nothing, as there is no work";
     clear_progress();
     if (as_json)
         print_json(stdout,
@@ -16,8 +18,7 @@ void print_conv_result(const rafter_device *device, const rafter_conv_summary *s
                              conv_summary_as_json(summary)));
     else
         printf("device   %s (%s)\nchosen   %s\nwritten  %s, %s values in %s\n", info->name,
-               info->backend, summary->choice.configuration, output.path,
-               describe_shape(output.shape).text, output.type);
+               info->backend, chosen, output.path, describe_shape(output.shape).text, output.type);
 }
 
 static void print_summary(const rafter_conv_explanation *e) {

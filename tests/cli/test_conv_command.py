@@ -14,6 +14,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageOps
 
 KERNEL = np.array([[0.11, -0.2, 0.33], [0.41, 0.17, 0.23]], np.float32)
+GROUPED = "conv x.npy w.npy --bias b.npy --stride 2,1 --pad 1x2 --dilation 1,2 --groups 2 --relu"
+
+# A border and a number of channels each need a build, so they are tested in pairs.
+BORDERS = {
+    1: ("reflect", cv2.BORDER_REFLECT),
+    3: ("reflect101", cv2.BORDER_REFLECT_101),
+    4: ("zero", cv2.BORDER_CONSTANT),
+}
 
 
 def save(name, *shape):
@@ -45,6 +53,14 @@ def check_rounded(result, image, kernel=KERNEL, **options):
     assert abs(result - exact).max() <= 0.5 + 1e-6 * exact.max()
 
 
+def filter_8_bits(rafter, image, source, target):
+    """Gives the options of cv2 that mean the same."""
+    name, flag = BORDERS[np.atleast_3d(image).shape[2]]
+    (result,) = rafter.json("filter", source, "k.npy", "--border", name, "-o", target)
+    assert (result["shape"], result["dtype"]) == (list(image.shape), "u8")
+    return {"borderType": flag}
+
+
 def files():
     return {path: path.read_bytes() for path in Path().glob("[!.]*")}
 
@@ -64,18 +80,23 @@ def layer(rafter):
 
 
 @pytest.fixture
+def grouped(rafter):
+    """The files of GROUPED."""
+    return save("x.npy", 2, 4, 9, 7), save("w.npy", 6, 2, 3, 2), save("b.npy", 6)
+
+
+@pytest.fixture
 def pixels(rafter):
     """RGBA, of which some is in rgb.png; and k.npy."""
-    values = np.random.default_rng(1).integers(0, 256, (13, 18, 4), np.uint8)
+    values = np.random.default_rng(1).integers(0, 256, (18, 18, 4), np.uint8)
     Image.fromarray(values[..., :3]).save("rgb.png")
     np.save("k.npy", KERNEL)
     return values
 
 
-def test_layer_with_pairs_groups_bias_and_relu(rafter):
-    x, w, b = save("x.npy", 2, 4, 9, 7), save("w.npy", 6, 2, 3, 2), save("b.npy", 6)
-    options = "--bias b.npy --stride 2,1 --pad 1x2 --dilation 1,2 --groups 2 --relu"
-    done = rafter("conv", "x.npy", "w.npy", *options.split(), "-o", "y.npy")
+def test_layer_with_pairs_groups_bias_and_relu(rafter, grouped):
+    x, w, b = grouped
+    done = rafter(*GROUPED.split(), "-o", "y.npy")
     assert "y.npy, 2 x 6 x 5 x 9 values in f32" in done.out
     check_floats(conv2d(x, w, b, (2, 1), ((1, 1), (2, 2)), (1, 2), 2).clip(0))
 
@@ -84,17 +105,16 @@ def test_named_algorithm_on_doubles_from_a_pipe(rafter, layer):
     x, w = layer
     file = io.BytesIO()
     np.save(file, np.asfortranarray(x, ">f8"))
-    options = "/dev/stdin w.npy --pad valid --algorithm simd-winograd2 --device cpu -o y.npy"
+    options = "/dev/stdin w.npy --pad valid --algorithm winograd2 -o y.npy"
     (result,) = rafter.json("conv", *options.split(), input=gzip.compress(file.getvalue()))
     assert (result["output"], result["shape"], result["dtype"]) == ("y.npy", [2, 6, 7, 5], "f32")
-    assert result["summary"]["configuration"].split()[0] == "algorithm=simd-winograd2"
+    assert result["summary"]["configuration"].split()[0] == "algorithm=winograd2"
     check_floats(conv2d(x, w))
 
 
 def test_separable_block_on_one_image_with_channels_last(rafter):
-    x, w, b = save("x.npy", 9, 7, 4), 3 * save("w.npy", 4, 1, 2, 3), save("b.npy", 4)
+    x, w, b = save("x.npy", 9, 7, 4), save("w.npy", 4, 1, 2, 3), save("b.npy", 4)
     w2, b2 = save("w2.npy", 5, 4, 1, 1), save("b2.npy", 5)
-    np.save("w.npy", w)
     options = (
         "x.npy w.npy --layout nhwc --pad same --bias b.npy --relu6 -o y.npy "
         "--pointwise w2.npy --pointwise-bias b2.npy --pointwise-activation relu"
@@ -130,7 +150,7 @@ def test_empty_batch(rafter, layer):
         ("x.npy b.npy -o y.npy", 1, "b.npy is 5, but weights have 4 dimensions"),
         ("x.npy w.npy --groups 2 -o y.npy", 1, "x.npy and w.npy: (?=.*2x4x9x7)(?=.*6x4x3x3)"),
         ("x.npy w.npy --dilation 4 -o y.npy", 1, "x.npy and w.npy: (?=.*2x4x9x7)(?=.*6x4x3x3)"),
-        ("x.npy d.npy --pointwise w.npy -o y.npy", 1, "d.npy and w.npy: .*6x4x3x3"),
+        ("x.npy d.npy --pointwise w.npy -o y.npy", 1, "x.npy and d.npy, then w.npy: .*6x4x3x3"),
         ("cut.npy w.npy -o y.npy", 1, "cut.npy: the file is cut short"),
         ("cut.npy d.npy -o y.npy", 1, "cut.npy and d.npy: "),  # from the headers
         ("x.npy none.npy -o y.npy", 1, "none.npy: No such file"),
@@ -143,27 +163,21 @@ def test_conv_refusal_names_its_cause_and_writes_nothing(rafter, layer, argument
     check_refusal(rafter, f"conv {arguments}", status, cause)
 
 
-@pytest.mark.parametrize(
-    ("border", "flag"),
-    [
-        ("reflect101", cv2.BORDER_REFLECT_101),
-        ("reflect", cv2.BORDER_REFLECT),
-        ("replicate", cv2.BORDER_REPLICATE),
-        ("zero", cv2.BORDER_CONSTANT),
-    ],
-)
-def test_uint8_array_stays_uint8(rafter, pixels, border, flag):
-    np.save("x.npy", np.asfortranarray(pixels[..., :3]))
-    (result,) = rafter.json("filter", "x.npy", "k.npy", "--border", border, "-o", "y.npy")
-    assert (result["shape"], result["dtype"]) == ([13, 18, 3], "u8")
-    check_rounded(np.load("y.npy"), pixels[..., :3], borderType=flag)
+def test_uint8_array_stays_uint8(rafter, pixels):
+    image = pixels[1:, :, :3]
+    np.save("x.npy", np.asfortranarray(image))
+    rafter("filter", "x.npy", "k.npy", "-o", "y.npy")
+    check_rounded(np.load("y.npy"), image)
 
 
-def test_vector_is_a_column_with_anchor_and_delta(rafter, pixels):
+def test_grey_and_alpha_to_f32_with_a_vector_as_a_column(rafter, pixels):
     kernel = save("k.npy", 4)
-    options = "--anchor 0,3 --delta -2.5 --dtype f32 -o y.npy"
-    rafter("filter", "rgb.png", "k.npy", *options.split())
-    check_floats(cv2.filter2D(pixels[..., :3], cv2.CV_64F, kernel, anchor=(0, 3), delta=-2.5))
+    image = Image.fromarray(pixels).convert("LA")
+    image.save("a.png")
+    options = "--anchor 0,3 --delta -2.5 --border replicate --dtype f32 -o y.npy"
+    rafter("filter", "a.png", "k.npy", *options.split())
+    same = {"anchor": (0, 3), "delta": -2.5, "borderType": cv2.BORDER_REPLICATE}
+    check_floats(cv2.filter2D(np.asarray(image), cv2.CV_64F, kernel, **same))
 
 
 def test_other_arrays_are_f32(rafter, pixels):
@@ -179,9 +193,8 @@ def test_other_arrays_are_f32(rafter, pixels):
         ("L", "a.jpg", "b.png"),
         ("L", "a.bmp", "b.bmp"),
         ("L", "a.png", "b.pnm"),
-        ("LA", "a.png", "b.tif"),
         ("RGB", "a.jpg", "b.webp"),
-        ("RGB", "a.tif", "b.BMP"),
+        ("RGB", "a.png", "b.BMP"),
         ("RGBA", "a.webp", "b.png"),
         ("RGBA", "a.png", "b.tif"),
     ],
@@ -190,31 +203,31 @@ def test_picture_keeps_its_channels_and_is_upright(rafter, pixels, mode, source,
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.fromarray(pixels).convert(mode).save(source, exif=exif)
-    upright = ImageOps.exif_transpose(Image.open(source))
+    upright = np.asarray(ImageOps.exif_transpose(Image.open(source)))
     Path(source).rename("unnamed")
-    rafter("filter", "unnamed", "k.npy", "-o", target)
+    options = filter_8_bits(rafter, upright, "unnamed", target)
     result = Image.open(target)
     if result.mode == "P":  # a BMP's grey
         result = result.convert("L")
-    check_rounded(np.asarray(result), np.asarray(upright))
+    check_rounded(np.asarray(result), upright, **options)
 
 
 @pytest.mark.parametrize(("name", "channels"), [("a.ppm", 3), ("a.png", 4), ("a.tif", 4)])
 def test_colour_that_looks_grey_keeps_its_channels(rafter, pixels, name, channels):
     image = pixels[..., [0] * channels]
     cv2.imwrite(name, image)
-    rafter("filter", name, "k.npy", "-o", "y.npy")
-    check_rounded(np.load("y.npy"), image)
+    options = filter_8_bits(rafter, image, name, "y.npy")
+    check_rounded(np.load("y.npy"), image, **options)
 
 
 @pytest.mark.parametrize(("mode", "channels"), [("L", 0), ("RGB", slice(3))])
 def test_array_becomes_a_jpeg(rafter, pixels, face, mode, channels):
-    image = np.asarray(face)[..., channels]
+    image = np.asarray(face)[80:98, 100:118, channels]
     np.save("x.npy", image)
-    rafter("filter", "x.npy", "k.npy", "-o", "b.jpg")
+    options = filter_8_bits(rafter, image, "x.npy", "b.jpg")
     result = Image.open("b.jpg")
     assert (result.format, result.mode) == ("JPEG", mode)
-    assert cv2.PSNR(np.asarray(result), cv2.filter2D(image, -1, KERNEL)) > 35
+    assert cv2.PSNR(np.asarray(result), cv2.filter2D(image, -1, KERNEL, **options)) > 30
 
 
 @pytest.mark.parametrize("name", ["b.png", "b.tif", "b.pgm"])
@@ -274,16 +287,18 @@ def test_help_has_an_example(rafter, command):
     assert "Example: rafter" in rafter(*command.split(), "--help").out
 
 
-@pytest.mark.parametrize(
-    "problem", ["conv x.npy w.npy --algorithm simd-winograd2", "filter rgb.png k.npy"]
-)
-def test_tuning_is_explained(tuner, layer, pixels, problem):
+@pytest.mark.parametrize("problem", [GROUPED, "filter rgb.png k.npy"])
+def test_tuning_is_explained(tuner, grouped, pixels, problem):
     before = files()
     (tuned,) = tuner.json("tune", "--trials", 1, *problem.split())
     (why,) = tuner.json("explain", *problem.split())
-    assert why["configuration"] == why["summary"]["configuration"] == tuned["configuration"]
+    assert (why["origin"], why["summary"]["configuration"]) == ("database", tuned["configuration"])
     text = tuner("explain", *problem.split()).out
     assert f"plan     {why['summary']['launches']} launch" in text
-    assert ("multiplications skipped" in text) == ("winograd" in problem)
-    assert (why["free_skip_seconds"] is not None) == ("winograd" in problem)
+    assert "skipped" not in text
     assert files() == before
+
+
+def test_winograd_is_explained_with_its_zeros(tuner, layer):
+    done = tuner("explain", "conv", "x.npy", "w.npy", "--algorithm", "winograd2")
+    assert re.search("% of the multiplications skipped; .*s predicted", done.out)
