@@ -39,5 +39,12 @@ typedef uint uint32_t;
 #define sized_at_launch(argument) (argument)
 #endif
 
+/* A core's own prefetcher stops at each page. PoCL's prefetch() does nothing. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define FORESEE(address) __builtin_prefetch((const void *)(size_t)(address))
+#else
+#define FORESEE(address) prefetch(address, 1)
+#endif
+
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)

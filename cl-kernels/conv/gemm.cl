@@ -6,7 +6,7 @@
 #define SUMS (FILTERS * PIXELS)
 #define FILTER_TILES DIVIDE_UP(GROUP_FILTERS, TILE_FILTERS)
 #define PIXEL_TILES DIVIDE_UP(ALL_PIXELS, TILE_PIXELS)
-#define PLAIN_STEPS (RF_PLAIN_SUM_TERMS / DEPTH)
+#define PLAIN_STEPS (PART_TERMS / DEPTH)
 #define IS_LONG (!TENSOR && STEPS > PLAIN_STEPS)
 
 INLINE void store_tile(__global float *y, uint group, uint first_filter, uint first_pixel,

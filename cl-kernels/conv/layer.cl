@@ -3,6 +3,10 @@
  * The kernels make one pointer and add constants to it, which then cost no instruction. It may
  * point into the padding, where nothing is read through it. */
 
+#ifdef __clang__ /* which takes a test of the geometry for a slip */
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
+#endif
+
 #define DIVIDE_UP(a, b) (((a) + (b)-1) / (b))
 #define ROUND_UP(a, b) (DIVIDE_UP(a, b) * (b))
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))

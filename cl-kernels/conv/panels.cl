@@ -36,10 +36,12 @@ INLINE void pack_tap(Line *panel, const __global float *x, uint first_pixel, uin
         for (uint i = 1; i < LANES; i++)
             is_run &= !inside.lane[i] || indices[i] == indices[0] + i;
         if (is_run) {
-            for (uint c = 0; c < count; c++)
-                panel[c].all[v] = as_floatv(
-                    as_intv(*(const __global unaligned_floatv *)(x + indices[0] + c * spacing)) &
-                    inside.all);
+            for (uint c = 0; c < count; c++) {
+                const __global float *run = x + indices[0] + c * spacing;
+                panel[c].all[v] =
+                    as_floatv(as_intv(*(const __global unaligned_floatv *)run) & inside.all);
+                FORESEE(run + TILE_PIXELS); /* for the next work-item */
+            }
             continue;
         }
         for (uint i = 0; i < LANES; i++)

@@ -11,6 +11,8 @@
 #define PHASE_PITCH ROUND_UP(DIVIDE_UP(COLUMNS_FOR(STRIP_WIDTH), STRIDE_X), LANES)
 #define ROW_PITCH (STRIDE_X * PHASE_PITCH)
 
+#define LINE_BYTES 64
+
 /* As in filter.cl. */
 #define TAP_PITCH ROUND_UP(KERNEL_WIDTH, 2)
 
@@ -87,54 +89,75 @@ INLINE void store_lanes(__global result *to, floatv sums, int count) {
         to[i] = lanes.lane[i];
 }
 
+INLINE void filter_tile(floatv sums[ROWS][COLUMNS], const float *corner,
+                        const __global float *weights, float start) {
+    UNROLLED (i, ROWS * COLUMNS)
+        sums[i / COLUMNS][i % COLUMNS] = start;
+    if (SEPARABLE)
+        add_kernel_column(sums, corner, weights + TAP_PITCH, 1);
+    ROLLED for (uint tap = 0; !SEPARABLE && tap < KERNEL_WIDTH; tap++) {
+        const uint at = tap * DILATION_X;
+        add_kernel_column(sums, corner + at % STRIDE_X * PHASE_PITCH + at / STRIDE_X, weights + tap,
+                          TAP_PITCH);
+    }
+}
+
+/* What the tile below will read and write, so that memory works while the core does. */
+INLINE void foresee_tile(const __global sample *x, const __global result *y,
+                         const rf_extent *extent) {
+    UNROLLED (row, ROWS * STRIDE_Y)
+        UNROLLED (line, DIVIDE_UP(TILE_WIDTH * STRIDE_X * INPUT_BYTES, LINE_BYTES))
+            FORESEE(x + (size_t)(ROWS_FOR(ROWS) + row) * extent->pitch +
+                    line * (LINE_BYTES / INPUT_BYTES));
+    UNROLLED (row, ROWS)
+        UNROLLED (line, DIVIDE_UP(TILE_WIDTH * OUTPUT_BYTES, LINE_BYTES))
+            FORESEE(y + (size_t)(ROWS + row) * extent->out_pitch +
+                    line * (LINE_BYTES / OUTPUT_BYTES));
+}
+
 KERNEL_FOR(GROUP)
 void filter(const __global sample *x, __global result *y, const __global float *restrict weights,
             const __global float *restrict bias, const rf_extent extent) {
-    const uint across = DIVIDE_UP(extent.out_width, STRIP_WIDTH),
-               down = DIVIDE_UP(extent.out_height, STRIP_HEIGHT);
-    const uint strip = get_global_id(0), plane = strip / across / down,
-               channel = plane % OUT_CHANNELS;
-    const int left = strip % across * STRIP_WIDTH, top = strip / across % down * STRIP_HEIGHT;
+    const uint across = DIVIDE_UP(extent.out_width, STRIP_WIDTH);
+    const uint down = DIVIDE_UP(extent.out_height, STRIP_HEIGHT);
+    const uint strip = get_global_id(0), plane = strip / across / down;
+    const int left = strip / down % across * STRIP_WIDTH, top = strip % down * STRIP_HEIGHT;
     if (plane >= extent.planes)
         return;
-    const int width = min(STRIP_WIDTH, extent.out_width - left),
-              height = min(STRIP_HEIGHT, extent.out_height - top);
-    const int count = COLUMNS_FOR(ROUND_UP(width, TILE_WIDTH));
+    const int width = min(STRIP_WIDTH, extent.out_width - left);
+    const int height = min(STRIP_HEIGHT, extent.out_height - top);
+    const int first_row = top * STRIDE_Y - PAD_Y, first_column = left * STRIDE_X - PAD_X;
+    const float start = HAS_BIAS ? bias[plane % OUT_CHANNELS] : extent.delta;
     x += (size_t)(plane / GROUP_FILTERS) * extent.height * extent.pitch;
     y += ((size_t)plane * extent.out_height + top) * extent.out_pitch + left;
-    weights += channel * KERNEL_HEIGHT * TAP_PITCH;
+    weights += plane % OUT_CHANNELS * KERNEL_HEIGHT * TAP_PITCH;
 
-    floatv memory[ROWS_FOR(STRIP_HEIGHT) * ROW_PITCH / LANES];
-    float *copy = (float *)memory;
-    for (int i = 0; i < ROWS_FOR(ROUND_UP(height, ROWS)); i++) {
-        const int row = top * STRIDE_Y - PAD_Y + i;
-        if (is_blank(row, extent.height))
-            for (uint v = 0; v < ROW_PITCH / LANES; v++)
-                memory[i * ROW_PITCH / LANES + v] = 0;
-        else
-            copy_row(copy + i * ROW_PITCH, x + (size_t)mirrored(row, extent.height) * extent.pitch,
-                     left * STRIDE_X - PAD_X, count, extent.width);
-        if (SEPARABLE)
-            filter_along(copy + i * ROW_PITCH, width, weights);
-    }
-    for (int row = 0; row < height; row += ROWS) {
-        for (int column = 0; column < width; column += TILE_WIDTH) {
-            const float *corner = copy + row * STRIDE_Y * ROW_PITCH + column;
-            floatv sums[ROWS][COLUMNS];
-            UNROLLED (i, ROWS * COLUMNS)
-                sums[i / COLUMNS][i % COLUMNS] = HAS_BIAS ? bias[channel] : extent.delta;
+    floatv copy[ROWS_FOR(STRIP_HEIGHT)][ROW_PITCH / LANES];
+    for (int row = 0, copied = 0; row < height; row += ROWS) {
+        for (; copied < ROWS_FOR(row + ROWS); copied++) {
+            const int count = COLUMNS_FOR(ROUND_UP(width, TILE_WIDTH));
+            if (is_blank(first_row + copied, extent.height))
+                for (uint v = 0; v < ROW_PITCH / LANES; v++)
+                    copy[copied][v] = 0;
+            else
+                copy_row((float *)copy[copied],
+                         x + (size_t)mirrored(first_row + copied, extent.height) * extent.pitch,
+                         first_column, count, extent.width);
             if (SEPARABLE)
-                add_kernel_column(sums, corner, weights + TAP_PITCH, 1);
-            ROLLED for (uint tap = 0; !SEPARABLE && tap < KERNEL_WIDTH; tap++) {
-                const uint at = tap * DILATION_X;
-                add_kernel_column(sums, corner + at % STRIDE_X * PHASE_PITCH + at / STRIDE_X,
-                                  weights + tap, TAP_PITCH);
-            }
+                filter_along((float *)copy[copied], width, weights);
+        }
+        for (int column = 0; column < width; column += TILE_WIDTH) {
+            __global result *corner = y + (size_t)row * extent.out_pitch + column;
+            floatv sums[ROWS][COLUMNS];
+            foresee_tile(x + (long)(first_row + row * STRIDE_Y) * extent.pitch + first_column +
+                             column * STRIDE_X,
+                         corner, &extent);
+            filter_tile(sums, (float *)copy[row * STRIDE_Y] + column, weights, start);
             UNROLLED (r, ROWS)
                 UNROLLED (v, COLUMNS)
                     if (row + (int)r < height)
-                        store_lanes(y + (size_t)(row + r) * extent.out_pitch + column + v * LANES,
-                                    sums[r][v], width - column - (int)v * LANES);
+                        store_lanes(corner + (size_t)r * extent.out_pitch + v * LANES, sums[r][v],
+                                    width - column - (int)v * LANES);
         }
     }
 }

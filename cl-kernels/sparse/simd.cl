@@ -12,13 +12,7 @@ typedef realv __attribute__((aligned(4))) unaligned_realv;
 #define WHERE(mask, value) ((mask) ? (value) : (realv)0)
 #endif
 
-/* A core's own prefetcher stops at each page. PoCL's prefetch() does nothing. */
 #define BYTES_AHEAD 1024
-#ifdef POCL_DEVICE_ADDRESS_BITS
-#define FORESEE(address) __builtin_prefetch((const void *)(size_t)(address))
-#else
-#define FORESEE(address) prefetch(address, 1)
-#endif
 
 /* The vector whose every `lane` has this value. */
 #define GATHER(name, value) \

@@ -188,7 +188,7 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
         break;
     case RF_BY_PANELS:
         block_product(&b, scheme->filters * scheme->down, scheme->pixels * scheme->lanes,
-                      RF_MIN(scheme->depth, b.terms));
+                      RF_MIN(RF_MIN(scheme->depth, rf_part_terms(scheme)), b.terms));
         break;
     case RF_BY_LIBRARY:
         cut_into_chunks(&b, problem, scheme, rf_pixel_count(layer), 1, (size_t)b.terms,

@@ -23,13 +23,26 @@ static rafter_status check_room(const rafter_device *device, size_t bytes) {
                    bytes >> 20, device->info.name, (size_t)(device->info.max_buffer_bytes >> 20));
 }
 
+/* An empty batch builds nothing, but its settings must be those that one image could have. */
+static rafter_status choose_alone(rafter_device *device, rf_conv_job job, const char *settings,
+                                  rafter_choice *choice) {
+    job.layer.images = job.pointwise.images = 1;
+    const rf_problem problem = rf_conv_problem(device, &job);
+    rf_chosen chosen;
+    RF_TRY(rf_choose(&problem, settings, &chosen));
+    *choice = chosen.choice;
+    return RAFTER_OK;
+}
+
 static rafter_status plan_job(rafter_device *device, const rf_conv_job *job, const char *settings,
                               rafter_conv **plan) {
     rafter_conv made = {device, .x_bytes = rf_input_bytes(job), .y_bytes = rf_output_bytes(job),
                         .takes_larger_buffers = job->kind == RF_FILTER};
     RF_TRY(rf_refuse_after_fork());
     RF_TRY(check_room(device, RF_MAX(made.x_bytes, made.y_bytes)));
-    if (job->layer.images > 0) {
+    if (job->layer.images == 0) {
+        RF_TRY(choose_alone(device, *job, settings, &made.summary.choice));
+    } else {
         const rf_problem problem = rf_conv_problem(device, job);
         RF_TRY(rf_plan(&problem, &(rafter_plan_options){settings}, &made.planned));
         made.summary = ((const rf_passes *)made.planned.plan)->summary;

@@ -51,14 +51,15 @@ static double cpu_cycles(const rafter_device *device, const rf_conv_scheme *sche
     const double group = 150;
     const double near_bytes = 28e3;
     const double registers = device->info.vector_lanes >= 16 ? 32 : 16;
-    const double chains = scheme->method == RF_BY_PANELS && scheme->zero_skip
-                              ? scheme->pixels
-                              : scheme->filters * scheme->pixels * scheme->rows * scheme->columns;
+    const double width = ceil((double)scheme->lanes / RF_MAX(device->info.vector_lanes, 4));
+    const double chains = width * scheme->pixels * scheme->rows * scheme->columns *
+                          (scheme->zero_skip ? 1 : scheme->filters);
+    const double spilled = fmax(0, width * w->registers - registers) / registers;
     const bool overflows = scheme->method != RF_BY_DEPTHWISE && w->cache_bytes > near_bytes;
-    const double loads = w->lines * (overflows ? 1.3 : 1) +
-                         w->products * fmax(0, w->registers - registers) / registers;
-    const double item =
-        fmax(w->products * fmax(1, 10 / chains), loads) / 2 + loads / 16 + w->others / 3;
+    const double loads = w->lines * (overflows ? 1.3 : 1);
+    const double item = width * (fmax(w->products * fmax(1, 9 / chains), loads) / 2 + loads / 16 +
+                                 (w->products + loads) * spilled) +
+                        w->others / 3;
     const double turns = w->groups / device->info.compute_units;
     return launch + (turns + 0.5) * (group + w->group_size * item);
 }

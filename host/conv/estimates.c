@@ -38,28 +38,30 @@ typedef struct hunt {
     size_t count;
 } hunt;
 
-/* Leaves out most of the space, unseen: tiles that are mostly empty, and groups of odd sizes. Sizes
- * that are still to be chosen are at their least. */
+/* Leaves out most of the space, unseen: tiles that are mostly empty, and groups of odd sizes. */
 static bool is_plausible(const hunt *h, bool is_complete) {
     const rf_conv_scheme *s = &h->next;
-    const rf_layer *layer = rf_last_layer(h->problem->subject);
+    const rafter_device *device = h->problem->device;
+    const rf_conv_job *job = h->problem->subject;
+    const rf_layer *layer = rf_last_layer(job);
     const int limit = rf_power_within(rf_group_limit(h->problem), LARGEST_USUAL_GROUP);
     const int group = s->method == RF_BY_GEMM ? s->down * s->across * s->split : s->group;
-    const size_t tiles =
+    const int filters = s->filters * (s->method == RF_BY_STRIPS ? 1 : s->down);
+    if (group > limit || (is_complete && !rf_is_cpu(device) && 8 * group < limit))
+        return false;
+    if (filters >= RF_MAX(2 * rf_group_filters(layer), s->tensor ? 32 : 2) ||
+        s->lanes > RF_MAX(device->info.vector_lanes, 4))
+        return false;
+    if (s->method != RF_BY_GEMM)
+        return s->rows < 2 * (rf_is_pointwise(&job->layer) ? 1 : layer->out_height);
+    const size_t pixels =
         s->winograd ? rf_tile_count(layer, s->winograd, s->winograd) : rf_pixel_count(layer);
-    if (group > limit || (is_complete && !rf_is_cpu(h->problem->device) && 8 * group < limit))
-        return false;
-    if (s->filters * s->down >= 2 * rf_group_filters(layer) &&
-        s->filters * s->down > (s->tensor ? 16 : 1))
-        return false;
-    if (s->method == RF_BY_GEMM)
-        return (size_t)s->pixels * s->across < 2 * RF_MAX(tiles, 64) &&
-               s->split * (s->depth - 1) < 2 * RF_MAX(rf_terms(layer), 4);
-    return s->rows < 2 * layer->out_height &&
-           (s->rows == 1 || !rf_is_pointwise(layer) ||
-            layer != &((const rf_conv_job *)h->problem->subject)->layer);
+    return (size_t)s->pixels * s->across < 2 * RF_MAX(pixels, 64) &&
+           s->split * (s->depth - 1) < 2 * RF_MAX(rf_terms(layer), 4);
 }
 
+/* Each parameter is left at its least, so that what is implausible stays so with any values of the
+ * rest. */
 static void hunt_from(hunt *h, size_t index) {
     if (!is_plausible(h, index == h->count))
         return;
@@ -151,6 +153,11 @@ rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algor
         s.shuffle = device->unit.has_ptx && job->layer.kernel_width > 1;
         return FASTEST(s, "rows", "columns", "across", "group", "unroll");
     case RF_BY_DEPTHWISE:
+        if (rf_is_cpu(device)) /* a pixel's channels in a row, which the prefetchers follow */
+        {
+            s.across = 0;
+            return FASTEST(s, "rows", "columns", "lanes", "group");
+        }
         return FASTEST(s, "rows", "columns", "lanes", "across", "group");
     case RF_BY_STRIPS:
         return FASTEST(s, "rows", "columns", "down", "across", "group");

@@ -114,9 +114,10 @@ static rafter_status fit_layer(const char *name, const rafter_layer *given,
     if ((unsigned)given->activation > RAFTER_RELU6)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "%d is no rafter_activation", (int)given->activation);
     const rafter_status status = fit_shapes(given, input, is_nhwc, layer);
-    return status ? RF_FAIL(status,
-                            "an input of " SIZE_FORMAT " and %s of " SIZE_FORMAT " do not fit: %s",
-                            SIZE_OF(input), name, SIZE_OF(given->size), rf_error())
+    return status ? RF_FAIL(status, "an input of " SIZE_FORMAT " and %s of " SIZE_FORMAT " %s: %s",
+                            SIZE_OF(input), name, SIZE_OF(given->size),
+                            status == RAFTER_ERROR_ARGUMENT ? "do not fit" : "ask too much",
+                            rf_error())
                   : RAFTER_OK;
 }
 

@@ -68,6 +68,11 @@ static inline int rf_points(const rf_conv_scheme *scheme) {
     return scheme->winograd ? (scheme->winograd + 2) * (scheme->winograd + 2) : 1;
 }
 
+/* A product's sums are made in parts of so many terms. F(4x4) magnifies their errors 2.6 times. */
+static inline int rf_part_terms(const rf_conv_scheme *scheme) {
+    return RF_PLAIN_SUM_TERMS / (scheme->winograd == 4 ? 2 : 1);
+}
+
 static inline size_t rf_tile_count(const rf_layer *layer, int rows, int columns) {
     return layer->images * rf_divide_up(layer->out_height, rows) *
            rf_divide_up(layer->out_width, columns);

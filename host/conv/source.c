@@ -80,6 +80,7 @@ static void define_scheme(FILE *out, const rf_problem *problem, const rf_conv_sc
                                {"PACK", b->pack},
                                {"STORE_RUN", b->store_run},
                                {"STEP", b->step},
+                               {"PART_TERMS", rf_part_terms(s)},
                                {"WEIGHT_PITCH", b->weight_pitch},
                                {"PIXEL_PITCH", b->pixel_pitch},
                                {"WINOGRAD", s->winograd},

@@ -127,7 +127,7 @@ static void depthwise_work(rf_work *w, const rafter_device *device, const rf_con
     const double tile = s->rows * s->columns;
     const double columns = fmin(rf_columns_for(l, s->columns), s->columns * l->kernel_width);
     const double loads = input_rows(l, s->rows) * columns;
-    const double width = up(s->lanes, rf_is_cpu(device) ? device->info.vector_lanes : 1);
+    const double width = rf_is_cpu(device) ? 1 : s->lanes;
     const double group_tiles = fmax(1, (double)s->group / b->across);
     const double group_columns = fmin(l->out_width, group_tiles * s->columns);
     const double group_rows = fmin(l->out_height, group_tiles * tile / group_columns);
@@ -136,8 +136,8 @@ static void depthwise_work(rf_work *w, const rafter_device *device, const rf_con
     w->lines = (loads + rf_taps(l) + tile) *
                (rf_is_cpu(device) ? width : lines_touched(s->lanes, b->across));
     w->trips = 1 + loads * s->lanes / 48;
-    w->registers = width * (tile + 2 * columns + (rf_is_cpu(device) ? 0 : rf_taps(l))) +
-                   (rf_is_cpu(device) ? 0 : BASE_REGISTERS);
+    w->registers = rf_is_cpu(device) ? tile + fmin(columns, 4)
+                                     : BASE_REGISTERS + width * (tile + 2 * columns + rf_taps(l));
     w->cache_bytes =
         WORD * (output_values(l) + w->groups * fmin(s->group, b->across) * s->lanes * rf_taps(l) +
                 output_values(l) * rf_rows_for(l, (int)group_rows) / group_rows *
@@ -182,9 +182,8 @@ static void gemm_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *
             fmax(reads, (s->filters + s->pixels) / 2.0 * (s->down < 4 || s->across < 4 ? 1.5 : 1)) *
             conflicts;
     }
-    w->others +=
-        b->steps * (16 + 2 * weight_copies + per_copy * pixel_copies) +
-        (!s->tensor && terms > RF_PLAIN_SUM_TERMS) * up(terms, RF_PLAIN_SUM_TERMS) * 3 * sums;
+    w->others += b->steps * (16 + 2 * weight_copies + per_copy * pixel_copies) +
+                 !s->tensor * (up(terms, rf_part_terms(s)) - 1) * 3 * sums;
     w->lines +=
         b->steps * 2 *
         (4 * weight_copies + taps * pixel_copies * b->pack * (l->is_nhwc ? 1 : l->stride_x));
@@ -219,7 +218,7 @@ static void strips_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme
     w->others = 4 * START + rows * (2 * START + 3 * samples / s->lanes) +
                 across * down * (4 * tile + 10 * passes);
     w->registers = tile + s->columns + fmin(s->rows, l->kernel_height);
-    w->cache_bytes = WORD * rows * samples;
+    w->cache_bytes = WORD * rf_rows_for(l, s->rows) * samples;
     w->loaded_bytes = job->samples.input_bytes * rows * samples * w->groups * w->group_size;
 }
 
@@ -235,8 +234,8 @@ static void panels_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme
                                  : fmin(1, (double)s->lanes / l->out_height / l->out_width);
     const double per_vector = 3 + 4 * scattered * s->lanes;
     w->products = terms * sums;
-    w->lines =
-        terms * (s->zero_skip ? sums + 2 * blocks * s->filters : blocks * (s->filters + s->pixels));
+    w->lines = terms * (s->zero_skip ? 1.5 * (sums + 2 * blocks * s->filters)
+                                     : blocks * (s->filters + s->pixels));
     w->others = START + (b->terms + sums / s->pixels) * s->pixels * per_vector +
                 b->steps * (4 * sums + 30 * blocks * (s->zero_skip ? 2 * s->filters : 1)) +
                 (rf_taps(l) + b->steps) * s->pixels * s->lanes * 20;

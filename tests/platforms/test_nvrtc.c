@@ -1,5 +1,6 @@
 /* Every kernel through NVRTC, for two architectures. It needs no GPU. */
 #include "host/cascade/scanner.h"
+#include "host/conv/algorithms.h"
 #include "host/kernel/operation.h"
 #include "host/sparse/job.h"
 #include "host/vector/operation.h"
@@ -7,7 +8,7 @@
 #include "platforms/cuda/toolkit.h"
 #include "platforms/cuda/translate.h"
 #include "platforms/unit.h"
-#include "tests/support/fixtures.h"
+#include "tests/support/convolutions.h"
 #include "tuner/planner.h"
 #include "tuner/roofline/roofline.h"
 
@@ -119,6 +120,56 @@ START_TEST(sparse_product_compiles_without_spills) {
         .repays_conversion = true};
     const rf_problem problem = rf_sparse_problem(&job);
     compile_problem(&problem, products[_i].settings);
+    ck_assert_msg(rf_cuda_usage(&binary).stack_bytes == 0, "%s", binary.log);
+}
+END_TEST
+
+static const struct {
+    int groups;
+    bool is_block;
+    rafter_tensor_layout layout;
+    const char *settings;
+} layers[] = {
+    {32, true, RAFTER_NCHW, "algorithm=direct shuffle=1 rows=1 depth=1 split=2"},
+    {32, true, RAFTER_NHWC, "algorithm=gemm"},
+    {32, false, RAFTER_NHWC, "algorithm=depthwise lanes=4 rows=2 columns=2"},
+    {1, false, RAFTER_NCHW,
+     "algorithm=gemm tensor=1 filters=2 pixels=4 down=8 across=4 split=1 depth=8"},
+    {1, false, RAFTER_NHWC,
+     "algorithm=winograd4 zero_skip=1 filters=4 pixels=4 down=4 across=32 split=1 depth=8"}};
+
+START_TEST(convolution_compiles_without_spills) {
+    gpu.unit = rf_nvidia_unit(90);
+    gpu.info.compute_units = 100;
+    gpu.info.max_buffer_bytes = 1 << 30;
+    const rafter_layer pointwise = square_layer(8, 32, 1, 1);
+    const rafter_convolution convolution = {{2, 32, 28, 28},
+                                            layers[_i].layout,
+                                            square_layer(32, 32, 3, layers[_i].groups),
+                                            layers[_i].is_block ? &pointwise : NULL};
+    rf_conv_job job;
+    EXPECT_OK(rf_conv_job_make(&convolution, &(rafter_conv_options){.allows_tf32 = true}, &job));
+    const rf_problem problem = rf_conv_problem(&gpu, &job);
+    compile_problem(&problem, layers[_i].settings);
+    ck_assert_msg(rf_cuda_usage(&binary).stack_bytes == 0, "%s", binary.log);
+}
+END_TEST
+
+/* Its weights are an argument, which an unknown index must not make the compiler copy. */
+START_TEST(filter_compiles_without_a_stack) {
+    gpu.unit = rf_nvidia_unit(90);
+    gpu.info.compute_units = 100;
+    const rafter_filtering filtering = {640,
+                                        480,
+                                        3,
+                                        RAFTER_SAMPLE_U8,
+                                        .kernel_width = 5,
+                                        .kernel_height = 31,
+                                        .kernel = random_floats(155, 0)};
+    rf_conv_job job;
+    EXPECT_OK(rf_filter_job_make(&filtering, &job));
+    const rf_problem problem = rf_conv_problem(&gpu, &job);
+    compile_problem(&problem, "unroll=0 rows=2 columns=4");
     ck_assert_msg(rf_cuda_usage(&binary).stack_bytes == 0, "%s", binary.log);
 }
 END_TEST
@@ -270,6 +321,8 @@ void add_tests(Suite *suite) {
     tcase_add_loop_test(tests, vector_kernels_compile, 0, 2);
     tcase_add_loop_test(tests, sparse_product_compiles_without_spills, 0, RF_COUNT(products));
     tcase_add_test(tests, sparse_preparation_compiles);
+    tcase_add_loop_test(tests, convolution_compiles_without_spills, 0, RF_COUNT(layers));
+    tcase_add_test(tests, filter_compiles_without_a_stack);
     tcase_add_test(tests, probes_compile);
     tcase_add_loop_test(tests, example_compiles, 0, RF_COUNT(examples));
     tcase_add_test(tests, arguments_and_spills_are_told);

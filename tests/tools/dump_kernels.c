@@ -1,5 +1,6 @@
 /* Prints the source that a problem and settings give, for compilers that have no device here. */
 #include "host/cascade/scanner.h"
+#include "host/conv/algorithms.h"
 #include "host/sparse/job.h"
 #include "platforms/unit.h"
 #include "tuner/planner.h"
@@ -43,12 +44,40 @@ static rafter_status write_product(rafter_device *device, const char *settings, 
     return write_chosen(&problem, settings, source);
 }
 
+/* A 3x3 kernel, for "filter", or on 16 channels for "conv", "depthwise" (in NHWC) or "separable".
+ */
+static rafter_status write_convolution(rafter_device *device, const char *kind,
+                                       const char *settings, rf_source *source) {
+    static const float weights[16 * 16 * 9];
+    const int groups = strcmp(kind, "conv") == 0 ? 1 : 16;
+    const rafter_layer pointwise = {.size = {16, 16, 1, 1}, .weights = weights};
+    const rafter_convolution convolution = {{8, 16, 30, 30},
+                                            strcmp(kind, "depthwise") == 0 ? RAFTER_NHWC
+                                                                           : RAFTER_NCHW,
+                                            {{16, 16 / groups, 3, 3}, weights, .groups = groups},
+                                            strcmp(kind, "separable") == 0 ? &pointwise : NULL};
+    const rafter_filtering filtering = {640,
+                                        480,
+                                        3,
+                                        RAFTER_SAMPLE_U8,
+                                        RAFTER_SAMPLE_U8,
+                                        .kernel_width = 3,
+                                        .kernel_height = 3,
+                                        .kernel = weights};
+    rf_conv_job job;
+    RF_TRY(strcmp(kind, "filter") == 0 ? rf_filter_job_make(&filtering, &job)
+                                       : rf_conv_job_make(&convolution, NULL, &job));
+    const rf_problem problem = rf_conv_problem(device, &job);
+    return write_chosen(&problem, settings, source);
+}
+
 int main(int argc, char **argv) {
     rafter_device gpu = {.info = {.name = "a typical GPU",
                                   .type = RAFTER_DEVICE_GPU,
                                   .compute_units = 64,
                                   .max_group_size = 1024,
-                                  .local_bytes = 48 << 10},
+                                  .local_bytes = 48 << 10,
+                                  .max_buffer_bytes = 1 << 30},
                          .backend = &rf_opencl_backend};
     gpu.unit = rf_typical_unit(&gpu.info);
     rf_source source = {0};
@@ -59,11 +88,13 @@ int main(int argc, char **argv) {
         status = write_product(&gpu, argv[2], 1, &source);
     } else if (argc == 3 && strcmp(argv[1], "spmm") == 0) {
         status = write_product(&gpu, argv[2], 256, &source);
+    } else if (argc == 4 && strcmp(argv[1], "conv") == 0) {
+        status = write_convolution(&gpu, argv[2], argv[3], &source);
     } else if (argc == 2 && strcmp(argv[1], "workshop") == 0) {
         status = rf_workshop_source(&gpu, &source);
     } else {
         fputs("usage: dump_kernels detect SETTINGS CASCADE | spmv SETTINGS | spmm SETTINGS | "
-              "workshop\n",
+              "conv KIND SETTINGS | workshop\n",
               stderr);
         return 2;
     }
