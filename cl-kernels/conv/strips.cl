@@ -28,10 +28,11 @@ INLINE void copy_row(float *to, const __global sample *row, int left, int count,
         int i = 0;
         for (; i < all && first + i * STRIDE_X < 0; i++)
             line[i] = sample_at(row, first + i * STRIDE_X, width);
+#pragma unroll 4
         for (; i + LANES <= inner_end; i += LANES) {
             INDEXED(float) values;
             UNROLLED (lane, LANES)
-                values.lane[lane] = (row + first + i * STRIDE_X)[lane * STRIDE_X];
+                values.lane[lane] = (row + first + (size_t)i * STRIDE_X)[lane * STRIDE_X];
             *(unaligned_floatv *)(line + i) = values.all;
         }
         ROLLED for (; i < all; i++) line[i] = sample_at(row, first + i * STRIDE_X, width);
@@ -87,6 +88,14 @@ INLINE void store_lanes(__global result *to, floatv sums, int count) {
     const INDEXED(result) lanes = {results};
     for (int i = 0; i < count; i++)
         to[i] = lanes.lane[i];
+}
+
+INLINE void store_tile(__global result *corner, size_t pitch, floatv sums[ROWS][COLUMNS], int rows,
+                       int width) {
+    UNROLLED (row, ROWS)
+        UNROLLED (v, COLUMNS)
+            if ((int)row < rows)
+                store_lanes(corner + row * pitch + v * LANES, sums[row][v], width - (int)v * LANES);
 }
 
 INLINE void filter_tile(floatv sums[ROWS][COLUMNS], const float *corner,
@@ -153,11 +162,10 @@ void filter(const __global sample *x, __global result *y, const __global float *
                              column * STRIDE_X,
                          corner, &extent);
             filter_tile(sums, (float *)copy[row * STRIDE_Y] + column, weights, start);
-            UNROLLED (r, ROWS)
-                UNROLLED (v, COLUMNS)
-                    if (row + (int)r < height)
-                        store_lanes(corner + (size_t)r * extent.out_pitch + v * LANES, sums[r][v],
-                                    width - column - (int)v * LANES);
+            if (row + ROWS <= height && column + TILE_WIDTH <= width) /* then nothing is tested */
+                store_tile(corner, extent.out_pitch, sums, ROWS, TILE_WIDTH);
+            else
+                store_tile(corner, extent.out_pitch, sums, height - row, width - column);
         }
     }
 }

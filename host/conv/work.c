@@ -2,7 +2,13 @@
 
 #include <math.h>
 
-enum { WARP = 32, WORD = sizeof(float), BASE_REGISTERS = 20, START = 50 };
+enum {
+    WARP = 32,
+    WORD = sizeof(float),
+    BASE_REGISTERS = 20,
+    START = 50,
+    NEAR_STRIP_BYTES = 48 << 10
+};
 
 static double up(double count, double each) {
     return ceil(count / each);
@@ -210,12 +216,13 @@ static void strips_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme
     const double along =
         job->samples.is_separable ? rows * across * s->columns * l->kernel_width : 0;
     const double samples = rf_columns_for(l, (int)(across * s->columns * s->lanes));
+    const double per_copy = WORD * rows * samples > NEAR_STRIP_BYTES ? 6 : 3;
     w->products =
         across * down * tile * passes * l->kernel_height + along * 4 / fmin(4, s->columns);
     w->lines =
         across * down * passes * (1.5 * input_rows(l, s->rows) * s->columns + l->kernel_height) +
         1.5 * along;
-    w->others = 4 * START + rows * (2 * START + 3 * samples / s->lanes) +
+    w->others = 4 * START + rows * (2 * START + per_copy * samples / s->lanes) +
                 across * down * (4 * tile + 10 * passes);
     w->registers = tile + s->columns + fmin(s->rows, l->kernel_height);
     w->cache_bytes = WORD * rf_rows_for(l, s->rows) * samples;
