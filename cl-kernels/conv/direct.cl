@@ -28,16 +28,20 @@ INLINE bool is_needed(uint input_row) {
     return needed;
 }
 
-INLINE void add_plane(float *sums, uint filters, const __global float *plane,
-                      const __global float *restrict weights, Tile tile, __local float *scratch) {
+INLINE void load_row(float held[HELD], const __global float *plane, Tile tile, uint i) {
     const int top = tile.top * STRIDE_Y - PAD_Y, left = tile.left * STRIDE_X;
-    const __global float *corner = plane + (top * IN_WIDTH + left);
+    load_window(held, plane + (top * IN_WIDTH + left) + (size_t)i * IN_WIDTH, top + i >= IN_HEIGHT,
+                left, IN_WIDTH, tile.neighbours);
+}
+
+INLINE void add_plane(float *sums, uint filters, Windows windows, const __global float *plane,
+                      const __global float *restrict weights, Tile tile) {
     EACH_INPUT_ROW (i) {
         if (!is_needed(i))
             continue;
-        float held[HELD];
-        load_window(held, corner + (size_t)i * IN_WIDTH, top + i >= IN_HEIGHT, left, IN_WIDTH,
-                    tile.neighbours, scratch);
+        if (!AHEAD)
+            load_row(windows[0], plane, tile, i);
+        const float *window = finish_window(windows[AHEAD ? i : 0], tile.neighbours);
         UNROLLED (row, ROWS) {
             if (kernel_row(i, row) < 0)
                 continue;
@@ -45,8 +49,8 @@ INLINE void add_plane(float *sums, uint filters, const __global float *plane,
             load_global(taps, weights + kernel_row(i, row) * ROW_WEIGHTS(filters),
                         ROW_WEIGHTS(filters), 4);
             UNROLLED (filter, filters)
-                add_kernel_row(sums + filter * TILE + row * COLUMNS, COLUMNS, held + MARGIN - PAD_X,
-                               DILATION_X, taps + filter, filters);
+                add_kernel_row(sums + filter * TILE + row * COLUMNS, COLUMNS, window, DILATION_X,
+                               taps + filter, filters);
         }
     }
 }
@@ -77,10 +81,9 @@ INLINE void store_tile(__global float *planes, uint filters, Tile tile, const fl
 KERNEL_FOR(GROUP)
 void convolve(const __global float *x, __global float *y, const __global float *restrict weights,
               const __global float *restrict bias, const __global float *restrict inner_weights,
-              const __global float *restrict inner_bias, __local float4 *memory) {
-    __local float *scratch = (__local float *)sized_at_launch(memory);
-    const uint block = get_group_id(0) % BLOCKS;
-    const uint given = (uint)get_group_id(0) / BLOCKS * ABREAST + get_local_id(0) % ABREAST;
+              const __global float *restrict inner_bias, __local float4 *memory, uint first_group) {
+    const uint group = first_group + get_group_id(0), block = group % BLOCKS;
+    const uint given = group / BLOCKS * ABREAST + get_local_id(0) % ABREAST;
     const uint number = min(given, (uint)ALL_TILES - 1);
     const uint planes = number / PLANE_TILES; /* counts images and their groups of channels */
     const uint group_block = planes % GROUPS * BLOCKS + block, across = number % TILES_ACROSS;
@@ -88,7 +91,7 @@ void convolve(const __global float *x, __global float *y, const __global float *
                        find_neighbours(across, TILES_ACROSS, ABREAST)};
     float sums[FILTERS * TILE];
     UNROLLED (i, FILTERS * TILE)
-        sums[i] = HAS_BIAS && own_slice() == 0 ? bias[group_block * FILTERS + i / TILE] : 0;
+        sums[i] = FIRST_TERM((bias + group_block * FILTERS)[i / TILE], own_slice());
 
     x += (planes * GROUP_CHANNELS + own_slice()) * IN_AREA;
     weights += (size_t)(group_block * GROUP_CHANNELS + own_slice()) * CHANNEL_WEIGHTS;
@@ -97,6 +100,11 @@ void convolve(const __global float *x, __global float *y, const __global float *
 
     await_earlier_launches();
     ROLLED for (size_t first = 0; first < GROUP_CHANNELS; first += SPLIT * DEPTH) {
+        Windows windows[DEPTH];
+        UNROLLED (i, AHEAD ? DEPTH : 0)
+            UNROLLED (row, ROWS_FOR(ROWS))
+                if (is_needed(row))
+                    load_row(windows[i][row], x + (first + i * SPLIT) * IN_AREA, tile, row);
         UNROLLED (i, DEPTH) {
             const size_t channel = first + i * SPLIT;
             const __global float *plane = x + channel * IN_AREA,
@@ -105,15 +113,15 @@ void convolve(const __global float *x, __global float *y, const __global float *
             float depthwise[TILE];
             UNROLLED (j, TILE)
                 depthwise[j] = inner_bias[channel];
-            add_plane(depthwise, 1, plane, inner_weights + channel * KERNEL_HEIGHT * ROW_WEIGHTS(1),
-                      tile, scratch);
+            add_plane(depthwise, 1, windows[i], plane,
+                      inner_weights + channel * KERNEL_HEIGHT * ROW_WEIGHTS(1), tile);
             add_pointwise(sums, depthwise, own);
 #else
-            add_plane(sums, FILTERS, plane, own, tile, scratch);
+            add_plane(sums, FILTERS, windows[i], plane, own, tile);
 #endif
         }
     }
-    add_up_slices(sums, FILTERS * TILE, STORE_RUN, scratch);
+    add_up_slices(sums, FILTERS * TILE, STORE_RUN, (__local float *)sized_at_launch(memory));
     const uint filters = GROUP_FILTERS % FILTERS == 0
                              ? FILTERS
                              : min((uint)FILTERS, GROUP_FILTERS - block * FILTERS);

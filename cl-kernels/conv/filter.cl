@@ -1,21 +1,7 @@
-/* An image filter on a GPU. A work-item has a tile of ROWS x COLUMNS samples, and a group has
- * ACROSS tiles side by side. The columns near the left and right borders go to groups of their own,
- * a column for each work-item, so that all others load whole packs and test nothing. */
-
-/* A separable kernel has one row, and then its column. */
-#define TAP_PITCH ROUND_UP(KERNEL_WIDTH, 2)
-#define TAP_COUNT (SEPARABLE ? TAP_PITCH + KERNEL_HEIGHT : TAP_PITCH * KERNEL_HEIGHT)
-
-/* Weights in constant memory need no registers. CUDA puts only arguments there. */
-#ifdef __CUDACC__
-typedef struct alignas(16) Taps {
-    float weights[TAP_COUNT];
-} Taps;
-#define WEIGHTS_OF(taps) (taps).weights
-#else
-typedef __constant float *Taps;
-#define WEIGHTS_OF(taps) (taps)
-#endif
+/* A small image filter on a GPU, straight from global memory. A work-item has a tile of ROWS x
+ * COLUMNS samples, and a group has ACROSS tiles side by side. The columns near the left and right
+ * borders go to groups of their own, a column for each work-item, so that all others load whole
+ * packs and test nothing. */
 
 /* Adds input row `i` of a tile, whose sums lie in rows of `columns`. */
 INLINE void add_input_row(float *sums, uint columns, uint i, const float *window, uint dilation,
@@ -43,22 +29,11 @@ INLINE void add_input_row(float *sums, uint columns, uint i, const float *window
     }
 }
 
-INLINE void store_tile(__global result *y, const rf_extent *extent, int top, int left, float *sums,
-                       uint columns, uint run) {
-    y += top * extent->out_pitch + left;
-    UNROLLED (row, ROWS) {
-        UNROLLED (i, columns / run)
-            if (top + (int)row < extent->height)
-                store_results(y + i * run, sums + row * columns + i * run, run);
-        y += extent->out_pitch;
-    }
-}
-
 INLINE void filter_edge(const __global sample *x, __global result *y, const rf_extent *extent,
-                        __constant float *taps) {
+                        __constant float *taps, uint group) {
     const uint before = extent->first_inner * COLUMNS;
     const uint inner = extent->end_inner * COLUMNS - before;
-    const uint item = get_global_id(0), edge_columns = extent->width - inner;
+    const uint item = group * GROUP + get_local_id(0), edge_columns = extent->width - inner;
     const uint nth = item % edge_columns;
     const int left = nth < before ? nth : nth + inner, top = item / edge_columns * ROWS;
     float sums[ROWS];
@@ -80,12 +55,18 @@ INLINE void filter_edge(const __global sample *x, __global result *y, const rf_e
         }
         add_input_row(sums, 1, i, window, 1, taps);
     }
-    store_tile(y, extent, top, left, sums, 1, 1);
+    store_tile(y, extent, top, left, sums, 1, 1, false);
+}
+
+INLINE void load_row(float held[HELD], const __global sample *x, const rf_extent *extent, int row,
+                     uint left, Neighbours neighbours) {
+    load_window(held, x + (mirrored(row, extent->height) * extent->pitch + left),
+                is_blank(row, extent->height), 0, 0, neighbours);
 }
 
 INLINE void filter_inner(const __global sample *x, __global result *y, const rf_extent *extent,
-                         __constant float *taps, __local float *scratch) {
-    const uint item = get_local_id(0), group = get_group_id(0) - extent->edge_groups;
+                         __constant float *taps, uint group) {
+    const uint item = get_local_id(0);
     const uint groups_across = DIVIDE_UP(extent->end_inner, ACROSS);
     const int top = (group / groups_across * (GROUP / ACROSS) + item / ACROSS) * ROWS;
     const uint given = group % groups_across * ACROSS + item % ACROSS;
@@ -95,23 +76,26 @@ INLINE void filter_inner(const __global sample *x, __global result *y, const rf_
     float sums[ROWS * COLUMNS];
     UNROLLED (i, ROWS * COLUMNS)
         sums[i] = extent->delta;
+    Windows windows;
+    UNROLLED (i, AHEAD ? ROWS_FOR(ROWS) : 0)
+        load_row(windows[i], x, extent, top + i - PAD_Y, tile * COLUMNS, neighbours);
     EACH_INPUT_ROW (i) {
-        const int row = top + i - PAD_Y;
-        float held[HELD];
-        load_window(held, x + (mirrored(row, extent->height) * extent->pitch + tile * COLUMNS),
-                    is_blank(row, extent->height), tile * COLUMNS, 0, neighbours, scratch);
-        add_input_row(sums, COLUMNS, i, held + MARGIN - PAD_X, INTERLEAVE, taps);
+        if (!AHEAD)
+            load_row(windows[0], x, extent, top + i - PAD_Y, tile * COLUMNS, neighbours);
+        add_input_row(sums, COLUMNS, i, finish_window(windows[AHEAD ? i : 0], neighbours),
+                      INTERLEAVE, taps);
     }
     if (tile == given)
-        store_tile(y, extent, top, tile * COLUMNS, sums, COLUMNS, STORE_RUN);
+        store_tile(y, extent, top, tile * COLUMNS, sums, COLUMNS, STORE_RUN, false);
 }
 
 KERNEL_FOR(GROUP)
-void filter(const __global sample *x, __global result *y, const Taps taps, const rf_extent extent,
-            __local float *scratch) {
+void filter(const __global sample *x, __global result *y, IN_PLACE const Taps taps,
+            const rf_extent extent, uint first_group) {
+    const uint group = first_group + get_group_id(0);
     await_earlier_launches();
-    if (get_group_id(0) < extent.edge_groups)
-        filter_edge(x, y, &extent, WEIGHTS_OF(taps));
+    if (group < extent.edge_groups)
+        filter_edge(x, y, &extent, WEIGHTS_OF(taps), group);
     else
-        filter_inner(x, y, &extent, WEIGHTS_OF(taps), sized_at_launch(scratch));
+        filter_inner(x, y, &extent, WEIGHTS_OF(taps), group - extent.edge_groups);
 }

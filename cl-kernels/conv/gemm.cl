@@ -24,27 +24,40 @@ INLINE void store_tile(__global float *y, uint group, uint first_filter, uint fi
     }
 }
 
+/* Ends a part of a long sum. Its total is seldom used: two copies, taken in turn, stay out of the
+ * registers. */
+INLINE void set_aside(float earlier[2][SUMS], float *sums, uint part) {
+    float *total = earlier[part % 2];
+    if (part == 1) {
+        UNROLLED (i, SUMS)
+            total[i] = sums[i], sums[i] = 0;
+        return;
+    }
+    UNROLLED (i, SUMS) {
+        const float before = earlier[(part - 1) % 2][i], after = before + sums[i];
+        total[i] = after;
+        sums[i] = STEPS > PLAIN_PARTS * PLAIN_STEPS ? LOST(before, sums[i], after) : 0;
+    }
+}
+
 KERNEL_FOR(GROUP)
 void multiply(const __global float *x, __global float *y, const __global float *restrict weights,
               const __global float *restrict bias, const __global float *restrict inner_weights,
-              const __global float *restrict inner_bias, __local float4 *memory) {
+              const __global float *restrict inner_bias, __local float4 *memory, uint first_group) {
     __local float *ring = (__local float *)sized_at_launch(memory);
-    const uint tile = get_group_id(0), group = tile / (FILTER_TILES * PIXEL_TILES);
+    const uint tile = first_group + get_group_id(0), group = tile / (FILTER_TILES * PIXEL_TILES);
     const uint block = group * FILTER_TILES + tile % FILTER_TILES;
     const Source source = {x, inner_weights, inner_bias, group * GROUP_CHANNELS,
                            tile / FILTER_TILES % PIXEL_TILES * TILE_PIXELS};
     const Seat seat = find_seat();
     weights += (size_t)block * STEPS * STAGE_WEIGHTS;
+    bias += block * TILE_FILTERS + nth_filter(seat.down, 0);
 
     float sums[SUMS];
-    /* The sums of earlier steps are seldom used. Two copies, taken in turn, stay out of the
-     * registers. */
     float earlier[2][SUMS] __attribute__((aligned(16)));
     UNROLLED (f, FILTERS)
         UNROLLED (p, PIXELS)
-            sums[SUM_AT(f, p)] = HAS_BIAS && own_slice() == 0
-                                     ? bias[block * TILE_FILTERS + nth_filter(seat.down, f)]
-                                     : 0;
+            sums[SUM_AT(f, p)] = FIRST_TERM(bias[nth_filter(0, f)], own_slice());
 
     UNROLLED (step, LEAST(STAGES - 1, STEPS))
         stage_weights(ring + step * STAGE_SIZE, weights + step * STAGE_WEIGHTS);
@@ -63,16 +76,8 @@ void multiply(const __global float *x, __global float *y, const __global float *
             stage_pixels(ring + spare, source, ahead);
         }
         close_stage();
-        if (IS_LONG && step % PLAIN_STEPS == 0 && step > 0) {
-            const uint part = step / PLAIN_STEPS;
-            if (part > 1)
-                UNROLLED (i, SUMS)
-                    sums[i] += earlier[(part - 1) % 2][i];
-            UNROLLED (i, SUMS) {
-                earlier[part % 2][i] = sums[i];
-                sums[i] = 0;
-            }
-        }
+        if (IS_LONG && step % PLAIN_STEPS == 0 && step > 0)
+            set_aside(earlier, sums, step / PLAIN_STEPS);
         add_stage(sums, ring + ready, seat);
         spare = ready;
         ready = ready == (STAGES - 1) * STAGE_SIZE ? 0 : ready + STAGE_SIZE;

@@ -18,6 +18,9 @@
 #define GROUP_CHANNELS (IN_CHANNELS / GROUPS)
 #define GROUP_FILTERS (OUT_CHANNELS / GROUPS)
 #define TAPS (KERNEL_HEIGHT * KERNEL_WIDTH)
+#define IS_LARGE_KERNEL                                                       \
+    (!SEPARABLE && TAPS > RF_PLAIN_SUM_TERMS) /* which is summed line by line \
+                                               */
 #define IN_AREA (IN_HEIGHT * IN_WIDTH)
 #define OUT_AREA (OUT_HEIGHT * OUT_WIDTH)
 
@@ -44,6 +47,18 @@
      : (activation) == 1 ? RELU(value) \
      : (value) > 6.0f    ? 6.0f        \
                          : RELU(value))
+
+/* What a sum starts from. Only one of the slices that share it has the bias. */
+#define FIRST_TERM(bias, slice) (HAS_BIAS ? first_slice_only(bias, slice) : 0)
+
+INLINE float first_slice_only(float value, uint slice) {
+    return slice == 0 ? value : 0;
+}
+
+/* Past so many parts of a sum, each passes what its addition lost on to the next, as in Kahan's
+ * sum. */
+#define PLAIN_PARTS 64
+#define LOST(before, part, after) ((after) - (after) == 0.0f ? (part) - ((after) - (before)) : 0.0f)
 
 /* The kernel's row through which input row `in` of a tile meets its output row `out`; or -1. */
 INLINE int kernel_row(uint in, uint out) {
@@ -93,4 +108,18 @@ INLINE floatv activated(floatv values, uint activation) {
         values.lane[i] = ACTIVATED(values.lane[i], activation);
     return values;
 #endif
+}
+
+/* Adds one row of the kernel to `count` neighbouring outputs. Its weights lie `spacing` apart, and
+ * their inputs `dilation`. */
+INLINE void add_kernel_row(float *sums, uint count, const float *window, uint dilation,
+                           const float *weights, uint spacing) {
+    float parts[COLUMNS];
+    UNROLLED (i, count)
+        parts[i] = IS_LARGE_KERNEL ? 0 : sums[i];
+    UNROLLED (tap, KERNEL_WIDTH)
+        UNROLLED (i, count)
+            parts[i] = fma(window[i * STRIDE_X + tap * dilation], weights[tap * spacing], parts[i]);
+    UNROLLED (i, count)
+        sums[i] = IS_LARGE_KERNEL ? sums[i] + parts[i] : parts[i];
 }

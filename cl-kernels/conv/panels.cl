@@ -8,6 +8,7 @@
 #define FILTER_TILES DIVIDE_UP(BLOCKS, DOWN)
 #define PIXEL_TILES DIVIDE_UP(ALL_PIXELS, TILE_PIXELS)
 #define STEPS DIVIDE_UP(TERMS, STEP)
+#define HAS_MANY_PARTS (STEPS > PLAIN_PARTS)
 
 /* With ZeroSkip each filter has a list for each step: a count, then pairs of a term and its weight.
  */
@@ -50,7 +51,7 @@ INLINE void pack_tap(Line *panel, const __global float *x, uint first_pixel, uin
     }
 }
 
-INLINE void add_panel(Line totals[FILTERS], const Line *panel, uint terms,
+INLINE void add_panel(Line totals[FILTERS], Line lost[FILTERS], const Line *panel, uint terms,
                       const __global float *restrict weights) {
     floatv sums[FILTERS][PIXELS] = {0};
 #if ZERO_SKIP
@@ -68,9 +69,15 @@ INLINE void add_panel(Line totals[FILTERS], const Line *panel, uint terms,
                 sums[f][v] =
                     fma((floatv)weights[term * FILTERS + f], panel[term].all[v], sums[f][v]);
 #endif
-    UNROLLED (f, FILTERS)
-        UNROLLED (v, PIXELS)
-            totals[f].all[v] += sums[f][v];
+    UNROLLED (f, FILTERS) {
+        UNROLLED (v, PIXELS) {
+            const floatv before = totals[f].all[v],
+                         part = HAS_MANY_PARTS ? sums[f][v] + lost[f].all[v] : sums[f][v];
+            totals[f].all[v] = before + part;
+            if (HAS_MANY_PARTS)
+                lost[f].all[v] = LOST(before, part, before + part);
+        }
+    }
 }
 
 INLINE void store_totals(__global float *y, Line *totals, uint first_filter, uint filters,
@@ -98,7 +105,7 @@ void multiply(const __global float *x, __global float *y, const __global float *
     const uint first_pixel = tile % PIXEL_TILES * TILE_PIXELS,
                first_block = tile / PIXEL_TILES % FILTER_TILES * DOWN;
     const uint blocks = min((uint)DOWN, BLOCKS - first_block), own = group * BLOCKS + first_block;
-    Line panel[STEP], totals[DOWN * FILTERS];
+    Line panel[STEP], totals[DOWN * FILTERS], lost[HAS_MANY_PARTS ? DOWN * FILTERS : FILTERS] = {0};
     for (uint f = 0; f < blocks * FILTERS; f++)
         UNROLLED (v, PIXELS)
             totals[f].all[v] = HAS_BIAS ? bias[own * FILTERS + f] : 0;
@@ -111,8 +118,8 @@ void multiply(const __global float *x, __global float *y, const __global float *
                      (first + done) / GROUP_CHANNELS);
         }
         for (uint block = 0; block < blocks; block++)
-            add_panel(totals + block * FILTERS, panel, terms,
-                      weights + ((size_t)(own + block) * STEPS + step) * BLOCK_WEIGHTS);
+            add_panel(totals + block * FILTERS, lost + HAS_MANY_PARTS * block * FILTERS, panel,
+                      terms, weights + ((size_t)(own + block) * STEPS + step) * BLOCK_WEIGHTS);
     }
     const uint first_filter = first_block * FILTERS;
     store_totals(y, totals, group * GROUP_FILTERS + first_filter,

@@ -93,28 +93,15 @@ INLINE void add_stage(float *sums, const __local float *stage, Seat seat) {
 #else
 INLINE void add_stage(float *sums, const __local float *stage, Seat seat) {
     const uint terms = NHWC ? 4 : 1; /* that one load of a pixel brings */
-    uint bits = 0;
     UNROLLED (turn, DEPTH / terms) {
         const uint term = own_slice() * DEPTH + turn * terms;
-#if ZERO_SKIP == 2
-        if (turn * terms * FILTERS % 32 == 0) {
-            const uint lane = get_local_id(0) % 32;
-            const float w = stage[(term + lane / FILTERS) * WEIGHT_PITCH +
-                                  nth_filter(seat.down, lane % FILTERS)];
-            __asm__ volatile(
-                "{.reg .pred p; setp.neu.f32 p, %1, 0f00000000; vote.sync.ballot.b32 %0, p, -1;}"
-                : "=r"(bits)
-                : "f"(w));
-        }
-#endif
         float values[4][PIXELS];
         load_pixels(values, stage, term, terms, 1, seat.across, 0, PIXELS);
         UNROLLED (t, terms) {
             float weights[FILTERS];
             load_filters(weights, stage, term + t, seat.down);
             UNROLLED (f, FILTERS)
-                if (ZERO_SKIP == 2 ? (bits >> ((turn * terms + t) * FILTERS + f) % 32 & 1)
-                                   : !ZERO_SKIP || weights[f] != 0)
+                if (!ZERO_SKIP || weights[f] != 0)
                     UNROLLED (p, PIXELS)
                         sums[SUM_AT(f, p)] = fma(weights[f], values[t][p], sums[SUM_AT(f, p)]);
         }

@@ -53,6 +53,9 @@ enum { REFLECT_101, REFLECT, REPLICATE, ZERO }; /* as rafter_border */
 INLINE int mirrored(int at, int count) {
     const int repeated = BORDER == REFLECT;
     if (BORDER == REFLECT_101 || BORDER == REFLECT) {
+#if FOLDS > 1
+        ROLLED
+#endif
         for (int fold = 0; fold < FOLDS; fold++) {
             at = max(at, -at - repeated);
             at = min(at, 2 * count - 2 + repeated - at);

@@ -1,8 +1,7 @@
 /* Fills the stages of gemm.cl in local memory, each with STEP terms of a tile's weights and pixels.
  *
  * Weights are by term. Pixels are by term in NCHW and by pixel in NHWC, as in the input, so that
- * both are copied in whole packs. With ASYNC the copies pass no register, and run while the group
- * works. */
+ * both are copied in whole packs. */
 
 #define TILE_FILTERS (FILTERS * DOWN)
 #define TILE_PIXELS (PIXELS * ACROSS)
@@ -10,50 +9,6 @@
 #define STEPS DIVIDE_UP(TERMS, STEP)
 #define STAGE_WEIGHTS (STEP * WEIGHT_PITCH)
 #define STAGE_SIZE (STAGE_WEIGHTS + (NHWC ? TILE_PIXELS : STEP) * PIXEL_PITCH)
-
-#if ASYNC
-#ifdef __CUDACC__
-#define LOCAL_ADDRESS(pointer) (uint) __cvta_generic_to_shared(pointer)
-#else
-#define LOCAL_ADDRESS(pointer) (uint)(size_t)(pointer)
-#endif
-#define COPY(kind, bytes)                                                          \
-    __asm__ volatile("cp.async." kind ".shared.global [%0], [%1], " #bytes ", %2;" \
-                     :                                                             \
-                     : "r"(LOCAL_ADDRESS(to)), "l"(from), "r"(exists ? bytes : 0)  \
-                     : "memory")
-#endif
-
-/* What does not exist becomes zeros, and is not read. */
-INLINE void start_copy(__local float *to, const __global float *from, uint run, bool exists) {
-#if ASYNC
-    if (run == 4)
-        COPY("cg", 16);
-    else if (run == 2)
-        COPY("ca", 8);
-    else
-        COPY("ca", 4);
-#else
-    float values[4] = {0};
-    if (exists)
-        load_global(values, from, run, run);
-    store_local(to, values, run);
-#endif
-}
-
-INLINE void close_stage(void) {
-#if ASYNC
-    __asm__ volatile("cp.async.commit_group;" : : : "memory");
-#endif
-}
-
-/* After this, the oldest stage that is being filled is ready, and the one before it is free. */
-INLINE void await_stage(void) {
-#if ASYNC
-    __asm__ volatile("cp.async.wait_group %0;" : : "n"(STAGES - 2) : "memory");
-#endif
-    group_barrier(CLK_LOCAL_MEM_FENCE);
-}
 
 INLINE void stage_weights(__local float *stage, const __global float *restrict weights) {
     const uint own = 4 * get_local_id(0);

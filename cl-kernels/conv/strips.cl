@@ -43,10 +43,9 @@ INLINE void copy_row(float *to, const __global sample *row, int left, int count,
  * row that needs it. */
 INLINE void add_kernel_column(floatv sums[ROWS][COLUMNS], const float *corner,
                               const __global float *weights, uint spacing) {
-    const bool is_long = !SEPARABLE && TAPS > RF_PLAIN_SUM_TERMS;
     floatv parts[ROWS][COLUMNS];
     UNROLLED (i, ROWS * COLUMNS)
-        parts[i / COLUMNS][i % COLUMNS] = is_long ? 0 : sums[i / COLUMNS][i % COLUMNS];
+        parts[i / COLUMNS][i % COLUMNS] = IS_LARGE_KERNEL ? 0 : sums[i / COLUMNS][i % COLUMNS];
     UNROLLED (i, ROWS_FOR(ROWS))
         UNROLLED (row, ROWS)
             if (kernel_row(i, row) >= 0)
@@ -55,8 +54,8 @@ INLINE void add_kernel_column(floatv sums[ROWS][COLUMNS], const float *corner,
                         fma(*(const unaligned_floatv *)(corner + i * ROW_PITCH + v * LANES),
                             (floatv)weights[kernel_row(i, row) * spacing], parts[row][v]);
     UNROLLED (i, ROWS * COLUMNS)
-        sums[i / COLUMNS][i % COLUMNS] =
-            parts[i / COLUMNS][i % COLUMNS] + (is_long ? sums[i / COLUMNS][i % COLUMNS] : -0.0f);
+        sums[i / COLUMNS][i % COLUMNS] = parts[i / COLUMNS][i % COLUMNS] +
+                                         (IS_LARGE_KERNEL ? sums[i / COLUMNS][i % COLUMNS] : -0.0f);
 }
 
 /* The first pass of a separable kernel, in place. */
@@ -124,12 +123,12 @@ INLINE void foresee_tile(const __global sample *x, const __global result *y,
                     line * (LINE_BYTES / OUTPUT_BYTES));
 }
 
-KERNEL_FOR(GROUP)
-void filter(const __global sample *x, __global result *y, const __global float *restrict weights,
-            const __global float *restrict bias, const rf_extent extent) {
+INLINE void filter_strip(const __global sample *x, __global result *y,
+                         const __global float *restrict weights,
+                         const __global float *restrict bias, const rf_extent extent, uint strip) {
     const uint across = DIVIDE_UP(extent.out_width, STRIP_WIDTH);
     const uint down = DIVIDE_UP(extent.out_height, STRIP_HEIGHT);
-    const uint strip = get_global_id(0), plane = strip / across / down;
+    const uint plane = strip / across / down;
     const int left = strip / down % across * STRIP_WIDTH, top = strip % down * STRIP_HEIGHT;
     if (plane >= extent.planes)
         return;
@@ -168,4 +167,12 @@ void filter(const __global sample *x, __global result *y, const __global float *
                 store_tile(corner, extent.out_pitch, sums, height - row, width - column);
         }
     }
+}
+
+/* One work-item takes DEPTH strips, as a group of several would hold a copy for each. */
+KERNEL_FOR(1)
+void filter(const __global sample *x, __global result *y, const __global float *restrict weights,
+            const __global float *restrict bias, const rf_extent extent) {
+    ROLLED for (uint i = 0; i < DEPTH; i++)
+        filter_strip(x, y, weights, bias, extent, get_group_id(0) * DEPTH + i);
 }

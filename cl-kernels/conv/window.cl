@@ -4,15 +4,14 @@
  *     |.......|===============|.......|
  *
  * It loads its own part. With SHUFFLE (column reuse) it takes the rest from the work-items beside
- * it, as far as those are in its warp and on its row. Without PTX the whole group stands in for a
- * warp. */
+ * it, as far as those are in its warp and on its row. */
 
 #define OWN (COLUMNS * STRIDE_X)
 #define MARGIN ROUND_UP(PAD_X, PACK)
 #define REACH (COLUMNS_FOR(COLUMNS) - PAD_X) /* from the start of its own part */
 #define HELD (MARGIN + ROUND_UP(MOST(REACH, OWN), PACK))
 
-#define SHARERS (HAS_PTX ? 32 : GROUP)
+#define SHARERS 32 /* a warp */
 
 /* How many work-items on each side hold the parts next to this one's. */
 typedef struct Neighbours {
@@ -39,35 +38,28 @@ INLINE bool is_lent(int at, Neighbours neighbours) {
            (owner < 0 ? -owner <= neighbours.before : owner <= neighbours.after);
 }
 
-INLINE void borrow_margins(float *own, Neighbours neighbours, __local float *scratch) {
-    const int item = get_local_id(0);
-#if !HAS_PTX
-    group_barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLLED (i, OWN)
-        scratch[item * OWN + i] = own[i];
-    group_barrier(CLK_LOCAL_MEM_FENCE);
-#endif
+/* Completes what load_window began, and gives the window's start. */
+INLINE const float *finish_window(float held[HELD], Neighbours neighbours) {
+    float *own = held + MARGIN;
+#if SHUFFLE
     UNROLLED (i, COLUMNS_FOR(COLUMNS)) {
-        const int at = (int)i - PAD_X;
-        if (owner_of(at) == 0)
+        const int at = (int)i - PAD_X, owner = owner_of(at);
+        if (owner == 0)
             continue;
-#if HAS_PTX
-        float lent = own[at - owner_of(at) * OWN];
+        float lent = own[at - owner * OWN];
         __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;"
                          : "+f"(lent)
-                         : "r"(item + owner_of(at)));
+                         : "r"((int)get_local_id(0) + owner));
         own[at] = is_lent(at, neighbours) ? lent : own[at];
-#else
-        if (is_lent(at, neighbours))
-            own[at] = scratch[item * OWN + at];
-#endif
     }
+#endif
+    return own - PAD_X;
 }
 
-/* The window starts at held[MARGIN - PAD_X]. `own` points to its own part, which is at `x` in a row
+/* `own` points to its own part, which is at `x` in a row
  * whose `width` is a multiple of PACK, or 0 to say that all of the window is inside. */
 INLINE void load_window(float held[HELD], const __global sample *own, bool is_blank_row, int x,
-                        uint width, Neighbours neighbours, __local float *scratch) {
+                        uint width, Neighbours neighbours) {
     UNROLLED (i, HELD)
         held[i] = 0;
     UNROLLED (pack, HELD / PACK) {
@@ -80,23 +72,6 @@ INLINE void load_window(float held[HELD], const __global sample *own, bool is_bl
         if (is_wanted & !is_blank_row)
             load_samples(held + MARGIN + at, own + at, run);
     }
-    if (SHUFFLE)
-        borrow_margins(held + MARGIN, neighbours, scratch);
-}
-
-/* Adds one row of the kernel to `count` neighbouring outputs. Its weights lie `spacing` apart, and
- * their inputs `dilation`. */
-INLINE void add_kernel_row(float *sums, uint count, const float *window, uint dilation,
-                           const float *weights, uint spacing) {
-    const bool is_long = !SEPARABLE && TAPS > RF_PLAIN_SUM_TERMS;
-    float parts[COLUMNS];
-    UNROLLED (i, count)
-        parts[i] = is_long ? 0 : sums[i];
-    UNROLLED (tap, KERNEL_WIDTH)
-        UNROLLED (i, count)
-            parts[i] = fma(window[i * STRIDE_X + tap * dilation], weights[tap * spacing], parts[i]);
-    UNROLLED (i, count)
-        sums[i] = is_long ? sums[i] + parts[i] : parts[i];
 }
 
 /* Row reuse: a tile goes once through its input rows, and each feeds all of the ROWS that need it.
@@ -106,3 +81,6 @@ INLINE void add_kernel_row(float *sums, uint count, const float *window, uint di
 #else
 #define EACH_INPUT_ROW(i) ROLLED for (uint i = 0; i < ROWS_FOR(ROWS); i++)
 #endif
+
+/* With AHEAD, all rows are loaded before the first is used, so that their latencies overlap. */
+typedef float Windows[AHEAD ? ROWS_FOR(ROWS) : 1][HELD];

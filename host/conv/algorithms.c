@@ -16,13 +16,13 @@
 #define SPLIT RF_PARAMETER("split", 1, 2, 4, 8, 16, 32)
 #define LANES RF_PARAMETER("lanes", 4, 8, 16)
 #define SPACE RF_PARAMETER("space", 4, 8, 16, 32, 64, 128, 256, 512, 1024)
-#define WINDOW SWITCH("shuffle"), SWITCH("unroll"), SWITCH("overlap")
-#define WINOGRAD SWITCH("add_opt"), RF_PARAMETER("zero_skip", 0, 1, 2), SPACE
+#define LAUNCH RF_PARAMETER("registers", 0, 64, 96, 128, 168), SWITCH("overlap")
+#define WINDOW SWITCH("shuffle"), SWITCH("unroll"), SWITCH("ahead"), LAUNCH
+#define WINOGRAD SWITCH("add_opt"), SWITCH("zero_skip"), SPACE
 #define GEMM                                                                                      \
     RF_PARAMETER("filters", 1, 2, 4, 6, 8, 10, 12), RF_PARAMETER("pixels", 1, 2, 4, 8, 16),       \
         RF_PARAMETER("down", 1, 2, 4, 8, 16, 32), RF_PARAMETER("across", 1, 2, 4, 8, 16, 32, 64), \
-        SPLIT, RF_PARAMETER("depth", 4, 8, 16, 32), RF_PARAMETER("stages", 2, 3, 4),              \
-        RF_PARAMETER("registers", 0, 96, 128, 168), SWITCH("overlap")
+        SPLIT, RF_PARAMETER("depth", 4, 8, 16, 32), RF_PARAMETER("stages", 2, 3, 4), LAUNCH
 #define PANELS                                                                               \
     RF_PARAMETER("filters", 1, 2, 3, 4, 6, 8), RF_PARAMETER("pixels", 1, 2, 3, 4, 8), LANES, \
         RF_PARAMETER("down", 1, 2, 4, 8, 16, 32, 64, 128),                                   \
@@ -34,7 +34,7 @@ static const rf_parameter direct_parameters[] = {
     GROUP, WINDOW};
 static const rf_parameter depthwise_parameters[] = {TILE, RF_PARAMETER("lanes", 1, 2, 4, 8, 16),
                                                     RF_PARAMETER("across", 0, 8, 16, 32), GROUP,
-                                                    SWITCH("overlap")};
+                                                    LAUNCH};
 static const rf_parameter gemm_parameters[] = {GEMM, SWITCH("tensor")};
 static const rf_parameter winograd_parameters[] = {GEMM, WINOGRAD};
 static const rf_parameter library_parameters[] = {SPACE};
@@ -42,23 +42,26 @@ static const rf_parameter parts_parameters[] = {SWITCH("overlap")};
 static const rf_parameter panels_parameters[] = {PANELS};
 static const rf_parameter simd_winograd_parameters[] = {PANELS, WINOGRAD};
 static const rf_parameter filter_parameters[] = {
-    RF_PARAMETER("rows", 1, 2, 4, 6, 8, 16), RF_PARAMETER("columns", 2, 4, 8, 12, 16),
+    RF_PARAMETER("rows", 1, 2, 4, 6, 8, 16), RF_PARAMETER("columns", 2, 4, 8, 12),
     RF_PARAMETER("across", 1, 8, 16, 32, 64, 128), GROUP, WINDOW};
+static const rf_parameter staged_parameters[] = {
+    RF_PARAMETER("rows", 2, 4, 8, 12, 16, 32), RF_PARAMETER("columns", 1, 2, 4),
+    RF_PARAMETER("across", 1, 8, 16, 32, 64, 128), GROUP, LAUNCH};
 static const rf_parameter strips_parameters[] = {RF_PARAMETER("rows", 1, 2, 4, 7),
                                                  RF_PARAMETER("columns", 1, 2, 4),
                                                  LANES,
                                                  RF_PARAMETER("down", 1, 2, 4, 8, 16),
                                                  RF_PARAMETER("across", 1, 2, 4, 8, 16, 32, 64),
-                                                 RF_PARAMETER("group", 1, 4, 16, 64)};
+                                                 RF_PARAMETER("depth", 1, 4, 16, 64)};
 
 int *rf_conv_field(rf_conv_scheme *scheme, const rf_parameter *parameter) {
 #define FIELD(name) \
     { #name, offsetof(rf_conv_scheme, name) }
     static const rf_slot fields[] = {
-        FIELD(rows),   FIELD(columns), FIELD(filters),   FIELD(pixels),  FIELD(lanes),
-        FIELD(down),   FIELD(across),  FIELD(split),     FIELD(group),   FIELD(depth),
-        FIELD(stages), FIELD(shuffle), FIELD(unroll),    FIELD(add_opt), FIELD(zero_skip),
-        FIELD(tensor), FIELD(overlap), FIELD(registers), FIELD(space)};
+        FIELD(rows),      FIELD(columns), FIELD(filters), FIELD(pixels),    FIELD(lanes),
+        FIELD(down),      FIELD(across),  FIELD(split),   FIELD(group),     FIELD(depth),
+        FIELD(stages),    FIELD(shuffle), FIELD(unroll),  FIELD(ahead),     FIELD(add_opt),
+        FIELD(zero_skip), FIELD(tensor),  FIELD(overlap), FIELD(registers), FIELD(space)};
     return rf_slot_for(scheme, fields, parameter);
 }
 
@@ -143,6 +146,7 @@ ALGORITHM(simd_winograd2, "simd-winograd2", simd_winograd_parameters, RF_BY_PANE
 ALGORITHM(simd_winograd4, "simd-winograd4", simd_winograd_parameters, RF_BY_PANELS, 4);
 ALGORITHM(apart, "apart", parts_parameters, RF_BY_PARTS, 0);
 ALGORITHM(direct_filter, "direct", filter_parameters, RF_BY_FILTER, 0);
+ALGORITHM(staged, "staged", staged_parameters, RF_BY_STAGED, 0);
 
 /* The first of each takes every problem. A library's speed cannot be foreseen, so only a search
  * picks it. */
@@ -173,7 +177,7 @@ static const rf_algorithm *const layer_algorithms[] = {
     &simd_winograd4.algorithm};
 static const rf_algorithm *const block_algorithms[] = {&apart.algorithm, &direct.algorithm,
                                                        &gemm.algorithm};
-static const rf_algorithm *const filter_algorithms[] = {&direct_filter.algorithm,
+static const rf_algorithm *const filter_algorithms[] = {&direct_filter.algorithm, &staged.algorithm,
                                                         &simd_direct.algorithm};
 
 /* A blocking that suits one shape may waste half of its tiles on the next, so the model does better

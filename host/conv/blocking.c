@@ -57,8 +57,7 @@ static void block_winograd(rf_blocking *b, const rf_problem *problem,
     b->terms = rf_group_channels(&outer);
 }
 
-static void block_window(rf_blocking *b, const rf_problem *problem, const rf_conv_scheme *scheme,
-                         int pitch, int out_pitch) {
+static void block_window(rf_blocking *b, const rf_conv_scheme *scheme, int pitch, int out_pitch) {
     const rf_layer *layer = &b->layer;
     const int own = scheme->columns * layer->stride_x;
     b->pack = run_of(pitch, own);
@@ -67,8 +66,6 @@ static void block_window(rf_blocking *b, const rf_problem *problem, const rf_con
     b->held = b->margin +
               (int)rf_round_up(RF_MAX(rf_columns_for(layer, scheme->columns) - layer->pad_x, own),
                                b->pack);
-    if (scheme->shuffle && !problem->device->unit.has_ptx)
-        b->local_bytes = sizeof(float) * own * scheme->group;
 }
 
 static void make_room_for_slices(rf_blocking *b, const rf_conv_scheme *scheme, int sums) {
@@ -76,22 +73,22 @@ static void make_room_for_slices(rf_blocking *b, const rf_conv_scheme *scheme, i
         b->local_bytes = RF_MAX(b->local_bytes, sizeof(float) * sums * b->group_size);
 }
 
-static void block_direct(rf_blocking *b, const rf_problem *problem, const rf_conv_scheme *scheme) {
+static void block_direct(rf_blocking *b, const rf_conv_scheme *scheme) {
     rf_layer *layer = &b->layer;
     if (rf_is_pointwise(layer)) { /* one long row wastes no lanes, and is aligned more often */
         layer->in_width = layer->out_width *= layer->in_height;
         layer->in_height = layer->out_height = 1;
     }
-    block_window(b, problem, scheme, layer->in_width, layer->out_width);
+    block_window(b, scheme, layer->in_width, layer->out_width);
     make_room_for_slices(b, scheme, scheme->filters * scheme->rows * scheme->columns);
     b->groups = rf_divide_up(rf_tile_count(layer, scheme->rows, scheme->columns) * layer->groups,
                              scheme->group / scheme->split) *
                 rf_divide_up(rf_group_filters(layer), scheme->filters);
 }
 
-static void block_filter(rf_blocking *b, const rf_problem *problem, const rf_conv_scheme *scheme) {
+static void block_filter(rf_blocking *b, const rf_conv_scheme *scheme) {
     rf_extent *extent = &b->extent;
-    block_window(b, problem, scheme, (int)extent->pitch, (int)extent->out_pitch);
+    block_window(b, scheme, (int)extent->pitch, (int)extent->out_pitch);
     const int first = (int)rf_divide_up(b->margin, scheme->columns);
     const int end = (extent->width - (b->held - b->margin) + scheme->columns) / scheme->columns;
     if (end > first) {
@@ -106,6 +103,19 @@ static void block_filter(rf_blocking *b, const rf_problem *problem, const rf_con
                                           rf_divide_up(strips, scheme->group / scheme->across);
 }
 
+static void block_staged(rf_blocking *b, const rf_conv_job *job, const rf_conv_scheme *scheme) {
+    const rf_layer *layer = &b->layer;
+    const int width = scheme->across * scheme->columns;
+    const int height = scheme->group / scheme->across * scheme->rows;
+    b->pack = run_of(job->samples.pitch, width);
+    b->store_run = run_of(job->samples.out_pitch | layer->out_width, scheme->columns);
+    b->pixel_pitch = (int)rf_round_up(
+        rf_round_up(layer->pad_x, 4) - layer->pad_x + rf_columns_for(layer, width), 4);
+    b->local_bytes = sizeof(float) * rf_rows_for(layer, height) *
+                     (b->pixel_pitch + (job->samples.is_separable ? width : 0));
+    b->groups = rf_tile_count(layer, height, width);
+}
+
 static void block_depthwise(rf_blocking *b, const rf_conv_scheme *scheme) {
     const int packs = b->layer.out_channels / scheme->lanes;
     b->across = scheme->across ? RF_MIN(scheme->across, packs) : packs;
@@ -117,7 +127,7 @@ static void block_depthwise(rf_blocking *b, const rf_conv_scheme *scheme) {
 static void block_strips(rf_blocking *b, const rf_conv_scheme *scheme) {
     const size_t strips = rf_tile_count(&b->layer, scheme->down * scheme->rows,
                                         scheme->across * scheme->columns * scheme->lanes);
-    b->groups = rf_divide_up(strips * b->layer.out_channels, scheme->group);
+    b->groups = rf_divide_up(strips * b->layer.out_channels, scheme->depth);
 }
 
 static void block_product(rf_blocking *b, int tile_filters, int tile_pixels, int step) {
@@ -172,7 +182,7 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
         block_winograd(&b, problem, scheme);
     switch (scheme->method) {
     case RF_BY_DIRECT:
-        block_direct(&b, problem, scheme);
+        block_direct(&b, scheme);
         break;
     case RF_BY_DEPTHWISE:
         block_depthwise(&b, scheme);
@@ -181,7 +191,10 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
         block_gemm(&b, job, scheme);
         break;
     case RF_BY_FILTER:
-        block_filter(&b, problem, scheme);
+        block_filter(&b, scheme);
+        break;
+    case RF_BY_STAGED:
+        block_staged(&b, job, scheme);
         break;
     case RF_BY_STRIPS:
         block_strips(&b, scheme);

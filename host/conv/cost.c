@@ -6,41 +6,69 @@
 
 #include <math.h>
 
-/* Of a GPU's compute unit, in cycles and bytes, as fitted to an H100. */
+/* Of a GPU's compute unit, in cycles and bytes. They are fitted to the times of some thousand
+ * schemes on NVIDIA's Hopper. */
 static const struct {
-    double launch, group, trip, lone_instruction, other_instruction, line;
+    double launch, crowded_launch; /* the latter is added where the next launch finds no room */
+    double group;
+    double instruction, lone_instruction, cold_instruction;
+    double starvation;  /* over the resident warps, the share of turns in which none is ready */
+    double code_length; /* at which fetching instructions doubles their time */
     double cache_bandwidth, memory_bandwidth, cache_bytes;
-} gpu = {1500, 30, 500, 2, 1, 1, 24, 12.5, 250e3};
+} gpu = {.launch = 2130,
+         .crowded_launch = 152,
+         .group = 213,
+         .instruction = 1.17,
+         .lone_instruction = 0.79,
+         .cold_instruction = 0.682,
+         .starvation = 0.637,
+         .code_length = 9620,
+         .cache_bandwidth = 42.9,
+         .memory_bandwidth = 9.84,
+         .cache_bytes = 321000};
+
+/* What one of the other instructions, of the lines and of the trips costs. */
+static const struct {
+    double other, line, trip;
+} weights[] = {[RF_DIRECT_WORK] = {0.89, 0.79, 360},     [RF_DEPTHWISE_WORK] = {0.208, 0.534, 545},
+               [RF_GEMM_WORK] = {1.14, 0.618, 287},      [RF_FUSED_GEMM_WORK] = {0.954, 0.902, 931},
+               [RF_FILTER_WORK] = {0.77, 0.473, 406},    [RF_STAGED_WORK] = {1, 1, 500},
+               [RF_TRANSFORM_WORK] = {0.938, 2.23, 757}, [RF_TENSOR_WORK] = {2.27, 0.412, 271}};
 
 enum { SCHEDULERS = 4, MOST_REGISTERS = 255, TENSOR_CORE_GAIN = 8 };
 
-static double resident_groups(const rf_unit *unit, const rf_work *w) {
-    const double lanes = ceil(w->group_size / unit->lanes) * unit->lanes;
+static double cube(double value) {
+    return value * value * value;
+}
+
+static double resident_groups(const rf_unit *unit, const rf_work *w, double lanes) {
     const double by_registers = unit->registers / (fmin(w->registers, MOST_REGISTERS) * lanes);
     return fmax(1, floor(fmin(fmin(unit->groups, unit->items / lanes),
                               fmin(by_registers, unit->local_bytes / (w->local_bytes + 1024)))));
 }
 
-static double fourth_power(double value) {
-    return value * value * value * value;
-}
-
-/* The busiest unit's resources overlap, so they combine as a 4-norm. */
+/* The busiest unit's resources overlap, so they combine as a 3-norm. */
 static double gpu_cycles(const rafter_device *device, const rf_work *w, double working_set) {
     const double units = device->info.compute_units;
     const double groups = ceil(w->groups / units);
-    const double warps = groups * ceil(w->group_size / device->unit.lanes);
-    const double spills = fmax(1, fourth_power(w->registers / MOST_REGISTERS));
-    const double instructions = (w->products + gpu.other_instruction * w->others) * spills;
-    const double waves = ceil(groups / resident_groups(&device->unit, w));
-    const double issue = ceil(warps / SCHEDULERS) * instructions + groups * gpu.group;
-    const double near = warps * w->lines * gpu.line;
-    const double latency = waves * (w->trips * gpu.trip + instructions * gpu.lone_instruction);
+    const double warps = ceil(w->group_size / device->unit.lanes);
+    const double resident = resident_groups(&device->unit, w, warps * device->unit.lanes);
+    const double spills = fmax(1, cube(cube(w->registers / MOST_REGISTERS)));
+    const double length = w->code / gpu.code_length;
+    const double instructions =
+        (w->products * (1 + length * length) + weights[w->kind].other * w->others) * spills;
+    const double issue = ceil(groups * warps / SCHEDULERS) * instructions * gpu.instruction *
+                         (1 + gpu.starvation / (fmin(groups, resident) * warps));
+    const double near = groups * warps * w->lines * weights[w->kind].line;
+    const double latency = ceil(groups / resident) *
+                           (w->trips * weights[w->kind].trip + instructions * gpu.lone_instruction);
     const double cache = w->cache_bytes * groups / w->groups / gpu.cache_bandwidth;
-    const double memory =
-        working_set > gpu.cache_bytes * units ? w->bytes / units / gpu.memory_bandwidth : 0;
-    return gpu.launch + sqrt(sqrt(fourth_power(issue) + fourth_power(near) + fourth_power(latency) +
-                                  fourth_power(cache) + fourth_power(memory)));
+    const double misses = fmin(1, fmax(0, 2 * working_set / (gpu.cache_bytes * units) - 1));
+    const double memory = misses * w->bytes / units / gpu.memory_bandwidth;
+    const double crowding = fmin(1, fmax(0, 2 - resident / groups));
+    return gpu.launch + crowding * gpu.crowded_launch + w->code * gpu.cold_instruction +
+           cbrt(cube(issue) + cube(near) + cube(latency) + cube(cache) + cube(memory) +
+                cube(groups * gpu.group));
 }
 
 /* A core starts two multiply-adds, two loads or three others a cycle. For vector kernels,

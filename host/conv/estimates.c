@@ -9,10 +9,6 @@
 
 enum { LEAST_WINOGRAD_CHANNELS = 16, MOST_DIRECT_TERMS = 1024, LARGEST_USUAL_GROUP = 256 };
 
-static bool is_for_cpus(rf_conv_method method) {
-    return method == RF_BY_STRIPS || method == RF_BY_PANELS;
-}
-
 bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *scheme) {
     const rf_conv_job *job = problem->subject;
     const rf_layer *layer = rf_last_layer(job);
@@ -21,7 +17,7 @@ bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *schem
     if (scheme->method == RF_BY_PARTS || scheme->method == RF_BY_DEPTHWISE ||
         scheme->method == RF_BY_LIBRARY)
         return true;
-    if (is_for_cpus(scheme->method) != rf_is_cpu(problem->device))
+    if (rf_is_for_cpus(scheme) != rf_is_cpu(problem->device))
         return false;
     if (scheme->winograd)
         return RF_MIN(rf_group_channels(layer), rf_group_filters(layer)) >= LEAST_WINOGRAD_CHANNELS;
@@ -51,6 +47,10 @@ static bool is_plausible(const hunt *h, bool is_complete) {
         return false;
     if (filters >= RF_MAX(2 * rf_group_filters(layer), s->tensor ? 32 : 2) ||
         s->lanes > RF_MAX(device->info.vector_lanes, 4))
+        return false;
+    if (s->method == RF_BY_STRIPS &&
+        ((s->down > 1 && s->down * s->rows >= 2 * layer->out_height) ||
+         (s->across > 1 && s->across * s->columns * s->lanes >= 2 * layer->out_width)))
         return false;
     if (s->method != RF_BY_GEMM)
         return s->rows < 2 * (rf_is_pointwise(&job->layer) ? 1 : layer->out_height);
@@ -116,7 +116,7 @@ static rf_conv_scheme estimate_product(const rf_problem *problem, const rf_algor
                                        rf_conv_scheme s) {
     return s.method == RF_BY_PANELS
                ? FASTEST(s, "filters", "pixels", "down", "depth")
-               : FASTEST(s, "filters", "pixels", "down", "across", "split", "depth");
+               : FASTEST(s, "filters", "pixels", "down", "across", "split", "depth", "stages");
 }
 
 /* With and without the one technique that the problem permits. */
@@ -141,17 +141,19 @@ rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algor
         rf_is_cpu(device)
             ? 8
             : RF_MAX(rf_power_within((double)device->info.global_bytes / (128 << 20), 512), 4);
-    if (is_for_cpus(s.method))
+    if (rf_is_for_cpus(&s))
         s.lanes = rf_power_within(RF_MAX(device->info.vector_lanes, 4), 16);
     switch (s.method) {
     case RF_BY_DIRECT:
         s.shuffle =
             device->unit.has_ptx && job->layer.kernel_width > 1 && job->layer.dilation_x == 1;
         s.unroll = rf_taps(&job->layer) < 100 && job->layer.dilation_y < 16;
-        return FASTEST(s, "rows", "columns", "filters", "split", "depth", "group");
+        return FASTEST(s, "rows", "columns", "filters", "split", "depth", "group", "ahead");
     case RF_BY_FILTER:
         s.shuffle = device->unit.has_ptx && job->layer.kernel_width > 1;
-        return FASTEST(s, "rows", "columns", "across", "group", "unroll");
+        return FASTEST(s, "rows", "columns", "across", "group", "unroll", "ahead");
+    case RF_BY_STAGED:
+        return FASTEST(s, "rows", "columns", "across", "group");
     case RF_BY_DEPTHWISE:
         if (rf_is_cpu(device)) /* a pixel's channels in a row, which the prefetchers follow */
         {
@@ -160,10 +162,15 @@ rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algor
         }
         return FASTEST(s, "rows", "columns", "lanes", "across", "group");
     case RF_BY_STRIPS:
-        return FASTEST(s, "rows", "columns", "down", "across", "group");
+        return FASTEST(s, "rows", "columns", "down", "across", "depth");
     case RF_BY_GEMM:
     case RF_BY_PANELS:
-        return estimate_products(problem, algorithm, s);
+        s = estimate_products(problem, algorithm, s);
+        /* Left alone, NVIDIA's assembler saves registers by waiting for each load in turn. */
+        if (device->info.limits_registers && s.method == RF_BY_GEMM && s.filters * s.pixels <= 32 &&
+            s.pixels < 16)
+            s.registers = job->kind == RF_BLOCK ? 128 : 96;
+        return s;
     default:
         return s;
     }

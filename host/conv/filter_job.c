@@ -1,6 +1,7 @@
 /* Checking an image filter, and recognising a separable one. */
 #include "host/conv/job.h"
 
+#include <float.h>
 #include <math.h>
 
 static rafter_status check_range(const char *name, int value, int least, int most) {
@@ -55,11 +56,13 @@ static bool factorise(const float *kernel, int height, int width, rf_samples *sa
     int pivot = 0;
     for (int i = 0; i < height * width; i++)
         pivot = fabsf(kernel[i]) > fabsf(kernel[pivot]) ? i : pivot;
+    /* A narrow Gaussian's corners are too small for f32, and are nothing beside its centre. */
+    const double underflow = fmin(FLT_MIN, 1e-30 * fabsf(kernel[pivot]));
     for (int i = 0; i < height * width; i++) {
         const float down = samples->column[i / width] =
             kernel[i / width * width + pivot % width] / kernel[pivot];
         const float along = samples->row[i % width] = kernel[pivot / width * width + i % width];
-        if (!(fabs((double)down * along - kernel[i]) <= rounding * fabsf(kernel[i])))
+        if (!(fabs((double)down * along - kernel[i]) <= rounding * fabsf(kernel[i]) + underflow))
             return false;
     }
     return height > 1 && width > 1;

@@ -68,8 +68,9 @@ static rafter_status check_channels(const rafter_layer *given, int64_t channels)
     if (given->size.channels * groups != channels)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT,
                        "in %d group%s the weights take %" PRId64
-                       " channels, and the input has %" PRId64,
-                       groups, groups > 1 ? "s" : "", given->size.channels * groups, channels);
+                       " channel%s, and the input has %" PRId64,
+                       groups, groups > 1 ? "s" : "", given->size.channels * groups,
+                       given->size.channels * groups > 1 ? "s" : "", channels);
     return RAFTER_OK;
 }
 

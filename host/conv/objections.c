@@ -5,9 +5,10 @@ enum {
     MOST_SUMS = 128,      /* of a GPU's work-item, which has at most 255 registers */
     MOST_VECTORS = 28,    /* of sums on a CPU, which has at most 32 */
     WIDEST_WINDOW = 160,  /* past it, the window does not fit the registers */
-    MOST_UNROLLED = 8192, /* multiplications: more take long to build, and miss the code cache */
+    MOST_UNROLLED = 4096, /* multiplications: more take long to build, and miss the code cache */
     MOST_UNROLLED_COPIES = 32,
     LARGEST_STRIP = 1 << 16, /* floats, on the stack of a CPU's thread */
+    LONGEST_STRIP_STRIDE = 8,
     LARGEST_GROUP = 512
 };
 
@@ -56,15 +57,21 @@ static const char *object_to_window(const rf_problem *problem, const rf_conv_sch
     if (s->filters * s->rows * s->columns > MOST_SUMS)
         return "the sums do not fit the registers";
     if (rf_columns_for(layer, s->columns) + RF_MAX(layer->stride_x, layer->pad_x / 2) >
-        WIDEST_WINDOW)
-        return "the window does not fit the registers";
+            WIDEST_WINDOW ||
+        layer->kernel_height > WIDEST_WINDOW)
+        return "the kernel, its dilation or its padding is too large for a window in registers";
     if (s->unroll && rf_rows_for(layer, s->rows) > WIDEST_WINDOW)
         return "the tile has too many input rows to unroll";
     if (terms_a_row * (s->unroll ? layer->kernel_height : 1) * s->rows * s->columns * s->depth >
         MOST_UNROLLED)
         return "the code would be too long";
-    if (s->shuffle && problem->device->unit.has_ptx && s->group % problem->device->unit.lanes != 0)
-        return "shuffles need whole warps";
+    if (s->ahead &&
+        (!s->unroll || rf_rows_for(layer, s->rows) * rf_columns_for(layer, s->columns) * s->depth >
+                           WIDEST_WINDOW))
+        return "rows that are loaded ahead must be unrolled, and fit the registers";
+    if (s->shuffle &&
+        (!problem->device->unit.has_ptx || s->group % problem->device->unit.lanes != 0))
+        return "shuffles need whole warps of an NVIDIA GPU";
     return NULL;
 }
 
@@ -92,6 +99,19 @@ static const char *object_to_filter(const rf_problem *problem, const rf_conv_sch
         job->samples.is_separable ? 1 + width / RF_MIN(s->rows, job->layer.kernel_height) : width);
 }
 
+static const char *object_to_staged(const rf_conv_job *job, const rf_conv_scheme *s) {
+    const int taps_at_once =
+        job->layer.kernel_height * (job->samples.is_separable ? 1 : s->columns);
+    if (s->across > s->group)
+        return "across must divide the group";
+    if (s->columns > 1 && job->samples.interleave > 1 && !job->samples.is_separable)
+        return "with several channels, a tile has one column";
+    if (s->rows * s->columns > MOST_SUMS / 2)
+        return "the sums do not fit the registers";
+    return s->rows * s->columns * taps_at_once > MOST_UNROLLED ? "the code would be too long"
+                                                               : NULL;
+}
+
 static const char *object_to_depthwise(const rf_conv_job *job, const rf_conv_scheme *s) {
     const rf_layer *layer = &job->layer;
     if (layer->out_channels % s->lanes != 0 || (s->lanes > 1 && rf_group_filters(layer) > 1))
@@ -99,8 +119,9 @@ static const char *object_to_depthwise(const rf_conv_job *job, const rf_conv_sch
     if (s->rows * s->columns * RF_MIN(s->lanes, 4) > MOST_SUMS)
         return "the sums do not fit the registers";
     if (rf_taps(layer) > RF_PLAIN_SUM_TERMS ||
-        (double)rf_rows_for(layer, s->rows) * rf_columns_for(layer, s->columns) >
-            MOST_UNROLLED / 4.0 ||
+        (double)rf_rows_for(layer, s->rows) * s->columns *
+                RF_MAX(layer->kernel_width, layer->stride_x) >
+            MOST_UNROLLED ||
         s->rows * s->columns * rf_taps(layer) > MOST_UNROLLED)
         return "the code would be too long";
     return NULL;
@@ -122,11 +143,6 @@ static const char *object_to_gemm(const rf_problem *problem, const rf_conv_schem
     const rf_conv_job *job = problem->subject;
     if (s->filters * s->pixels > MOST_SUMS)
         return "the sums do not fit the registers";
-    if (s->zero_skip == 2 && (!problem->device->unit.has_ptx || s->across < 32 ||
-                              (s->filters != 4 && s->filters != 8) || s->depth < 8))
-        return "TEMP";
-    if (s->registers && s->registers < s->filters * s->pixels + 32)
-        return "the registers are too few for the sums";
     if (s->depth * RF_MAX(s->pixels / s->down, s->filters / s->across / 4) > MOST_UNROLLED_COPIES ||
         (job->kind == RF_BLOCK && rf_taps(&job->layer) > RF_PLAIN_SUM_TERMS))
         return "the code would be too long";
@@ -138,6 +154,9 @@ static const char *object_to_strips(const rf_layer *layer, const rf_conv_scheme 
         return "the sums do not fit the registers";
     const double width = (double)rf_columns_for(layer, s->across * s->columns * s->lanes) +
                          s->lanes * layer->stride_x;
+    if (RF_MAX(layer->stride_x, layer->stride_y) > LONGEST_STRIP_STRIDE ||
+        layer->kernel_width > WIDEST_WINDOW)
+        return "the stride or the kernel is too large";
     if (rf_rows_for(layer, s->down * s->rows) * width > LARGEST_STRIP ||
         rf_rows_for(layer, s->rows) > WIDEST_WINDOW)
         return "the strip is too large";
@@ -155,6 +174,8 @@ static const char *object_to_parameters(const rf_problem *problem, const rf_conv
         return object_to_gemm(problem, s);
     case RF_BY_FILTER:
         return object_to_filter(problem, s);
+    case RF_BY_STAGED:
+        return object_to_staged(job, s);
     case RF_BY_STRIPS:
         return object_to_strips(&job->layer, s);
     case RF_BY_PANELS:
@@ -171,10 +192,15 @@ const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_sc
         return objection;
     if (scheme->overlap && !device->unit.overlaps_launches)
         return "the device cannot overlap launches";
+    if (scheme->registers &&
+        scheme->registers <
+            scheme->filters * scheme->pixels * scheme->rows * scheme->columns * scheme->lanes + 32)
+        return "the registers are too few for the sums";
     if (scheme->registers && !device->info.limits_registers)
         return "the device's compiler takes no cap on registers";
     const rf_blocking b = rf_blocking_of(problem, scheme);
-    if (b.group_size > RF_MIN(rf_group_limit(problem), LARGEST_GROUP))
+    if (b.group_size > RF_MIN(rf_group_limit(problem), LARGEST_GROUP) ||
+        scheme->registers * b.group_size > device->unit.registers)
         return "the group is too large";
     if (b.local_bytes > device->info.local_bytes)
         return "it needs too much local memory";

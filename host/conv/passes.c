@@ -28,7 +28,7 @@ static rafter_status take_weights(rf_passes *p, const rf_conv_job *job,
                                   const rf_conv_scheme *scheme, const rf_blocking *b) {
     rf_packed_weights packed;
     rafter_status status = rf_pack_weights(job, scheme, b, &packed);
-    if (!status && scheme->method == RF_BY_FILTER)
+    if (!status && rf_takes_taps(scheme))
         memcpy(p->taps, packed.arrays[RF_WEIGHTS].values,
                packed.arrays[RF_WEIGHTS].count * sizeof(float));
     if (!status)
@@ -63,18 +63,39 @@ static rf_conv_pass main_pass(const rf_passes *p, const rf_conv_scheme *scheme,
                    memories[RF_SPREAD_SPACE], memories[RF_GATHER_SPACE]);
     rf_launch *launch = &pass.launch;
     const bool can_fuse = method == RF_BY_DIRECT || method == RF_BY_GEMM;
-    const int constants = can_fuse ? RF_CONSTANT_COUNT : method == RF_BY_FILTER ? 1 : 2;
-    if (method == RF_BY_FILTER && p->device->backend->language == RF_CUDA_CPP)
+    const int constants = can_fuse ? RF_CONSTANT_COUNT : rf_takes_taps(scheme) ? 1 : 2;
+    if (rf_takes_taps(scheme) && p->device->backend->language == RF_CUDA_CPP)
         rf_pass_large(launch, p->taps);
     else
         for (int i = 0; i < constants;
              i++) /* one that the kernel leaves alone must still be a buffer */
             rf_pass(launch, &memories[memories[i] ? i : RF_WEIGHTS], sizeof(rf_memory *));
-    if (method == RF_BY_FILTER || method == RF_BY_STRIPS)
+    if (rf_takes_extent(scheme))
         RF_PASS(launch, b->extent);
-    if (method == RF_BY_FILTER || can_fuse)
+    if (method == RF_BY_STAGED || can_fuse)
         rf_pass_local(launch, RF_MAX(b->local_bytes, 16));
     return pass;
+}
+
+/* A GPU's long launch is cut into several, so that no display's watchdog ends it. */
+static rafter_status add_main_passes(rf_passes *p, const rf_problem *problem,
+                                     const rf_blocking *b) {
+    const double longest_cycles = 1.5e8;
+    const rf_conv_scheme *scheme = &p->scheme;
+    const rf_conv_pass whole = main_pass(p, scheme, b);
+    if (!whole.launch.kernel || rf_is_for_cpus(scheme))
+        return RF_APPEND(p->all, whole);
+    const double cycles =
+        rf_is_cpu(p->device) ? 0 : rf_conv_cycles(problem, scheme) / (double)b->chunks;
+    const size_t each = RF_MAX(rf_divide_up(b->groups, (size_t)(cycles / longest_cycles) + 1),
+                               (size_t)p->device->info.compute_units);
+    for (size_t first = 0; first < b->groups; first += each) {
+        rf_conv_pass pass = whole;
+        pass.launch.groups[0] = RF_MIN(each, b->groups - first);
+        RF_PASS(&pass.launch, (uint32_t){(uint32_t)first});
+        RF_TRY(RF_APPEND(p->all, pass));
+    }
+    return RAFTER_OK;
 }
 
 static rf_conv_pass transform_pass(const rf_passes *p, const rf_conv_scheme *scheme,
@@ -91,8 +112,9 @@ static rf_conv_pass transform_pass(const rf_passes *p, const rf_conv_scheme *sch
     return pass;
 }
 
-static rafter_status add_chunks(rf_passes *p, const rf_conv_scheme *scheme, const rf_blocking *b,
+static rafter_status add_chunks(rf_passes *p, const rf_problem *problem, const rf_blocking *b,
                                 rf_module *module) {
+    const rf_conv_scheme *scheme = &p->scheme;
     RF_TRY(rf_kernel_for_group(p->device, module, "spread_tiles", (size_t)b->transform_group,
                                &p->kernels[RF_SPREAD_KERNEL], NULL));
     RF_TRY(rf_kernel_for_group(p->device, module, "gather_tiles", (size_t)b->transform_group,
@@ -101,7 +123,7 @@ static rafter_status add_chunks(rf_passes *p, const rf_conv_scheme *scheme, cons
     RF_TRY(hold(p, RF_GATHER_SPACE, b->gathered_values));
     for (size_t i = 0; i < b->chunks; i++) {
         RF_TRY(RF_APPEND(p->all, transform_pass(p, scheme, b, false, (uint32_t)(i * b->chunk))));
-        RF_TRY(RF_APPEND(p->all, main_pass(p, scheme, b)));
+        RF_TRY(add_main_passes(p, problem, b));
         RF_TRY(RF_APPEND(p->all, transform_pass(p, scheme, b, true, (uint32_t)(i * b->chunk))));
     }
     if (scheme->method != RF_BY_LIBRARY)
@@ -117,7 +139,8 @@ static rafter_status set_up(rf_passes *p, const rf_problem *problem, const rf_co
                             rf_module *module) {
     static const char *const names[RF_BY_PARTS] = {
         [RF_BY_DIRECT] = "convolve", [RF_BY_DEPTHWISE] = "convolve", [RF_BY_GEMM] = "multiply",
-        [RF_BY_FILTER] = "filter",   [RF_BY_STRIPS] = "filter",      [RF_BY_PANELS] = "multiply"};
+        [RF_BY_FILTER] = "filter",   [RF_BY_STAGED] = "filter",      [RF_BY_STRIPS] = "filter",
+        [RF_BY_PANELS] = "multiply"};
     const rf_blocking b = rf_blocking_of(problem, scheme);
     p->uses_tf32 = scheme->tensor;
     if (names[scheme->method])
@@ -125,8 +148,7 @@ static rafter_status set_up(rf_passes *p, const rf_problem *problem, const rf_co
                                    &p->kernels[RF_MAIN_KERNEL], NULL));
     rf_count_work(problem, scheme, &p->summary);
     RF_TRY(take_weights(p, problem->subject, scheme, &b));
-    return b.chunk ? add_chunks(p, scheme, &b, module)
-                   : RF_APPEND(p->all, main_pass(p, scheme, &b));
+    return b.chunk ? add_chunks(p, problem, &b, module) : add_main_passes(p, problem, &b);
 }
 
 /* Takes over the part's passes, with the working space as the first one's y and the second one's x.

@@ -11,6 +11,7 @@ typedef enum rf_conv_method {
     RF_BY_DEPTHWISE,
     RF_BY_GEMM,
     RF_BY_FILTER,
+    RF_BY_STAGED,
     RF_BY_STRIPS,
     RF_BY_PANELS,
     RF_BY_LIBRARY, /* between the kernels of im2col.cl */
@@ -23,7 +24,7 @@ typedef struct rf_conv_scheme {
     int winograd; /* the side of its tile of outputs, or 0 */
     int rows, columns, filters, pixels, lanes;
     int down, across, split, group, depth, stages;
-    int shuffle, unroll, add_opt, zero_skip, tensor, overlap, registers;
+    int shuffle, unroll, ahead, add_opt, zero_skip, tensor, overlap, registers;
     int space; /* in MiB */
 } rf_conv_scheme;
 
@@ -37,7 +38,7 @@ typedef struct rf_blocking {
     size_t local_bytes;
     int pack, store_run; /* the numbers in one load of the input, and in one store */
     int margin, held;    /* of window.cl */
-    int step, steps, weight_pitch, pixel_pitch;
+    int step, steps, weight_pitch, pixel_pitch; /* of a product; staged.cl has the last too */
     int across;
     rf_extent extent;
     /* Of Winograd's tiles or im2col's pixels, which pass through the working space: */
@@ -61,6 +62,19 @@ static inline int rf_rows_for(const rf_layer *layer, int rows) {
 
 static inline int rf_columns_for(const rf_layer *layer, int columns) {
     return (columns - 1) * layer->stride_x + (layer->kernel_width - 1) * layer->dilation_x + 1;
+}
+
+static inline bool rf_is_for_cpus(const rf_conv_scheme *scheme) {
+    return scheme->method == RF_BY_STRIPS || scheme->method == RF_BY_PANELS;
+}
+
+/* Whether its kernel takes its weights as taps.cl says. */
+static inline bool rf_takes_taps(const rf_conv_scheme *scheme) {
+    return scheme->method == RF_BY_FILTER || scheme->method == RF_BY_STAGED;
+}
+
+static inline bool rf_takes_extent(const rf_conv_scheme *scheme) {
+    return rf_takes_taps(scheme) || scheme->method == RF_BY_STRIPS;
 }
 
 /* Of Winograd's tile, or 1 without it. */

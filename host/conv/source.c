@@ -6,9 +6,10 @@
 static const char *const files[][8] = {
     [RF_BY_DIRECT] = {"conv/samples.cl", "conv/window.cl", "conv/slices.cl", "conv/direct.cl"},
     [RF_BY_DEPTHWISE] = {"conv/depthwise.cl"},
-    [RF_BY_GEMM] = {"conv/patches.cl", "conv/slices.cl", "conv/stages.cl", "conv/products.cl",
-                    "conv/gemm.cl"},
-    [RF_BY_FILTER] = {"conv/samples.cl", "conv/window.cl", "conv/filter.cl"},
+    [RF_BY_GEMM] = {"conv/patches.cl", "conv/slices.cl", "conv/copies.cl", "conv/stages.cl",
+                    "conv/products.cl", "conv/gemm.cl"},
+    [RF_BY_FILTER] = {"conv/samples.cl", "conv/window.cl", "conv/taps.cl", "conv/filter.cl"},
+    [RF_BY_STAGED] = {"conv/samples.cl", "conv/copies.cl", "conv/taps.cl", "conv/staged.cl"},
     [RF_BY_STRIPS] = {"conv/samples.cl", "conv/strips.cl"},
     [RF_BY_PANELS] = {"conv/patches.cl", "conv/panels.cl"},
     [RF_BY_LIBRARY] = {"conv/patches.cl", "conv/im2col.cl"},
@@ -73,6 +74,8 @@ static void define_scheme(FILE *out, const rf_problem *problem, const rf_conv_sc
                                {"STAGES", s->stages},
                                {"SHUFFLE", s->shuffle},
                                {"UNROLL", s->unroll},
+                               {"AHEAD", s->ahead},
+                               {"BY_COLUMNS", s->method == RF_BY_STAGED && !samples->is_separable},
                                {"ZERO_SKIP", s->zero_skip},
                                {"TENSOR", s->tensor},
                                {"OVERLAP", s->overlap},
@@ -94,7 +97,7 @@ static void define_scheme(FILE *out, const rf_problem *problem, const rf_conv_sc
 static void write_kernels(FILE *out, const rf_problem *problem, const rf_conv_scheme *scheme) {
     const rf_conv_job *job = problem->subject;
     const rf_blocking blocking = rf_blocking_of(problem, scheme);
-    const bool with_sizes = scheme->method != RF_BY_FILTER && scheme->method != RF_BY_STRIPS;
+    const bool with_sizes = !rf_takes_extent(scheme);
     define_scheme(out, problem, scheme, &blocking);
     define_layer(out, scheme->winograd ? &job->layer : &blocking.layer, with_sizes);
     rf_include_reals(out, problem->device, RAFTER_F32);

@@ -6,6 +6,7 @@
 #include "host/conv/workload.h"
 #include "tuner/explain.h"
 #include "tuner/search/search.h"
+#include "tuner/trial/pool.h"
 
 #include <stdlib.h>
 
@@ -30,30 +31,54 @@ static rafter_status search(rafter_device *device, const rf_conv_job *job,
     return status;
 }
 
+static void add_trials(rafter_tune_report *total, const rafter_tune_report *more) {
+    total->trials += more->trials;
+    total->rejected += more->rejected;
+    for (int i = 0; i < RAFTER_OUTCOME_COUNT; i++)
+        total->outcomes[i] += more->outcomes[i];
+}
+
+static rafter_status time_as_planned(const rf_problem *problem, double *seconds) {
+    rf_chosen chosen;
+    rf_task task;
+    RF_TRY(rf_choose(problem, NULL, &chosen));
+    RF_TRY(rf_write_conv_task(problem->subject, &task));
+    const rafter_status status =
+        rf_measure(problem, &task, &chosen.configuration, seconds, &(rafter_usage){0});
+    free((void *)task.data);
+    return status;
+}
+
 /* A block may run as two layers, so each of those gets a quarter of the budget first. The report is
- * that of the last search, unless the caller ended an earlier one. */
+ * that of the block, with all trials counted, unless the caller ended an earlier search. */
 static rafter_status search_block(rafter_device *device, const rf_conv_job *job,
                                   rafter_tune_options whole, rafter_tune_report *report) {
+    if ((whole.fixed && *whole.fixed) || whole.discard ||
+        (whole.max_trials > 0 && whole.max_trials < 4))
+        return search(device, job, &whole, report);
     const double start = rf_seconds();
+    const rf_problem problem = rf_conv_problem(device, job);
+    rafter_tune_report parts = {0};
+    RF_TRY(rf_search_check(&problem, &whole));
+    RF_TRY(time_as_planned(&problem, &parts.seconds_before));
     if (whole.budget_seconds == 0 && whole.max_trials == 0)
         whole.budget_seconds = RAFTER_DEFAULT_BUDGET_SECONDS;
-    const rf_problem problem = rf_conv_problem(device, job);
-    RF_TRY(rf_search_check(&problem, &whole));
     rafter_tune_options quarter = whole;
     quarter.budget_seconds /= 4;
     quarter.max_trials /= 4;
     quarter.results_file = NULL;
-    const bool has_parts = !(whole.fixed && *whole.fixed) && !whole.discard &&
-                           (whole.max_trials == 0 || quarter.max_trials > 0);
-    for (int which = 0; has_parts && which < 2; which++) {
+    for (int which = 0; which < 2; which++) {
         const rf_conv_job part = rf_block_part(job, which);
         RF_TRY(search(device, &part, &quarter, report));
         if (report->ending == RAFTER_ENDED_BY_CALLER)
             return RAFTER_OK;
+        add_trials(&parts, report);
         whole.budget_seconds -= quarter.budget_seconds;
         whole.max_trials -= quarter.max_trials;
     }
     RF_TRY(search(device, job, &whole, report));
+    add_trials(report, &parts);
+    report->seconds_before = parts.seconds_before;
     report->seconds_spent = rf_seconds() - start;
     return RAFTER_OK;
 }

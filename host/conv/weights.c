@@ -65,6 +65,11 @@ static rafter_status pack_across_channels(const rf_layer *l, rf_floats arrays[2]
                        arrays);
 }
 
+static rafter_status pack_by_column(const rf_layer *l, rf_floats arrays[2]) {
+    const size_t column = rf_round_up(l->kernel_height, 2);
+    return pack_layer(l, (order){1, l->kernel_width * column, 0, 1, column}, arrays);
+}
+
 static rafter_status pack_factors(const rf_conv_job *job, rf_floats *taps) {
     const size_t pitch = rf_round_up(job->layer.kernel_width, 2);
     RF_TRY(make_zeros(pitch + job->layer.kernel_height, taps));
@@ -200,6 +205,9 @@ rafter_status rf_pack_weights(const rf_conv_job *job, const rf_conv_scheme *sche
         return pack_by_channel(layer, (size_t)scheme->filters, 4, arrays);
     case RF_BY_DEPTHWISE:
         return pack_across_channels(layer, arrays);
+    case RF_BY_STAGED:
+        return job->samples.is_separable ? pack_factors(job, arrays)
+                                         : pack_by_column(layer, arrays);
     case RF_BY_FILTER:
     case RF_BY_STRIPS:
         return job->samples.is_separable ? pack_factors(job, arrays)

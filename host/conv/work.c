@@ -88,9 +88,11 @@ static void direct_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme
     w->others =
         channels * (6 + weight_loads + is_fused * 4 * tile + !s->unroll * rows * (8 + 6 * s->rows));
     w->lines = channels * weight_loads * 2;
-    w->trips = 1 + channels / s->depth * (s->unroll ? 1 : rows);
+    w->code = w->products / channels * s->depth / (s->unroll ? 1 : l->kernel_height);
+    w->trips = 1 + channels * (s->ahead ? 1.0 / s->depth : s->unroll ? 1 + rows / 4 : rows);
     w->registers = BASE_REGISTERS + (s->filters + is_fused) * tile +
-                   fmin(b->held * rows * s->depth, 2 * b->held + 16) +
+                   (s->ahead ? rf_columns_for(l, s->columns) * rows * s->depth
+                             : fmin(b->held * rows * s->depth, 2 * b->held + 16)) +
                    4 * row_weights * fmin(s->rows, l->kernel_height) +
                    is_fused * fmin(s->filters, 12);
     const double blocks = up(rf_group_filters(l), s->filters);
@@ -115,8 +117,10 @@ static void filter_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme
                       : tile * rf_taps(l);
     w->others = 6 * rows + (s->unroll ? 0 : w->products / s->columns / 2 + 3 * rows * s->rows) +
                 (samples->output_bytes == 1) * 4 * tile;
-    w->trips = s->unroll ? 1 + rows / 4 : rows;
-    w->registers = BASE_REGISTERS + tile + b->held * (s->unroll ? 2 : 1);
+    w->kind = RF_FILTER_WORK;
+    w->code = w->products / (s->unroll ? 1 : l->kernel_height);
+    w->trips = s->ahead ? 2 : s->unroll ? 1 + rows / 2 : 2 * rows;
+    w->registers = BASE_REGISTERS + tile + b->held * (s->ahead ? rows : 1 + s->unroll);
     w->tile_use = output_values(l) / (w->groups * w->group_size * tile);
     add_windows(w, s, b, rows, s->across, samples->input_bytes);
     add_stores(w, s, b, tile,
@@ -124,6 +128,39 @@ static void filter_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme
     w->cache_bytes =
         w->cache_bytes * samples->output_bytes / WORD +
         input_values(l) * samples->input_bytes * (1 + (l->kernel_height - 1) / group_rows);
+    w->bytes = input_values(l) * (samples->input_bytes + samples->output_bytes);
+}
+
+static void staged_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *s,
+                        const rf_blocking *b) {
+    const rf_layer *l = &b->layer;
+    const rf_samples *samples = &job->samples;
+    const double tile = s->rows * s->columns;
+    const double copy_rows = rf_rows_for(l, s->group / s->across * s->rows);
+    const double copies = copy_rows * b->pixel_pitch / b->pack / s->group;
+    const double first_rows = samples->is_separable ? up(copy_rows * s->across, s->group) : 0;
+    const double runs = samples->is_separable ? 1 : up(l->kernel_width, s->columns);
+    const double reads = first_rows * (1 + up(rf_columns_for(l, s->columns), s->columns)) +
+                         runs * rf_rows_for(l, s->rows) * (s->columns > 1 && runs > 1 ? 2 : 1);
+    w->products = samples->is_separable
+                      ? first_rows * s->columns * l->kernel_width + tile * l->kernel_height
+                      : tile * rf_taps(l);
+    w->others = reads + 4 * runs + rf_taps(l) / (samples->is_separable ? l->kernel_width : 2.0) +
+                copies * (samples->input_bytes == 1 ? 10 + 2 * b->pack : 9) +
+                (samples->output_bytes == 1) * 4 * tile;
+    w->lines =
+        (reads * s->columns + 2 * copies * b->pack) * (s->across * s->columns < WARP ? 2 : 1);
+    w->kind = RF_STAGED_WORK;
+    w->trips = 2;
+    w->registers =
+        BASE_REGISTERS + 10 + tile * (rf_taps(l) > RF_PLAIN_SUM_TERMS ? 2 : 1) + 4 * s->columns;
+    w->code = tile * l->kernel_height *
+              (samples->is_separable ? 1 : fmin(2 * s->columns - 1, l->kernel_width));
+    w->tile_use = output_values(l) / (w->groups * w->group_size * tile);
+    w->loaded_bytes = w->groups * copy_rows * b->pixel_pitch * samples->input_bytes;
+    add_stores(w, s, b, tile,
+               lines_touched((double)s->columns * samples->output_bytes / WORD, s->across));
+    w->cache_bytes = w->cache_bytes * samples->output_bytes / WORD + w->loaded_bytes;
     w->bytes = input_values(l) * (samples->input_bytes + samples->output_bytes);
 }
 
@@ -137,7 +174,8 @@ static void depthwise_work(rf_work *w, const rafter_device *device, const rf_con
     const double group_tiles = fmax(1, (double)s->group / b->across);
     const double group_columns = fmin(l->out_width, group_tiles * s->columns);
     const double group_rows = fmin(l->out_height, group_tiles * tile / group_columns);
-    w->products = tile * rf_taps(l) * width;
+    w->kind = RF_DEPTHWISE_WORK;
+    w->code = w->products = tile * rf_taps(l) * width;
     w->others = START + loads * (2 + width / 2) + rf_taps(l) + tile * (2 + 2 * width);
     w->lines = (loads + rf_taps(l) + tile) *
                (rf_is_cpu(device) ? width : lines_touched(s->lanes, b->across));
@@ -169,6 +207,9 @@ static void gemm_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *
                                                              : 6;
     const double reads =
         s->filters / filter_run + (l->is_nhwc ? s->pixels / 4.0 : up(s->pixels, 4));
+    const double scatter = l->is_nhwc
+                               ? fmax(1, 16 / fmin(b->step, rf_group_channels(l) * l->kernel_width))
+                               : l->stride_x;
     const double conflicts = fmax(1, WARP / (double)(s->down * s->across));
     if (s->tensor) { /* an instruction for 1,024 terms takes as long as 6 for 32 */
         w->products = terms * sums * 6 / WARP;
@@ -178,7 +219,7 @@ static void gemm_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *
         const double sharing = fmax(1, (double)WARP / s->across);
         w->products = terms * sums *
                       (s->pixels < 8 ? 1 : 1 - pow(1 - rf_transformed_density(job, s), sharing));
-        w->others = terms * (reads + 6 * s->filters);
+        w->others = terms * (reads + 12 * s->filters);
         w->lines = terms * (s->filters / 2.0 + s->pixels);
     } else {
         w->products = terms * sums;
@@ -190,16 +231,14 @@ static void gemm_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *
     }
     w->others += b->steps * (16 + 2 * weight_copies + per_copy * pixel_copies) +
                  !s->tensor * (up(terms, rf_part_terms(s)) - 1) * 3 * sums;
-    w->lines +=
-        b->steps * 2 *
-        (4 * weight_copies + taps * pixel_copies * b->pack * (l->is_nhwc ? 1 : l->stride_x));
-    w->trips = 1 + b->steps / (is_fused ? 1 : s->stages - 1.0);
-    w->registers = s->registers ? s->registers
-                                : BASE_REGISTERS + 10 + sums + 2 * s->filters +
-                                      (l->is_nhwc ? 4 : 2) * s->pixels;
+    w->lines += b->steps * 2 * (4 * weight_copies + taps * pixel_copies * b->pack * scatter);
+    w->kind = is_fused ? RF_FUSED_GEMM_WORK : s->tensor ? RF_TENSOR_WORK : RF_GEMM_WORK;
+    w->code = w->products / b->steps;
+    w->trips = is_fused ? b->steps : 1 + (b->steps - 1) * 2.0 / s->stages;
+    w->registers = BASE_REGISTERS + 10 + sums + 2 * s->filters + (l->is_nhwc ? 4 : 2) * s->pixels;
     w->loaded_bytes = WORD * w->groups * b->steps * b->step * tile_pixels * taps;
     w->cache_bytes = WORD * w->groups * b->steps * b->step *
-                     (b->weight_pitch + tile_pixels * sqrt(taps) * l->stride_x);
+                     (b->weight_pitch + tile_pixels * sqrt(taps) * scatter);
     w->tile_use = output_values(l) / (w->groups * s->down * s->across * sums);
     add_stores(w, s, b, sums, l->is_nhwc ? fmin(s->across, 8) : fmax(4, WARP / (double)s->across));
 }
@@ -217,16 +256,17 @@ static void strips_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme
         job->samples.is_separable ? rows * across * s->columns * l->kernel_width : 0;
     const double samples = rf_columns_for(l, (int)(across * s->columns * s->lanes));
     const double per_copy = WORD * rows * samples > NEAR_STRIP_BYTES ? 6 : 3;
-    w->products =
-        across * down * tile * passes * l->kernel_height + along * 4 / fmin(4, s->columns);
-    w->lines =
-        across * down * passes * (1.5 * input_rows(l, s->rows) * s->columns + l->kernel_height) +
-        1.5 * along;
-    w->others = 4 * START + rows * (2 * START + per_copy * samples / s->lanes) +
-                across * down * (4 * tile + 10 * passes);
+    w->products = s->depth * (across * down * tile * passes * l->kernel_height +
+                              along * 4 / fmin(4, s->columns));
+    w->lines = s->depth * (across * down * passes *
+                               (1.5 * input_rows(l, s->rows) * s->columns + l->kernel_height) +
+                           1.5 * along);
+    w->others = s->depth * (4 * START + rows * (2 * START + per_copy * samples / s->lanes) +
+                            across * down * (4 * tile + 10 * passes));
     w->registers = tile + s->columns + fmin(s->rows, l->kernel_height);
     w->cache_bytes = WORD * rf_rows_for(l, s->rows) * samples;
-    w->loaded_bytes = job->samples.input_bytes * rows * samples * w->groups * w->group_size;
+    w->loaded_bytes = job->samples.input_bytes * rows * samples * w->groups * s->depth;
+    w->tile_use = output_values(l) / (w->groups * s->depth * across * down * tile * s->lanes);
 }
 
 static void panels_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *s,
@@ -268,7 +308,8 @@ static rf_work transform_work(const rf_conv_scheme *s, const rf_blocking *b, siz
                      .trips = 2,
                      .cache_bytes = s->lanes > 1 ? 0 : bytes,
                      .bytes = bytes,
-                     .tile_use = 1};
+                     .tile_use = 1,
+                     .kind = RF_TRANSFORM_WORK};
 }
 
 size_t rf_work_of(const rf_problem *problem, const rf_conv_scheme *scheme,
@@ -295,6 +336,9 @@ size_t rf_work_of(const rf_problem *problem, const rf_conv_scheme *scheme,
         break;
     case RF_BY_FILTER:
         filter_work(w, job, scheme, &b);
+        break;
+    case RF_BY_STAGED:
+        staged_work(w, job, scheme, &b);
         break;
     case RF_BY_STRIPS:
         strips_work(w, job, scheme, &b);

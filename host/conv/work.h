@@ -4,6 +4,18 @@
 
 #include "host/conv/scheme.h"
 
+/* Kernels whose counts the model weighs alike. */
+typedef enum rf_work_kind {
+    RF_DIRECT_WORK,
+    RF_DEPTHWISE_WORK,
+    RF_GEMM_WORK,
+    RF_FUSED_GEMM_WORK,
+    RF_FILTER_WORK,
+    RF_STAGED_WORK,
+    RF_TRANSFORM_WORK,
+    RF_TENSOR_WORK
+} rf_work_kind;
+
 typedef struct rf_work {
     double launches; /* of this kind, in one run; all else is of one launch */
     double groups, group_size;
@@ -11,6 +23,7 @@ typedef struct rf_work {
     /* Of one work-item: */
     double registers;
     double products; /* instructions that multiply and add */
+    double code;     /* of those, how many are written out */
     double others;   /* instructions */
     double lines;    /* on a GPU, turns that its warp takes of the nearest cache; on a CPU, loads */
     double trips;    /* to global memory, one after the other */
@@ -19,6 +32,7 @@ typedef struct rf_work {
     double bytes;        /* that are distinct */
     double loaded_bytes; /* of the input, that work-items ask for */
     double tile_use;     /* the share of the tiles' outputs that exist */
+    rf_work_kind kind;
 } rf_work;
 
 enum { RF_MAX_WORKS = 3 };

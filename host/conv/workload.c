@@ -24,7 +24,7 @@ static void unpack_weights(const char **task, rf_layer *layer) {
     layer->bias = layer->bias ? bias : NULL;
 }
 
-/* The traits tell the sample, as times do not depend on the weights' values. */
+/* The traits tell the sample: of the weights, times depend only on the share of zeros. */
 rafter_status rf_write_conv_task(const rf_conv_job *job, rf_task *task) {
     const size_t space = (size_t)512 << 20;
     *task = (rf_task){.workload = rf_conv_workload.name,

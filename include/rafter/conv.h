@@ -71,8 +71,8 @@ typedef struct rafter_conv_summary {
     double held_bytes;      /* of the device's memory: weights and working space */
     double multiplications; /* by weights, in one run, without those that are skipped */
     double skipped_share;   /* of those that it would make without ZeroSkip */
-    double loaded_bytes;    /* of the input, that work-items ask memory for */
-    double utilisation;     /* the share of the device's arithmetic lanes that are given work */
+    double loaded_bytes; /* that work-items ask for, of the input or Winograd's transform of it */
+    double utilisation;  /* the share of the device's arithmetic lanes that are given work */
 } rafter_conv_summary;
 
 RAFTER_API const rafter_conv_summary *rafter_conv_describe(const rafter_conv *plan);

@@ -37,8 +37,8 @@ typedef struct rafter_filtering {
     rafter_border border;
 } rafter_filtering;
 
-/* The plan has its own copy of the kernel when this returns. Other weights of the same size need no
- * new build, and neither do most other sizes of image. */
+/* The plan has its own copy of the kernel when this returns. Other weights need no new build,
+ * unless only one of the two kernels is separable. */
 RAFTER_API rafter_status rafter_filter_plan(rafter_device *device,
                                             const rafter_filtering *filtering,
                                             const rafter_plan_options *options,

@@ -23,6 +23,7 @@ static void compute_normalisers(int lanes, const int64_t *spreads, float *result
     fprintf(text, "#define LANES %d\n", lanes);
     rf_include_kernel(text, "prelude.cl");
     rf_include_kernel(text, "lanes.cl");
+    rf_include_kernel(text, "masks.cl");
     rf_include_kernel(text, "cascade/normaliser.cl");
     fputs("__kernel void run(__global const longv *in, __global floatv *out) {\n"
           "    out[get_global_id(0)] = normaliser_of(in[get_global_id(0)], 1);\n}\n",

@@ -17,6 +17,7 @@ static const struct {
                   {RF_BLOCK, "algorithm=gemm"},
                   {RF_BLOCK, "algorithm=apart"},
                   {RF_FILTER, "algorithm=direct"},
+                  {RF_FILTER, "algorithm=staged"},
                   /* OpenCL alone has these. */
                   {RF_FILTER, "algorithm=simd-direct"},
                   {RF_LAYER, "algorithm=simd-direct"},
@@ -25,7 +26,7 @@ static const struct {
                   {RF_LAYER, "algorithm=simd-winograd4"},
                   {RF_LAYER, "algorithm=im2col"}};
 
-enum { ON_CUDA = 9, DRAWS = 2000 };
+enum { ON_CUDA = 10, DRAWS = 2000 };
 
 #define ONE_OF(...) \
     ((const int[]){__VA_ARGS__})[random_between(0, RF_COUNT(((int[]){__VA_ARGS__})) - 1)]
@@ -96,11 +97,13 @@ static bool draw_settings(const rf_conv_job *job, const char *algorithm,
         rf_configuration changed = configuration;
         changed.values[which] = parameter->values[random_between(0, (int)parameter->count - 1)];
         const rf_conv_scheme s = rf_conv_scheme_of(&changed);
-        /* PoCL takes minutes to build long code with many barriers. */
+        /* PoCL is slow to build long code. */
         const bool is_quick =
-            test_device()->unit.has_ptx || (s.rows * s.depth <= (s.shuffle ? 2 : 32) &&
-                                            s.filters * s.pixels * s.rows * s.columns <= 32);
-        if (is_quick && rf_check_configuration(&problem, &changed) == RAFTER_OK)
+            test_device()->unit.has_ptx ||
+            (s.rows * s.depth <= 32 && s.filters * s.pixels * s.rows * s.columns <= 32);
+        /* A built kernel may refuse larger groups. */
+        const bool is_usual = s.down * s.across * s.split <= 256 || s.method != RF_BY_GEMM;
+        if (is_quick && is_usual && rf_check_configuration(&problem, &changed) == RAFTER_OK)
             configuration = changed;
     }
     rf_format_configuration(&configuration, settings);

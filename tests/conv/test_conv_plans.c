@@ -41,6 +41,24 @@ START_TEST(long_sums_of_equal_terms_stay_accurate) {
 }
 END_TEST
 
+/* Too many terms for two levels of plain sums, and a kernel whose one row is too long for one. */
+START_TEST(longest_sums_stay_accurate) {
+    const rafter_tensor_size size =
+        _i < 2 ? (rafter_tensor_size){1, 1024, 32, 32} : (rafter_tensor_size){1, 1, 1, 4096};
+    const rafter_convolution c = {size, .layer = {size, .weights = constant(count_of(size), 0.1F)}};
+    const char *settings =
+        _i == 1 ? "algorithm=gemm filters=1 pixels=1 down=1 across=1 split=1 depth=8" : NULL;
+    expect_convolution(&c, (rafter_conv_options){.configuration = settings},
+                       constant(count_of(size), 1));
+}
+END_TEST
+
+START_TEST(many_small_planes_agree) {
+    const rafter_convolution c = convolution_of(square_layer(960, 960, 3, 960), 8, 7);
+    expect_convolution(&c, (rafter_conv_options){0}, NULL);
+}
+END_TEST
+
 START_TEST(largest_filter_stays_accurate) {
     enum { SIDE = RAFTER_MAX_FILTER_SIDE, WIDTH = 80, HEIGHT = 5 };
     for (int trial = 0; trial < 8; trial++) {
@@ -109,11 +127,12 @@ START_TEST(only_separable_kernels_are_taken_as_such) {
     float kernel[SIDE][SIDE];
     for (int y = 0; y < SIDE; y++)
         for (int x = 0; x < SIDE; x++)
-            kernel[y][x] = (float)exp(-((x - 4) * (x - 4) + (y - 4) * (y - 4)) / 3.0);
+            kernel[y][x] = (float)exp(-((x - 4) * (x - 4) + (y - 4) * (y - 4)) /
+                                      0.25); /* its corners underflow */
     const rafter_filtering f = {50, 20, .kernel_width = SIDE, .kernel_height = SIDE,
                                 .kernel = kernel[0]};
     ck_assert_double_eq(expect_filter(&f, NULL, NULL).multiplications, 1000 * 2 * SIDE);
-    kernel[0][0] *= 1.0001F;
+    kernel[3][3] *= 1.0001F;
     ck_assert_double_eq(expect_filter(&f, NULL, NULL).multiplications, 1000 * SIDE * SIDE);
 }
 END_TEST
@@ -256,6 +275,8 @@ END_TEST
 void add_tests(Suite *suite) {
     TCase *results = add_case(suite, "results");
     tcase_add_loop_test(results, long_sums_of_equal_terms_stay_accurate, 0, 3);
+    tcase_add_loop_test(results, longest_sums_stay_accurate, 0, 3);
+    tcase_add_test(results, many_small_planes_agree);
     tcase_add_test(results, largest_filter_stays_accurate);
     tcase_add_loop_test(results, nan_and_infinity_reach_only_their_outputs, 0, 2);
     tcase_add_test(results, zero_weights_are_skipped_and_counted);

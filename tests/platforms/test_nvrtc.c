@@ -164,12 +164,13 @@ START_TEST(filter_compiles_without_a_stack) {
                                         3,
                                         RAFTER_SAMPLE_U8,
                                         .kernel_width = 5,
-                                        .kernel_height = 31,
-                                        .kernel = random_floats(155, 0)};
+                                        .kernel_height = 5,
+                                        .kernel = random_floats(25, 0)};
     rf_conv_job job;
     EXPECT_OK(rf_filter_job_make(&filtering, &job));
     const rf_problem problem = rf_conv_problem(&gpu, &job);
-    compile_problem(&problem, "unroll=0 rows=2 columns=4");
+    compile_problem(&problem,
+                    _i ? "algorithm=staged" : "algorithm=direct unroll=0 ahead=0 rows=2 columns=4");
     ck_assert_msg(rf_cuda_usage(&binary).stack_bytes == 0, "%s", binary.log);
 }
 END_TEST
@@ -322,7 +323,7 @@ void add_tests(Suite *suite) {
     tcase_add_loop_test(tests, sparse_product_compiles_without_spills, 0, RF_COUNT(products));
     tcase_add_test(tests, sparse_preparation_compiles);
     tcase_add_loop_test(tests, convolution_compiles_without_spills, 0, RF_COUNT(layers));
-    tcase_add_test(tests, filter_compiles_without_a_stack);
+    tcase_add_loop_test(tests, filter_compiles_without_a_stack, 0, 2);
     tcase_add_test(tests, probes_compile);
     tcase_add_loop_test(tests, example_compiles, 0, RF_COUNT(examples));
     tcase_add_test(tests, arguments_and_spills_are_told);
