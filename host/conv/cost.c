@@ -15,25 +15,25 @@ static const struct {
     double starvation;  /* over the resident warps, the share of turns in which none is ready */
     double code_length; /* at which fetching instructions doubles their time */
     double cache_bandwidth, memory_bandwidth, cache_bytes;
-} gpu = {.launch = 2130,
-         .crowded_launch = 152,
-         .group = 213,
-         .instruction = 1.17,
-         .lone_instruction = 0.79,
-         .cold_instruction = 0.682,
-         .starvation = 0.637,
-         .code_length = 9620,
-         .cache_bandwidth = 42.9,
-         .memory_bandwidth = 9.84,
-         .cache_bytes = 321000};
+} gpu = {.launch = 2200,
+         .crowded_launch = 98.5,
+         .group = 193,
+         .instruction = 1.21,
+         .lone_instruction = 1.06,
+         .cold_instruction = 0.723,
+         .starvation = 0.812,
+         .code_length = 11300,
+         .cache_bandwidth = 41.7,
+         .memory_bandwidth = 11.1,
+         .cache_bytes = 310000};
 
 /* What one of the other instructions, of the lines and of the trips costs. */
 static const struct {
     double other, line, trip;
-} weights[] = {[RF_DIRECT_WORK] = {0.89, 0.79, 360},     [RF_DEPTHWISE_WORK] = {0.208, 0.534, 545},
-               [RF_GEMM_WORK] = {1.14, 0.618, 287},      [RF_FUSED_GEMM_WORK] = {0.954, 0.902, 931},
-               [RF_FILTER_WORK] = {0.77, 0.473, 406},    [RF_STAGED_WORK] = {1, 1, 500},
-               [RF_TRANSFORM_WORK] = {0.938, 2.23, 757}, [RF_TENSOR_WORK] = {2.27, 0.412, 271}};
+} weights[] = {[RF_DIRECT_WORK] = {1.24, 0.912, 279},    [RF_DEPTHWISE_WORK] = {0.306, 0.492, 364},
+               [RF_GEMM_WORK] = {1.11, 0.5, 108},        [RF_FUSED_GEMM_WORK] = {1.22, 0.734, 720},
+               [RF_FILTER_WORK] = {0.641, 0.482, 489},   [RF_STAGED_WORK] = {0.789, 0.918, 1860},
+               [RF_TRANSFORM_WORK] = {0.901, 2.31, 716}, [RF_TENSOR_WORK] = {2.04, 0.478, 181}};
 
 enum { SCHEDULERS = 4, MOST_REGISTERS = 255, TENSOR_CORE_GAIN = 8 };
 

@@ -7,7 +7,12 @@
 
 #include <math.h>
 
-enum { LEAST_WINOGRAD_CHANNELS = 16, MOST_DIRECT_TERMS = 1024, LARGEST_USUAL_GROUP = 256 };
+enum {
+    LEAST_WINOGRAD_CHANNELS = 16,
+    MOST_DIRECT_TERMS = 1024,
+    MOST_DIRECT_TAPS = 81,
+    LARGEST_USUAL_GROUP = 256
+};
 
 bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *scheme) {
     const rf_conv_job *job = problem->subject;
@@ -19,6 +24,8 @@ bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *schem
         return true;
     if (rf_is_for_cpus(scheme) != rf_is_cpu(problem->device))
         return false;
+    if (job->kind == RF_FILTER && scheme->method == RF_BY_FILTER)
+        return rf_taps(layer) <= MOST_DIRECT_TAPS;
     if (scheme->winograd)
         return RF_MIN(rf_group_channels(layer), rf_group_filters(layer)) >= LEAST_WINOGRAD_CHANNELS;
     return scheme->method != RF_BY_DIRECT || rf_taps(layer) == 1 || rf_group_channels(layer) == 1 ||
