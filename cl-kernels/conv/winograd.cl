@@ -9,9 +9,14 @@
 #define TILES_ACROSS DIVIDE_UP(OUT_WIDTH, WINOGRAD)
 #define IMAGE_TILES (TILES_ACROSS * DIVIDE_UP(OUT_HEIGHT, WINOGRAD))
 
-/* Both transform one row or column, whose values lie `step` apart, in place. Each sum that two
- * results share is made once. */
+/* The functions multiply one row or column, whose values lie `step` apart, by the matrices, in
+ * place. Each sum that two results share is made once. */
 #if WINOGRAD == 2
+/* clang-format off */
+#define SPREAD_MATRIX {{1, 0, -1, 0}, {0, 1, 1, 0}, {0, -1, 1, 0}, {0, -1, 0, 1}}
+#define GATHER_MATRIX {{1, 1, 1, 0}, {0, 1, -1, 1}}
+/* clang-format on */
+
 INLINE void spread_line(floatv *v, uint step) {
     const floatv d0 = v[0], d1 = v[step], d2 = v[2 * step], d3 = v[3 * step];
     v[0] = d0 - d2, v[step] = d1 + d2, v[2 * step] = d2 - d1, v[3 * step] = d3 - d1;
@@ -25,6 +30,21 @@ INLINE void gather_line(floatv *v, uint step) {
 /* Its points are 0, ±A, ±B and infinity. These round less than the usual ±1 and ±2. */
 #define A RF_WINOGRAD_INNER_POINT
 #define B RF_WINOGRAD_OUTER_POINT
+
+/* clang-format off */
+#define SPREAD_MATRIX                                       \
+    {{A * A * B * B, 0, -A * A - B * B, 0, 1, 0},           \
+     {0, -A * B * B, -B * B,  A, 1, 0},                     \
+     {0,  A * B * B, -B * B, -A, 1, 0},                     \
+     {0, -B * A * A, -A * A,  B, 1, 0},                     \
+     {0,  B * A * A, -A * A, -B, 1, 0},                     \
+     {0, A * A * B * B, 0, -A * A - B * B, 0, 1}}
+#define GATHER_MATRIX                                       \
+    {{1, 1, 1, 1, 1, 0},                                    \
+     {0, A, -A, B, -B, 0},                                  \
+     {0, A * A, A * A, B * B, B * B, 0},                    \
+     {0, A * A * A, -A * A * A, B * B * B, -B * B * B, 1}}
+/* clang-format on */
 
 INLINE floatv scaled_sum(float factor, floatv a, floatv b) {
     return fma((floatv)factor, a, b);
@@ -56,47 +76,31 @@ INLINE void gather_line(floatv *v, uint step) {
 }
 #endif
 
-INLINE void transform_line(floatv *v, uint step, bool gathers) {
-    if (gathers)
-        gather_line(v, step);
-    else
-        spread_line(v, step);
-}
-
 #if ADD_OPT
 /* The sums down the columns stay in registers, and serve every result in their row. */
 INLINE void transform(floatv v[POINTS], bool gathers) {
-    UNROLLED (column, SIDE)
-        transform_line(v + column, SIDE, gathers);
-    UNROLLED (row, gathers ? WINOGRAD : SIDE)
-        transform_line(v + row * SIDE, 1, gathers);
+    UNROLLED (line, SIDE + (gathers ? WINOGRAD : SIDE)) {
+        floatv *first = line < SIDE ? v + line : v + (line - SIDE) * SIDE;
+        if (gathers)
+            gather_line(first, line < SIDE ? SIDE : 1);
+        else
+            spread_line(first, line < SIDE ? SIDE : 1);
+    }
 }
 #else
-/* The transform's matrix, which the compiler works out. */
-INLINE float coefficient(uint to, uint from, bool gathers) {
-    INDEXED(float) unit;
-    floatv line[SIDE];
-    UNROLLED (i, SIDE)
-        line[i] = (floatv)(i == from ? 1.0f : 0.0f);
-    transform_line(line, 1, gathers);
-    unit.all = line[to];
-    return unit.lane[0];
-}
-
-/* Each result is a sum of its own over the tile. */
+/* Each result is a sum of its own over the tile, without the terms whose factor is zero. */
 INLINE void transform(floatv v[POINTS], bool gathers) {
+    const float matrices[2][SIDE][SIDE] = {SPREAD_MATRIX, GATHER_MATRIX};
     const uint results = gathers ? WINOGRAD : SIDE;
     floatv given[POINTS];
-    float matrix[SIDE][SIDE];
-    UNROLLED (i, POINTS) {
+    UNROLLED (i, POINTS)
         given[i] = v[i];
-        matrix[i / SIDE][i % SIDE] = coefficient(i / SIDE, i % SIDE, gathers);
-    }
     UNROLLED (result, results * results) {
         const uint row = result / results, column = result % results;
         floatv sum = (floatv)0.0f;
         UNROLLED (i, POINTS) {
-            const float factor = matrix[row][i / SIDE] * matrix[column][i % SIDE];
+            const float factor =
+                matrices[gathers][row][i / SIDE] * matrices[gathers][column][i % SIDE];
             if (factor != 0)
                 sum = fma((floatv)factor, given[i], sum);
         }

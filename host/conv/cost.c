@@ -12,28 +12,31 @@ static const struct {
     double launch, crowded_launch; /* the latter is added where the next launch finds no room */
     double group;
     double instruction, lone_instruction, cold_instruction;
+    double last_wave;   /* the share of a wave in which memory idles, as the groups end */
     double starvation;  /* over the resident warps, the share of turns in which none is ready */
     double code_length; /* at which fetching instructions doubles their time */
     double cache_bandwidth, memory_bandwidth, cache_bytes;
-} gpu = {.launch = 2200,
-         .crowded_launch = 98.5,
-         .group = 193,
-         .instruction = 1.21,
-         .lone_instruction = 1.06,
-         .cold_instruction = 0.723,
-         .starvation = 0.812,
-         .code_length = 11300,
-         .cache_bandwidth = 41.7,
-         .memory_bandwidth = 11.1,
-         .cache_bytes = 310000};
+} gpu = {.launch = 1820,
+         .crowded_launch = 109,
+         .group = 187,
+         .instruction = 1.34,
+         .lone_instruction = 1.17,
+         .cold_instruction = 0.413,
+         .last_wave = 0.297,
+         .starvation = 0.841,
+         .code_length = 11900,
+         .cache_bandwidth = 40.9,
+         .memory_bandwidth = 11.4,
+         .cache_bytes = 317000};
 
 /* What one of the other instructions, of the lines and of the trips costs. */
 static const struct {
     double other, line, trip;
-} weights[] = {[RF_DIRECT_WORK] = {1.24, 0.912, 279},    [RF_DEPTHWISE_WORK] = {0.306, 0.492, 364},
-               [RF_GEMM_WORK] = {1.11, 0.5, 108},        [RF_FUSED_GEMM_WORK] = {1.22, 0.734, 720},
-               [RF_FILTER_WORK] = {0.641, 0.482, 489},   [RF_STAGED_WORK] = {0.789, 0.918, 1860},
-               [RF_TRANSFORM_WORK] = {0.901, 2.31, 716}, [RF_TENSOR_WORK] = {2.04, 0.478, 181}};
+} weights[] = {[RF_DIRECT_WORK] = {0.796, 0.724, 136},    [RF_DEPTHWISE_WORK] = {0.485, 0.493, 250},
+               [RF_GEMM_WORK] = {0.86, 0.546, 102},       [RF_FUSED_GEMM_WORK] = {1.09, 1.2, 966},
+               [RF_FILTER_WORK] = {0.562, 0.407, 278},    [RF_STAGED_WORK] = {0.639, 0.992, 1880},
+               [RF_TRANSFORM_WORK] = {0.953, 2.5, 645},   [RF_TENSOR_WORK] = {1.61, 0.565, 293},
+               [RF_FUSED_DIRECT_WORK] = {2.69, 1.18, 310}};
 
 enum { SCHEDULERS = 4, MOST_REGISTERS = 255, TENSOR_CORE_GAIN = 8 };
 
@@ -64,7 +67,8 @@ static double gpu_cycles(const rafter_device *device, const rf_work *w, double w
                            (w->trips * weights[w->kind].trip + instructions * gpu.lone_instruction);
     const double cache = w->cache_bytes * groups / w->groups / gpu.cache_bandwidth;
     const double misses = fmin(1, fmax(0, 2 * working_set / (gpu.cache_bytes * units) - 1));
-    const double memory = misses * w->bytes / units / gpu.memory_bandwidth;
+    const double memory = misses * w->bytes / units / gpu.memory_bandwidth *
+                          (1 + gpu.last_wave * fmin(1, resident / groups));
     const double crowding = fmin(1, fmax(0, 2 - resident / groups));
     return gpu.launch + crowding * gpu.crowded_launch + w->code * gpu.cold_instruction +
            cbrt(cube(issue) + cube(near) + cube(latency) + cube(cache) + cube(memory) +
@@ -130,7 +134,9 @@ static size_t all_work_of(const rf_problem *problem, const rf_conv_scheme *schem
 
 double rf_conv_cycles(const rf_problem *problem, const rf_conv_scheme *scheme) {
     rf_work works[2 * RF_MAX_WORKS];
-    return cycles_of(problem, scheme, works, all_work_of(problem, scheme, works));
+    /* Unlike kernels overlap less than the like ones that the model was fitted to. */
+    const double changeover = scheme->method == RF_BY_PARTS ? 1.2 : 1;
+    return changeover * cycles_of(problem, scheme, works, all_work_of(problem, scheme, works));
 }
 
 double rf_free_skip_cycles(const rf_problem *problem, const rf_conv_scheme *scheme) {

@@ -3,6 +3,7 @@
 
 #include "host/conv/algorithms.h"
 #include "host/conv/cost.h"
+#include "host/conv/work.h"
 #include "tuner/space.h"
 
 #include <math.h>
@@ -29,7 +30,7 @@ bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *schem
     if (scheme->winograd)
         return RF_MIN(rf_group_channels(layer), rf_group_filters(layer)) >= LEAST_WINOGRAD_CHANNELS;
     return scheme->method != RF_BY_DIRECT || rf_taps(layer) == 1 || rf_group_channels(layer) == 1 ||
-           rf_terms(layer) <= MOST_DIRECT_TERMS;
+           (rf_terms(layer) <= MOST_DIRECT_TERMS && layer->stride_x == 1);
 }
 
 typedef struct hunt {
@@ -53,7 +54,7 @@ static bool is_plausible(const hunt *h, bool is_complete) {
     if (group > limit || (is_complete && !rf_is_cpu(device) && 8 * group < limit))
         return false;
     if (filters >= RF_MAX(2 * rf_group_filters(layer), s->tensor ? 32 : 2) ||
-        s->lanes > RF_MAX(device->info.vector_lanes, 4))
+        s->lanes > RF_MAX(device->info.vector_lanes, rf_is_cpu(device) ? 4 : 2))
         return false;
     if (s->method == RF_BY_STRIPS &&
         ((s->down > 1 && s->down * s->rows >= 2 * layer->out_height) ||
@@ -138,10 +139,57 @@ static rf_conv_scheme estimate_products(const rf_problem *problem, const rf_algo
                                    : plain;
 }
 
+static rf_conv_scheme estimate_tiles(const rf_problem *problem, const rf_algorithm *algorithm,
+                                     rf_conv_scheme s) {
+    const rf_conv_job *job = problem->subject;
+    const rf_layer *layer = &job->layer;
+    switch (s.method) {
+    case RF_BY_DIRECT:
+        s.shuffle = problem->device->unit.has_ptx && job->kind == RF_LAYER &&
+                    layer->kernel_width > 1 && layer->dilation_x == 1;
+        s.unroll = rf_taps(layer) <= MOST_DIRECT_TAPS && layer->dilation_y < 16;
+        return FASTEST(s, "rows", "columns", "filters", "split", "depth", "group", "ahead");
+    case RF_BY_FILTER:
+        s.unroll = rf_taps(layer) <= MOST_DIRECT_TAPS;
+        return FASTEST(s, "rows", "columns", "across", "group", "ahead");
+    case RF_BY_STAGED:
+        return FASTEST(s, "rows", "columns", "across", "group");
+    case RF_BY_DEPTHWISE:
+        if (!rf_is_cpu(problem->device))
+            return FASTEST(s, "rows", "columns", "lanes", "across", "group");
+        s.across = 0; /* a pixel's channels in a row, which the prefetchers follow */
+        return FASTEST(s, "rows", "columns", "lanes", "group");
+    case RF_BY_STRIPS:
+        return FASTEST(s, "rows", "columns", "down", "across", "depth");
+    case RF_BY_GEMM:
+    case RF_BY_PANELS:
+        return estimate_products(problem, algorithm, s);
+    default:
+        return s;
+    }
+}
+
+/* Left alone, NVIDIA's assembler saves registers by waiting for each load in turn. A cap that is
+ * above the need makes it use them. */
+static int roomy_cap(const rf_problem *problem, const rf_conv_scheme *s) {
+    rf_work works[RF_MAX_WORKS];
+    rf_work_of(problem, s, works);
+    switch (works->kind) {
+    case RF_GEMM_WORK:
+        return works->registers <= 90 ? 96 : 0;
+    case RF_DIRECT_WORK:
+    case RF_DEPTHWISE_WORK:
+    case RF_FILTER_WORK:
+    case RF_FUSED_GEMM_WORK:
+        return works->registers <= 100 ? 128 : works->registers <= 150 ? 168 : 0;
+    default:
+        return 0;
+    }
+}
+
 rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algorithm *algorithm,
                                        rf_conv_scheme neutral) {
     const rafter_device *device = problem->device;
-    const rf_conv_job *job = problem->subject;
     rf_conv_scheme s = neutral;
     s.overlap = device->unit.overlaps_launches;
     s.space =
@@ -150,37 +198,11 @@ rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algor
             : RF_MAX(rf_power_within((double)device->info.global_bytes / (128 << 20), 512), 4);
     if (rf_is_for_cpus(&s))
         s.lanes = rf_power_within(RF_MAX(device->info.vector_lanes, 4), 16);
-    switch (s.method) {
-    case RF_BY_DIRECT:
-        s.shuffle =
-            device->unit.has_ptx && job->layer.kernel_width > 1 && job->layer.dilation_x == 1;
-        s.unroll = rf_taps(&job->layer) < 100 && job->layer.dilation_y < 16;
-        return FASTEST(s, "rows", "columns", "filters", "split", "depth", "group", "ahead");
-    case RF_BY_FILTER:
-        s.shuffle = device->unit.has_ptx && job->layer.kernel_width > 1;
-        return FASTEST(s, "rows", "columns", "across", "group", "unroll", "ahead");
-    case RF_BY_STAGED:
-        return FASTEST(s, "rows", "columns", "across", "group");
-    case RF_BY_DEPTHWISE:
-        if (rf_is_cpu(device)) /* a pixel's channels in a row, which the prefetchers follow */
-        {
-            s.across = 0;
-            return FASTEST(s, "rows", "columns", "lanes", "group");
-        }
-        return FASTEST(s, "rows", "columns", "lanes", "across", "group");
-    case RF_BY_STRIPS:
-        return FASTEST(s, "rows", "columns", "down", "across", "depth");
-    case RF_BY_GEMM:
-    case RF_BY_PANELS:
-        s = estimate_products(problem, algorithm, s);
-        /* Left alone, NVIDIA's assembler saves registers by waiting for each load in turn. */
-        if (device->info.limits_registers && s.method == RF_BY_GEMM && s.filters * s.pixels <= 32 &&
-            s.pixels < 16)
-            s.registers = job->kind == RF_BLOCK ? 128 : 96;
-        return s;
-    default:
-        return s;
-    }
+    s = estimate_tiles(problem, algorithm, s);
+    if (device->info.limits_registers && s.method < RF_BY_STRIPS &&
+        !rf_object_to_conv_scheme(problem, &s))
+        s.registers = roomy_cap(problem, &s);
+    return s;
 }
 
 rf_conv_scheme rf_untuned_scheme(const rf_problem *problem) {

@@ -141,7 +141,9 @@ static const char *object_to_tensor_cores(const rf_problem *problem, const rf_co
 
 static const char *object_to_gemm(const rf_problem *problem, const rf_conv_scheme *s) {
     const rf_conv_job *job = problem->subject;
-    if (s->filters * s->pixels > MOST_SUMS)
+    if (s->filters * s->pixels > MOST_SUMS ||
+        (s->filters * s->pixels + 32) * s->down * s->across * s->split >
+            problem->device->unit.registers)
         return "the sums do not fit the registers";
     if (s->depth * RF_MAX(s->pixels / s->down, s->filters / s->across / 4) > MOST_UNROLLED_COPIES ||
         (job->kind == RF_BLOCK && rf_taps(&job->layer) > RF_PLAIN_SUM_TERMS))

@@ -12,7 +12,7 @@ typedef enum rf_conv_method {
     RF_BY_GEMM,
     RF_BY_FILTER,
     RF_BY_STAGED,
-    RF_BY_STRIPS,
+    RF_BY_STRIPS, /* those before it are kernels for GPUs */
     RF_BY_PANELS,
     RF_BY_LIBRARY, /* between the kernels of im2col.cl */
     RF_BY_PARTS    /* a block's layers, each with a plan of its own */

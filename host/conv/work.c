@@ -87,7 +87,11 @@ static void direct_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme
     w->products = channels * tile * (is_fused ? rf_taps(l) + s->filters : rf_taps(l) * s->filters);
     w->others =
         channels * (6 + weight_loads + is_fused * 4 * tile + !s->unroll * rows * (8 + 6 * s->rows));
-    w->lines = channels * weight_loads * 2;
+    w->kind = is_fused ? RF_FUSED_DIRECT_WORK : RF_DIRECT_WORK;
+    w->lines = channels * weight_loads *
+               fmax(2, WARP / (l->groups > 1 ? fmin(abreast, up(l->out_height, s->rows) *
+                                                                 up(l->out_width, s->columns))
+                                             : abreast));
     w->code = w->products / channels * s->depth / (s->unroll ? 1 : l->kernel_height);
     w->trips = 1 + channels * (s->ahead ? 1.0 / s->depth : s->unroll ? 1 + rows / 4 : rows);
     w->registers = BASE_REGISTERS + (s->filters + is_fused) * tile +
@@ -174,6 +178,8 @@ static void depthwise_work(rf_work *w, const rafter_device *device, const rf_con
     const double group_tiles = fmax(1, (double)s->group / b->across);
     const double group_columns = fmin(l->out_width, group_tiles * s->columns);
     const double group_rows = fmin(l->out_height, group_tiles * tile / group_columns);
+    if (b->across * s->lanes < l->out_channels) /* memory is slower for short pieces of pixels */
+        w->bytes *= 1 + 1.5 / (b->across * s->lanes);
     w->kind = RF_DEPTHWISE_WORK;
     w->code = w->products = tile * rf_taps(l) * width;
     w->others = START + loads * (2 + width / 2) + rf_taps(l) + tile * (2 + 2 * width);
@@ -201,7 +207,7 @@ static void gemm_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *
     const double weight_copies = up((double)b->step * b->weight_pitch, 4 * w->group_size);
     const double pixel_copies = up(b->step * tile_pixels, b->pack * w->group_size);
     const double taps = is_fused ? rf_taps(l) : 1;
-    const double per_copy = is_fused                         ? taps * (4 + 1.5 * b->pack)
+    const double per_copy = is_fused                         ? taps * (l->is_nhwc ? 10 : 14)
                             : rf_is_pointwise(l)             ? 3
                             : rf_group_channels(l) % b->step ? 16
                                                              : 6;
@@ -217,9 +223,10 @@ static void gemm_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *
         w->lines = terms * (s->filters + s->pixels) / 4;
     } else if (s->zero_skip) {
         const double sharing = fmax(1, (double)WARP / s->across);
-        w->products = terms * sums *
-                      (s->pixels < 8 ? 1 : 1 - pow(1 - rf_transformed_density(job, s), sharing));
-        w->others = terms * (reads + 12 * s->filters);
+        const bool branches = s->pixels > 8; /* a shorter run is only masked, and takes its turns */
+        w->products =
+            terms * sums * (branches ? 1 - pow(1 - rf_transformed_density(job, s), sharing) : 1);
+        w->others = terms * (reads + (branches ? 12 : 1) * s->filters);
         w->lines = terms * (s->filters / 2.0 + s->pixels);
     } else {
         w->products = terms * sums;
