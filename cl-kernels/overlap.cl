@@ -5,6 +5,8 @@
 INLINE void await_earlier_launches(void) {
 #if OVERLAP
     __asm__ volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+#if OVERLAP == 1 /* with 2, the next launch does not start early in turn */
     __asm__ volatile("griddepcontrol.launch_dependents;");
 #endif
 }

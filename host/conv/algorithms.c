@@ -16,7 +16,7 @@
 #define SPLIT RF_PARAMETER("split", 1, 2, 4, 8, 16, 32)
 #define LANES RF_PARAMETER("lanes", 4, 8, 16)
 #define SPACE RF_PARAMETER("space", 4, 8, 16, 32, 64, 128, 256, 512, 1024)
-#define LAUNCH RF_PARAMETER("registers", 0, 64, 96, 128, 168), SWITCH("overlap")
+#define LAUNCH RF_PARAMETER("registers", 0, 64, 96, 128, 168), RF_PARAMETER("overlap", 0, 1, 2)
 #define WINDOW SWITCH("shuffle"), SWITCH("unroll"), SWITCH("ahead"), LAUNCH
 #define WINOGRAD SWITCH("add_opt"), SWITCH("zero_skip"), SPACE
 #define GEMM                                                                                      \

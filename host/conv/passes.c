@@ -157,11 +157,12 @@ static rafter_status add_part(rf_passes *p, const rf_problem *block, const rf_co
                               int which) {
     const rf_conv_job job = rf_block_part(block->subject, which);
     const rf_problem problem = rf_conv_problem(p->device, &job);
-    const bool forgoes_overlap = p->device->unit.overlaps_launches && !scheme->overlap;
+    /* Groups that start while the first layer runs would crowd on the units that it frees first. */
+    const char *overlap = !scheme->overlap ? "overlap=0" : which == 0 ? "overlap=2" : NULL;
+    const rafter_plan_options options = {p->device->unit.overlaps_launches ? overlap : NULL};
     if (which == 0)
         RF_TRY(hold(p, RF_SPREAD_SPACE, rf_output_bytes(&job) / sizeof(float)));
-    RF_TRY(rf_plan(&problem, &(rafter_plan_options){forgoes_overlap ? "overlap=0" : NULL},
-                   &p->parts[which]));
+    RF_TRY(rf_plan(&problem, &options, &p->parts[which]));
     rf_passes *part = p->parts[which].plan;
     rf_passes_bind(part, p->memories[RF_SPREAD_SPACE], p->memories[RF_SPREAD_SPACE]);
     for (size_t i = 0; i < part->all.count; i++) {
