@@ -37,7 +37,7 @@ static const struct argp_option options[] = {
     {"tf32", TF32, NULL, 0, "Let tensor cores round the factors to 11 significant bits", 0},
     {"algorithm", OPTION_ALGORITHM, "NAME", 0,
      "direct, depthwise, gemm, winograd2, winograd4 or im2col; for CPUs, simd-direct, simd-gemm, "
-     "simd-winograd2 or simd-winograd4",
+     "simd-winograd2 or simd-winograd4; for a block, direct, gemm or apart",
      0},
     {"config", OPTION_CONFIG, "SETTINGS", 0, CONFIG_HELP, 0},
     {0},

@@ -14,7 +14,7 @@ static const struct argp_option options[] = {
     {"delta", DELTA, "D", 0, "Add D to every result", 0},
     {"dtype", DTYPE, "u8|f32", 0,
      "Of the output; u8 is rounded, and kept from 0 to 255 (default: the input's)", 0},
-    {"algorithm", OPTION_ALGORITHM, "NAME", 0, "direct or, for CPUs, simd-direct", 0},
+    {"algorithm", OPTION_ALGORITHM, "NAME", 0, "direct, staged or, for CPUs, simd-direct", 0},
     {"config", OPTION_CONFIG, "SETTINGS", 0, CONFIG_HELP, 0},
     {0},
 };

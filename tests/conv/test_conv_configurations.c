@@ -75,7 +75,7 @@ static rafter_convolution draw_shapes(rf_conv_kind kind, const char *settings,
                                          : ONE_OF(1, 5, 8, RF_MIN(many, 67));
     rafter_convolution c = {{random_between(1, 3), (int64_t)groups * channels, side(), side()},
                             (rafter_tensor_layout)random_between(0, RAFTER_NHWC),
-                            .layer.size = {(int64_t)groups * filters, channels}};
+                            .layer.size = {(int64_t)groups * filters, channels, 1, 1}};
     draw_geometry(&c.layer, strstr(settings, "winograd"));
     c.layer.groups = groups;
     *pointwise = (rafter_layer){{ONE_OF(1, 5, 16, 24), groups, 1, 1},
@@ -120,7 +120,7 @@ static void check_convolution(rf_conv_kind kind, const char *algorithm) {
         ck_assert_int_lt(draw, DRAWS);
         c = draw_shapes(kind, algorithm, &pointwise);
         if (rf_conv_job_shape(&c, &job) != RAFTER_OK ||
-            rf_pixel_count(&job.layer) * rf_weight_count(&job.layer) > 5e7)
+            rf_pixel_count(&job.layer) * rf_weight_count(&job.layer) > 50000000)
             continue;
         job.has_finite_weights = true;
         job.allows_tf32 = allows_tf32;
