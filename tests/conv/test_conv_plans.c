@@ -149,6 +149,29 @@ START_TEST(other_images_and_weights_need_no_build) {
 }
 END_TEST
 
+/* The device is made out to be a GPU that runs one work-item at a time, so that a small job seems
+ * long. */
+START_TEST(long_launches_are_cut) {
+    static const char *const settings[] = {
+        "algorithm=direct rows=1 columns=1 group=1 shuffle=0 ahead=0",
+        "algorithm=depthwise rows=1 columns=1 lanes=1 group=1",
+        "algorithm=gemm filters=1 pixels=1 down=1 across=1 split=1 depth=4",
+        "algorithm=direct rows=1 columns=2 across=1 group=1 shuffle=0",
+        "algorithm=staged rows=2 columns=1 across=1 group=1"};
+    rafter_device *device = test_device();
+    device->info.type = RAFTER_DEVICE_GPU;
+    device->info.compute_units = device->unit.groups = 1;
+    rafter_convolution c = convolution_of(square_layer(1, 1, 3, 1), 1, 900);
+    c.layout = _i == 1 ? RAFTER_NHWC : RAFTER_NCHW;
+    const rafter_filtering f = {900, 900, .kernel_width = 3, .kernel_height = 3,
+                                .kernel = c.layer.weights};
+    const rafter_conv_summary summary =
+        _i < 3 ? expect_convolution(&c, (rafter_conv_options){.configuration = settings[_i]}, NULL)
+               : expect_filter(&f, settings[_i], NULL);
+    ck_assert_int_gt(summary.launches, 1);
+}
+END_TEST
+
 /* Dynamic blocking */
 
 static rafter_device imaginary_gpu(int group_limit, int local_kib) {
@@ -276,6 +299,7 @@ void add_tests(Suite *suite) {
     TCase *results = add_case(suite, "results");
     tcase_add_loop_test(results, long_sums_of_equal_terms_stay_accurate, 0, 3);
     tcase_add_loop_test(results, longest_sums_stay_accurate, 0, 3);
+    tcase_add_loop_test(results, long_launches_are_cut, 0, 5);
     tcase_add_test(results, many_small_planes_agree);
     tcase_add_test(results, largest_filter_stays_accurate);
     tcase_add_loop_test(results, nan_and_infinity_reach_only_their_outputs, 0, 2);
