@@ -27,7 +27,7 @@ pkg_check_modules(CLBlast REQUIRED IMPORTED_TARGET clblast)
 add_executable(clblast_peer clblast_peer.c)
 target_link_libraries(clblast_peer PRIVATE bench_pictures bench_check rafter_base rafter_internals PkgConfig::CLBlast)
 
-add_library(bench_testbed STATIC table.c testbed.c)
+add_library(bench_testbed STATIC lists.c table.c testbed.c)
 target_link_libraries(bench_testbed PUBLIC bench_check m)
 
 # The sparse products' peers on NVIDIA's GPUs are built where the toolkit is found.

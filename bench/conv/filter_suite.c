@@ -158,9 +158,9 @@ static void add_cells(suite *s, const problem *p) {
         add_time(s, "OpenCV at its best", &rival);
         add_ratio(&s->table, "Speed-up", rival.seconds / ours.seconds);
     }
-    for (size_t i = 0; i < s->request->settings_count; i++) {
-        const timing t = time_rafter(s, p, s->request->settings[i]);
-        add_further_time(s, s->request->settings[i], &t);
+    for (size_t i = 0; i < s->request->settings.count; i++) {
+        const timing t = time_rafter(s, p, s->request->settings.items[i]);
+        add_further_time(s, s->request->settings.items[i], &t);
     }
     const int terms = p->shape.side * (p->shape.is_gaussian ? 2 : p->shape.side);
     end_with_plan(s, &ours, rival.seconds, 2 * (double)p->bytes, 2.0 * terms * (double)p->samples);

@@ -105,8 +105,8 @@ static void add_row(suite *s, const layer *l) {
         add_ratio(&s->table, "Over CLBlast", clblast.seconds / ours.seconds);
         add_ratio(&s->table, "Over oneDNN", onednn.seconds / ours.seconds);
     }
-    for (size_t i = 0; i < s->request->settings_count; i++) {
-        const char *settings = s->request->settings[i];
+    for (size_t i = 0; i < s->request->settings.count; i++) {
+        const char *settings = s->request->settings.items[i];
         timing t = faster(time_rafter(s, l, RAFTER_NCHW, settings),
                           time_rafter(s, l, RAFTER_NHWC, settings));
         add_further_time(s, settings, &t);
@@ -126,11 +126,11 @@ void run_layers(suite *s, const char *name) {
     if (!list)
         GIVE_UP("%s: %s", r->layers_path, strerror(errno));
     printf("\n## Layers: %s\n", name);
-    for (size_t i = 0; i < r->batch_count; i++) {
+    for (size_t i = 0; i < r->batches.count; i++) {
         rewind(list);
         for (layer l; read_layer(list, &l);)
             if (!strcmp(l.suite, name) && strstr(l.name, r->only)) {
-                fill_layer(&l, r->batches[i]);
+                fill_layer(&l, (int)r->batches.items[i]);
                 add_row(s, &l);
                 empty_layer(&l);
             }

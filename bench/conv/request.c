@@ -1,7 +1,6 @@
 #include "bench/conv/request.h"
 
 #include <argp.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { DEVICE = 256, BATCHES, ONLY, CONFIG, NO_PEERS, LAYERS };
@@ -25,19 +24,6 @@ static const char help[] =
     "The SUITEs are filters, depthwise, pairs, pointwise, vgg, other, and held, on which nothing "
     "is tuned. Without any, all run.";
 
-static void parse_batches(request *r, char *text, const struct argp_state *state) {
-    r->batch_count = 0;
-    do {
-        const long batch = strtol(text, &text, 10);
-        if (batch < 1 || batch > LARGEST_BATCH || (*text && *text != ',') ||
-            r->batch_count == MOST_LISTED)
-            argp_error(state, "--batches takes up to %d numbers from 1 to %d", MOST_LISTED,
-                       LARGEST_BATCH);
-        else
-            r->batches[r->batch_count++] = (int)batch;
-    } while (*text++);
-}
-
 static bool is_suite(const char *name) {
     for (const char *const *known = all_suites; *known; known++)
         if (!strcmp(name, *known))
@@ -52,16 +38,13 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
         r->device = text;
         return 0;
     case BATCHES:
-        parse_batches(r, text, state);
+        r->batches = parse_numbers(state, "--batches", text, LARGEST_BATCH);
         return 0;
     case ONLY:
         r->only = text;
         return 0;
     case CONFIG:
-        if (r->settings_count == MOST_LISTED)
-            argp_error(state, "--config may be given %d times", MOST_LISTED);
-        else
-            r->settings[r->settings_count++] = text;
+        append_text(state, "--config", text, &r->settings);
         return 0;
     case NO_PEERS:
         r->no_peers = true;
@@ -85,8 +68,7 @@ request parse_request(int argc, char **argv) {
     request r = {.device = "cpu",
                  .layers_path = BENCH_LAYERS,
                  .only = "",
-                 .batches = {1, 8},
-                 .batch_count = 2,
+                 .batches = {{1, 8}, 2},
                  .suites = all_suites};
     argp_err_exit_status = 2;
     argp_parse(&parser, argc, argv, 0, NULL, &r);

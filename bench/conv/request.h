@@ -2,17 +2,14 @@
 #ifndef BENCH_CONV_REQUEST_H
 #define BENCH_CONV_REQUEST_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "bench/lists.h"
 
-enum { MOST_LISTED = 8 };
+#include <stdbool.h>
 
 typedef struct request {
     const char *device, *layers_path, *only;
-    int batches[MOST_LISTED];
-    size_t batch_count;
-    const char *settings[MOST_LISTED];
-    size_t settings_count;
+    number_list batches;
+    text_list settings;
     bool no_peers;
     const char *const *suites; /* up to a NULL */
 } request;

@@ -26,19 +26,6 @@ static const char help[] =
     "The SETs are large and few, and held and held-few, on which nothing is tuned; each gets a "
     "table of its own.";
 
-static void parse_columns(request *r, char *text, const struct argp_state *state) {
-    r->vectors_count = 0;
-    do {
-        const long count = strtol(text, &text, 10);
-        if (count < 1 || count > RAFTER_MAX_SPMV_VECTORS || (*text && *text != ',') ||
-            r->vectors_count == MOST_LISTED)
-            argp_error(state, "--columns takes up to %d numbers from 1 to %d", MOST_LISTED,
-                       RAFTER_MAX_SPMV_VECTORS);
-        else
-            r->vectors[r->vectors_count++] = (size_t)count;
-    } while (*text++);
-}
-
 static void parse_operands(request *r, const struct argp_state *state) {
     char **operands = state->argv + state->next;
     r->layers = !strcmp(operands[0], "layers");
@@ -47,7 +34,7 @@ static void parse_operands(request *r, const struct argp_state *state) {
         argp_error(state, "the suites are products and layers, not %s", operands[0]);
     if (!r->names[0])
         argp_error(state, "no matrix is named");
-    if (!r->layers && r->vectors_count)
+    if (!r->layers && r->vectors.count)
         argp_error(state, "--columns belongs to the suite layers");
 }
 
@@ -63,13 +50,10 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
         r->types[strcmp(text, "f32") ? RAFTER_F64 : RAFTER_F32] = true;
         return 0;
     case COLUMNS:
-        parse_columns(r, text, state);
+        r->vectors = parse_numbers(state, "--columns", text, RAFTER_MAX_SPMV_VECTORS);
         return 0;
     case CONFIG:
-        if (r->settings_count == MOST_LISTED)
-            argp_error(state, "--config may be given %d times", MOST_LISTED);
-        else
-            r->settings[r->settings_count++] = text;
+        append_text(state, "--config", text, &r->settings);
         return 0;
     case TUNE:
         r->tune_seconds = strtod(text, &text);
@@ -104,9 +88,9 @@ request parse_request(int argc, char **argv) {
         r.types[RAFTER_F64] = !r.layers;
     }
     if (!r.layers)
-        r.vectors[r.vectors_count++] = 1;
-    else if (!r.vectors_count)
+        r.vectors.items[r.vectors.count++] = 1;
+    else if (!r.vectors.count)
         for (size_t count = 32; count <= 8192; count *= 4)
-            r.vectors[r.vectors_count++] = count;
+            r.vectors.items[r.vectors.count++] = count;
     return r;
 }

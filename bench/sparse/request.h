@@ -2,17 +2,16 @@
 #ifndef BENCH_SPARSE_REQUEST_H
 #define BENCH_SPARSE_REQUEST_H
 
-#include <rafter/roofline.h>
+#include "bench/lists.h"
 
-enum { MOST_LISTED = 24 };
+#include <rafter/roofline.h>
 
 typedef struct request {
     bool layers; /* the suite */
     const char *device;
     bool types[2]; /* by rafter_arithmetic */
-    size_t vectors[MOST_LISTED], vectors_count;
-    const char *settings[MOST_LISTED];
-    size_t settings_count;
+    number_list vectors;
+    text_list settings;
     double tune_seconds;
     bool quick, no_peers;
     char **names; /* of matrices and sets, up to a NULL */

@@ -165,10 +165,10 @@ static void add_row(suite *s, product *p) {
     add_configuration(s, "Configuration", &plan.layout.choice);
     if (asked->tune_seconds > 0)
         add_tuned(s, p, plan.seconds);
-    for (size_t i = 0; i < asked->settings_count; i++) {
+    for (size_t i = 0; i < asked->settings.count; i++) {
         const int earlier = p->failures;
-        const double seconds = time_rafter(p, asked->settings[i]).seconds;
-        snprintf(text, sizeof text, "`%s`, µs", asked->settings[i]);
+        const double seconds = time_rafter(p, asked->settings.items[i]).seconds;
+        snprintf(text, sizeof text, "`%s`, µs", asked->settings.items[i]);
         add_number(t, text, seconds * 1e6, p->failures > earlier ? "WRONG" : "");
     }
     end_row(t);
@@ -178,8 +178,8 @@ static void add_matrix(suite *s, const char *name) {
     const bool has_f64 = rafter_device_describe(s->bed->device)->has_f64;
     host_matrix matrix = load_matrix(name);
     for (rafter_arithmetic type = RAFTER_F32; type <= (has_f64 ? RAFTER_F64 : RAFTER_F32); type++)
-        for (size_t i = 0; s->request->types[type] && i < s->request->vectors_count; i++) {
-            product p = open_product(s->bed, &matrix, type, s->request->vectors[i]);
+        for (size_t i = 0; s->request->types[type] && i < s->request->vectors.count; i++) {
+            product p = open_product(s->bed, &matrix, type, s->request->vectors.items[i]);
             add_row(s, &p);
             s->failures += p.failures;
             close_product(&p);
