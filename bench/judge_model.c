@@ -113,8 +113,7 @@ static void judge_model(const replayer *r, bool lists) {
     RF_ARRAY(rf_timed_run) runs = {0};
     for (const recorded_row *row = r->space->rows.items;
          row < r->space->rows.items + r->space->rows.count; row++) {
-        const rf_cost cost =
-            r->modelled->operation->algorithms[0]->cost(r->modelled, row->configuration.values);
+        const rf_cost cost = modelled_cost(r, row->configuration);
         const rf_timed_run run = {rf_demand_of(r->roofline, &cost), row->milliseconds / 1e3};
         if (lists)
             list_run(row, &run.demand);

@@ -2,14 +2,18 @@
 
 #include <math.h>
 
-static const char *objection(const rf_problem *problem, const int *values) {
+static const char *objection(const rf_problem *problem, const rf_configuration *configuration) {
     const replayer *r = problem->subject;
-    return find_row(r->space, values) ? NULL : "it is not in the recording";
+    return find_row(r->space, configuration->values) ? NULL : "it is not in the recording";
 }
 
-static rf_cost cost(const rf_problem *problem, const int *values) {
-    const replayer *r = problem->subject;
-    return r->modelled->operation->algorithms[0]->cost(r->modelled, values);
+rf_cost modelled_cost(const replayer *r, rf_configuration recorded) {
+    recorded.algorithm = r->modelled->operation->algorithms[0];
+    return rf_cost_of(r->modelled, &recorded);
+}
+
+static rf_cost cost(const rf_problem *problem, const rf_configuration *configuration) {
+    return modelled_cost(problem->subject, *configuration);
 }
 
 static rafter_status run(const replayer *r, rf_strategy *strategy, size_t trials, double *best) {

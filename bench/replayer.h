@@ -18,4 +18,7 @@ typedef struct replayer {
  * trials, in ms. */
 rafter_status replay_search(const replayer *r, uint64_t seed, size_t trials, double *best);
 
+/* Of a configuration of the recording. */
+rf_cost modelled_cost(const replayer *r, rf_configuration recorded);
+
 #endif

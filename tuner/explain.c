@@ -34,7 +34,7 @@ typedef struct study {
 } study;
 
 static rf_demand demand_of(const study *s, const rf_configuration *configuration) {
-    const rf_cost cost = configuration->algorithm->cost(s->problem, configuration->values);
+    const rf_cost cost = rf_cost_of(s->problem, configuration);
     return rf_demand_of(&s->roofline, &cost);
 }
 
@@ -143,8 +143,7 @@ static void find_next_setting(const study *s, const rf_calibration *calibration)
         rf_configuration other = s->configuration;
         for (size_t v = 0; v < parameter->count; v++) {
             other.values[p] = parameter->values[v];
-            if (algorithm->objection(s->problem, other.values) ||
-                rf_journal_seconds(&s->journal, &other) >= 0)
+            if (rf_objection(s->problem, &other) || rf_journal_seconds(&s->journal, &other) >= 0)
                 continue;
             const rf_demand demand = demand_of(s, &other);
             const double seconds = scale * rf_predict(calibration, &demand);
@@ -216,7 +215,7 @@ rafter_status rf_explain(const rf_problem *problem, const rf_task *task,
     study s = {.problem = problem,
                .configuration = chosen.configuration,
                .result = explanation,
-               .cost = chosen.configuration.algorithm->cost(problem, chosen.configuration.values)};
+               .cost = rf_cost_of(problem, &chosen.configuration)};
     RF_TRY(rf_measure(problem, task, &s.configuration, &explanation->seconds, &explanation->usage));
     RF_TRY(rf_roofline_obtain(problem->device, false, &s.roofline));
     place_under_roofs(&s);

@@ -44,7 +44,7 @@ static void consider(const rf_record *record, void *context) {
     rf_configuration configuration = {0};
     if (distance >= search->distance ||
         rf_apply_settings(problem, tuning->configuration, &configuration) != RAFTER_OK ||
-        (!here && !configuration.algorithm->suits(problem)))
+        (!here && !rf_suits(problem, configuration.algorithm)))
         return;
     search->distance = distance;
     search->best.configuration = configuration;
@@ -84,7 +84,7 @@ static rafter_status first_estimate(const rf_problem *problem, rf_chosen *chosen
         return RAFTER_OK;
     for (int suited = 1; suited >= 0; suited--)
         for (size_t i = 0; i < operation->algorithm_count; i++)
-            if (operation->algorithms[i]->suits(problem) == suited &&
+            if (rf_suits(problem, operation->algorithms[i]) == suited &&
                 take_estimate(problem, operation->algorithms[i], chosen))
                 return RAFTER_OK;
     return RAFTER_ERROR_UNSUPPORTED;

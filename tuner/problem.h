@@ -43,25 +43,29 @@ typedef struct rf_cost {
     double group_local_bytes; /* that a group holds */
 } rf_cost;
 
-/* In each function, values[i] belongs to parameters[i]. */
-typedef struct rf_algorithm {
-    const char *name; /* NULL for an operation's only one */
-    const rf_parameter *parameters;
-    size_t parameter_count;
-    /* Whether it can be the fastest here. The others are not searched, and only serve as spares. */
-    bool (*suits)(const rf_problem *problem);
-    /* A good configuration for a device that nobody has tuned. */
-    void (*estimate)(const rf_problem *problem, int *values);
-    /* The constraint that the values break, or NULL. */
-    const char *(*objection)(const rf_problem *problem, const int *values);
-    /* On the problem's sample. */
-    rf_cost (*cost)(const rf_problem *problem, const int *values);
-} rf_algorithm;
+typedef struct rf_algorithm rf_algorithm;
 
+/* values[i] belongs to the algorithm's parameters[i]. */
 typedef struct rf_configuration {
     const rf_algorithm *algorithm;
     int values[RF_MAX_PARAMETERS];
 } rf_configuration;
+
+/* Each function learns whose it is, so algorithms can share them. */
+struct rf_algorithm {
+    const char *name; /* NULL for an operation's only one */
+    const rf_parameter *parameters;
+    size_t parameter_count;
+    /* Whether it can be the fastest here; if NULL, it always can. The others are not searched, and
+     * only serve as spares. */
+    bool (*suits)(const rf_problem *problem, const rf_algorithm *algorithm);
+    /* Fills in good values for a device that nobody has tuned. */
+    void (*estimate)(const rf_problem *problem, rf_configuration *configuration);
+    /* The constraint that the values break, or NULL. */
+    const char *(*objection)(const rf_problem *problem, const rf_configuration *configuration);
+    /* On the problem's sample. */
+    rf_cost (*cost)(const rf_problem *problem, const rf_configuration *configuration);
+};
 
 typedef struct rf_operation {
     const char *name;
@@ -97,6 +101,19 @@ struct rf_problem {
     int group_halvings;             /* the planner's, after built kernels refused their groups */
     const void *sample;             /* the operation's own: the data that it is tuned on */
 };
+
+static inline bool rf_suits(const rf_problem *problem, const rf_algorithm *algorithm) {
+    return !algorithm->suits || algorithm->suits(problem, algorithm);
+}
+
+static inline const char *rf_objection(const rf_problem *problem,
+                                       const rf_configuration *configuration) {
+    return configuration->algorithm->objection(problem, configuration);
+}
+
+static inline rf_cost rf_cost_of(const rf_problem *problem, const rf_configuration *configuration) {
+    return configuration->algorithm->cost(problem, configuration);
+}
 
 /* The largest work-group that an algorithm may ask for. */
 static inline int rf_group_limit(const rf_problem *problem) {

@@ -39,19 +39,25 @@ int *rf_slot_for(void *structure, const rf_slot *slots, const rf_parameter *para
 
 rf_configuration rf_estimate(const rf_problem *problem, const rf_algorithm *algorithm) {
     rf_configuration configuration = {.algorithm = algorithm};
-    algorithm->estimate(problem, configuration.values);
+    algorithm->estimate(problem, &configuration);
     return configuration;
 }
 
-rafter_status rf_check_configuration(const rf_problem *problem,
-                                     const rf_configuration *configuration) {
-    const char *objection = configuration->algorithm->objection(problem, configuration->values);
+/* `subject` is what a refusal calls the configuration, or NULL for all of its settings. */
+static rafter_status check_as(const rf_problem *problem, const rf_configuration *configuration,
+                              const char *subject) {
+    const char *objection = rf_objection(problem, configuration);
     if (!objection)
         return RAFTER_OK;
     char text[RAFTER_CONFIGURATION_SIZE];
     rf_format_configuration(configuration, text);
-    return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "\"%s\" cannot run on %s: %s", text,
-                   problem->device->info.name, objection);
+    return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "\"%s\" cannot run on %s: %s",
+                   subject ? subject : text, problem->device->info.name, objection);
+}
+
+rafter_status rf_check_configuration(const rf_problem *problem,
+                                     const rf_configuration *configuration) {
+    return check_as(problem, configuration, NULL);
 }
 
 static rafter_status set_algorithm(const rf_problem *problem, const char *name,
@@ -120,11 +126,11 @@ static rafter_status set_parameter(const setting *change, rf_configuration *conf
     return RAFTER_ERROR_ARGUMENT;
 }
 
-static bool sets_all(const char *settings, const rf_algorithm *algorithm) {
+static size_t count_set(const char *settings, const rf_algorithm *algorithm) {
     size_t set = 0;
-    while (set < algorithm->parameter_count && rf_is_set(settings, algorithm->parameters[set].name))
-        set++;
-    return set == algorithm->parameter_count;
+    for (size_t i = 0; i < algorithm->parameter_count; i++)
+        set += rf_is_set(settings, algorithm->parameters[i].name);
+    return set;
 }
 
 rafter_status rf_apply_settings(const rf_problem *problem, const char *settings,
@@ -132,12 +138,16 @@ rafter_status rf_apply_settings(const rf_problem *problem, const char *settings,
     setting change;
     const rf_algorithm *first = problem->operation->algorithms[0];
     if (!first->name && !configuration->algorithm)
-        *configuration = sets_all(settings, first) ? (rf_configuration){.algorithm = first}
-                                                   : rf_estimate(problem, first);
+        *configuration = count_set(settings, first) == first->parameter_count
+                             ? (rf_configuration){.algorithm = first}
+                             : rf_estimate(problem, first);
     if (first->name && find_setting(settings, "algorithm", &change))
         RF_TRY(set_algorithm(problem, change.value, configuration));
     if (!configuration->algorithm)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "\"%s\" names no algorithm", settings);
+    /* Whoever names only an algorithm is not told of parameters that Rafter chose. */
+    const char *subject =
+        count_set(settings, configuration->algorithm) ? NULL : configuration->algorithm->name;
     while (next_setting(&settings, &change)) {
         if (!first->name || strcmp(change.name, "algorithm") != 0)
             RF_TRY(set_parameter(&change, configuration));
@@ -147,7 +157,7 @@ rafter_status rf_apply_settings(const rf_problem *problem, const char *settings,
     }
     if (*settings)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "expected name=value at \"%s\"", settings);
-    return rf_check_configuration(problem, configuration);
+    return check_as(problem, configuration, subject);
 }
 
 bool rf_same_configuration(const rf_configuration *a, const rf_configuration *b) {

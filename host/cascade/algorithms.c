@@ -13,8 +13,13 @@ static bool is_lbp(const rf_problem *problem) {
     return ((const rafter_cascade *)problem->subject)->is_lbp;
 }
 
-static bool is_cpu(const rf_problem *problem) {
-    return rf_is_cpu(problem->device);
+static bool suits(const rf_problem *problem, const rf_algorithm *algorithm) {
+    return rf_is_cpu(problem->device) == (algorithm == &rf_vectors_algorithm);
+}
+
+static rf_cost cost(const rf_problem *problem, const rf_configuration *configuration) {
+    const rf_layout layout = rf_layout_for(problem, configuration);
+    return rf_scan_cost(problem, &layout);
 }
 
 /* Work-groups that share a tile */
@@ -76,10 +81,6 @@ static rf_layout group_layout(const rf_problem *problem, const int *values) {
     return layout;
 }
 
-static bool groups_suit(const rf_problem *problem) {
-    return !is_cpu(problem);
-}
-
 /* The most rows, up to 32, that fit in local memory; 0 if none do. */
 static int rows_that_fit(const rf_problem *problem, const int *values) {
     int trial[RF_COUNT(group_parameters)];
@@ -93,7 +94,8 @@ static int rows_that_fit(const rf_problem *problem, const int *values) {
     return 0;
 }
 
-static void estimate_groups(const rf_problem *problem, int *values) {
+static void estimate_groups(const rf_problem *problem, rf_configuration *configuration) {
+    int *values = configuration->values;
     const rafter_device_info *device = &problem->device->info;
     values[SPAN] = 64;
     values[GROUP] = 256;
@@ -110,7 +112,9 @@ static void estimate_groups(const rf_problem *problem, int *values) {
     values[PERSISTENT] = rows ? 0 : 2;
 }
 
-static const char *object_to_groups(const rf_problem *problem, const int *values) {
+static const char *object_to_groups(const rf_problem *problem,
+                                    const rf_configuration *configuration) {
+    const int *values = configuration->values;
     const rafter_device_info *device = &problem->device->info;
     if (RF_MAX(values[GROUP], values[FINISH]) > rf_group_limit(problem))
         return "the group is larger than the device allows";
@@ -127,19 +131,14 @@ static const char *object_to_groups(const rf_problem *problem, const int *values
     return values[PERSISTENT] ? NULL : "tiles in global memory need persistent groups";
 }
 
-static rf_cost cost_of_groups(const rf_problem *problem, const int *values) {
-    const rf_layout layout = group_layout(problem, values);
-    return rf_scan_cost(problem, &layout);
-}
-
 const rf_algorithm rf_groups_algorithm = {
     .name = "groups",
     .parameters = group_parameters,
     .parameter_count = RF_COUNT(group_parameters),
-    .suits = groups_suit,
+    .suits = suits,
     .estimate = estimate_groups,
     .objection = object_to_groups,
-    .cost = cost_of_groups,
+    .cost = cost,
 };
 
 /* Single work-items with explicit vectors */
@@ -174,9 +173,10 @@ static rf_layout vector_layout(const rf_problem *problem, const int *values) {
     return layout;
 }
 
-static void estimate_vectors(const rf_problem *problem, int *values) {
+static void estimate_vectors(const rf_problem *problem, rf_configuration *configuration) {
+    int *values = configuration->values;
     const int native = problem->device->info.vector_lanes;
-    values[LANES] = native >= 16 ? 16 : native >= 8 ? 8 : is_cpu(problem) ? 4 : 1;
+    values[LANES] = native >= 16 ? 16 : native >= 8 ? 8 : rf_is_cpu(problem->device) ? 4 : 1;
     values[BLOCK] = is_lbp(problem) ? 2 : 4;
     values[TILE_SPAN] = 256;
     values[TILE_ROWS] = 48;
@@ -184,25 +184,22 @@ static void estimate_vectors(const rf_problem *problem, int *values) {
 }
 
 /* A run numbers its first window in 16 bits. */
-static const char *object_to_vectors(const rf_problem *problem, const int *values) {
+static const char *object_to_vectors(const rf_problem *problem,
+                                     const rf_configuration *configuration) {
+    const int *values = configuration->values;
     if (values[LANES] > 1 && problem->device->backend->language != RF_OPENCL_C)
         return "vectors of windows need OpenCL";
     return values[TILE_SPAN] * values[TILE_ROWS] > 1 << 15 ? "a tile has too many windows" : NULL;
-}
-
-static rf_cost cost_of_vectors(const rf_problem *problem, const int *values) {
-    const rf_layout layout = vector_layout(problem, values);
-    return rf_scan_cost(problem, &layout);
 }
 
 const rf_algorithm rf_vectors_algorithm = {
     .name = "vectors",
     .parameters = vector_parameters,
     .parameter_count = RF_COUNT(vector_parameters),
-    .suits = is_cpu,
+    .suits = suits,
     .estimate = estimate_vectors,
     .objection = object_to_vectors,
-    .cost = cost_of_vectors,
+    .cost = cost,
 };
 
 rf_layout rf_layout_for(const rf_problem *problem, const rf_configuration *configuration) {

@@ -72,81 +72,65 @@ typedef struct entry {
     int winograd;
 } entry;
 
-static rf_conv_scheme neutral_scheme(const entry *e) {
+static rf_conv_scheme neutral_scheme(const rf_algorithm *algorithm) {
+    const entry *e = (const entry *)algorithm;
     return (rf_conv_scheme){e->method,   e->winograd, .rows = 1,   .columns = 1, .filters = 1,
                             .pixels = 1, .lanes = 1,  .down = 1,   .across = 1,  .split = 1,
                             .group = 1,  .depth = 1,  .stages = 2, .add_opt = 1};
 }
 
-static rf_conv_scheme scheme_from(const entry *e, const int *values) {
-    rf_conv_scheme scheme = neutral_scheme(e);
-    for (size_t i = 0; i < e->algorithm.parameter_count; i++)
-        *rf_conv_field(&scheme, &e->algorithm.parameters[i]) = values[i];
+rf_conv_scheme rf_conv_scheme_of(const rf_configuration *configuration) {
+    const rf_algorithm *algorithm = configuration->algorithm;
+    rf_conv_scheme scheme = neutral_scheme(algorithm);
+    for (size_t i = 0; i < algorithm->parameter_count; i++)
+        *rf_conv_field(&scheme, &algorithm->parameters[i]) = configuration->values[i];
     return scheme;
 }
 
-rf_conv_scheme rf_conv_scheme_of(const rf_configuration *configuration) {
-    return scheme_from((const entry *)configuration->algorithm, configuration->values);
+static rf_conv_scheme estimated_scheme(const rf_problem *problem, const rf_algorithm *algorithm) {
+    return rf_estimate_conv_scheme(problem, algorithm, neutral_scheme(algorithm));
 }
 
-static rf_conv_scheme estimated_scheme(const entry *e, const rf_problem *problem) {
-    return rf_estimate_conv_scheme(problem, &e->algorithm, neutral_scheme(e));
-}
-
-static bool suits(const entry *e, const rf_problem *problem) {
-    const rf_conv_scheme scheme = neutral_scheme(e);
+static bool suits(const rf_problem *problem, const rf_algorithm *algorithm) {
+    const rf_conv_scheme scheme = neutral_scheme(algorithm);
     return rf_conv_method_suits(problem, &scheme);
 }
 
-static void estimate(const entry *e, const rf_problem *problem, int *values) {
-    rf_conv_scheme scheme = estimated_scheme(e, problem);
-    for (size_t i = 0; i < e->algorithm.parameter_count; i++)
-        values[i] = *rf_conv_field(&scheme, &e->algorithm.parameters[i]);
+static void estimate(const rf_problem *problem, rf_configuration *configuration) {
+    const rf_algorithm *algorithm = configuration->algorithm;
+    rf_conv_scheme scheme = estimated_scheme(problem, algorithm);
+    for (size_t i = 0; i < algorithm->parameter_count; i++)
+        configuration->values[i] = *rf_conv_field(&scheme, &algorithm->parameters[i]);
 }
 
-static const char *objection(const entry *e, const rf_problem *problem, const int *values) {
-    const rf_conv_scheme scheme = scheme_from(e, values);
+static const char *objection(const rf_problem *problem, const rf_configuration *configuration) {
+    const rf_conv_scheme scheme = rf_conv_scheme_of(configuration);
     return rf_object_to_conv_scheme(problem, &scheme);
 }
 
-static rf_cost cost(const entry *e, const rf_problem *problem, const int *values) {
-    const rf_conv_scheme scheme = scheme_from(e, values);
+static rf_cost cost(const rf_problem *problem, const rf_configuration *configuration) {
+    const rf_conv_scheme scheme = rf_conv_scheme_of(configuration);
     return rf_conv_cost(problem, &scheme);
 }
 
-/* The tuner does not tell an algorithm's functions whose they are. */
-#define ALGORITHM(name, title, parameters, method, winograd)                            \
-    static const entry name;                                                            \
-    static bool name##_suits(const rf_problem *problem) {                               \
-        return suits(&(name), problem);                                                 \
-    }                                                                                   \
-    static void name##_estimate(const rf_problem *problem, int *values) {               \
-        estimate(&(name), problem, values);                                             \
-    }                                                                                   \
-    static const char *name##_objection(const rf_problem *problem, const int *values) { \
-        return objection(&(name), problem, values);                                     \
-    }                                                                                   \
-    static rf_cost name##_cost(const rf_problem *problem, const int *values) {          \
-        return cost(&(name), problem, values);                                          \
-    }                                                                                   \
-    static const entry name = {{title, parameters, RF_COUNT(parameters), name##_suits,  \
-                                name##_estimate, name##_objection, name##_cost},        \
-                               method,                                                  \
-                               winograd}
+#define ALGORITHM(name, parameters) \
+    { name, parameters, RF_COUNT(parameters), suits, estimate, objection, cost }
 
-ALGORITHM(direct, "direct", direct_parameters, RF_BY_DIRECT, 0);
-ALGORITHM(depthwise, "depthwise", depthwise_parameters, RF_BY_DEPTHWISE, 0);
-ALGORITHM(gemm, "gemm", gemm_parameters, RF_BY_GEMM, 0);
-ALGORITHM(winograd2, "winograd2", winograd_parameters, RF_BY_GEMM, 2);
-ALGORITHM(winograd4, "winograd4", winograd_parameters, RF_BY_GEMM, 4);
-ALGORITHM(im2col, "im2col", library_parameters, RF_BY_LIBRARY, 0);
-ALGORITHM(simd_direct, "simd-direct", strips_parameters, RF_BY_STRIPS, 0);
-ALGORITHM(simd_gemm, "simd-gemm", panels_parameters, RF_BY_PANELS, 0);
-ALGORITHM(simd_winograd2, "simd-winograd2", simd_winograd_parameters, RF_BY_PANELS, 2);
-ALGORITHM(simd_winograd4, "simd-winograd4", simd_winograd_parameters, RF_BY_PANELS, 4);
-ALGORITHM(apart, "apart", parts_parameters, RF_BY_PARTS, 0);
-ALGORITHM(direct_filter, "direct", filter_parameters, RF_BY_FILTER, 0);
-ALGORITHM(staged, "staged", staged_parameters, RF_BY_STAGED, 0);
+static const entry direct = {ALGORITHM("direct", direct_parameters), RF_BY_DIRECT, 0};
+static const entry depthwise = {ALGORITHM("depthwise", depthwise_parameters), RF_BY_DEPTHWISE, 0};
+static const entry gemm = {ALGORITHM("gemm", gemm_parameters), RF_BY_GEMM, 0};
+static const entry winograd2 = {ALGORITHM("winograd2", winograd_parameters), RF_BY_GEMM, 2};
+static const entry winograd4 = {ALGORITHM("winograd4", winograd_parameters), RF_BY_GEMM, 4};
+static const entry im2col = {ALGORITHM("im2col", library_parameters), RF_BY_LIBRARY, 0};
+static const entry simd_direct = {ALGORITHM("simd-direct", strips_parameters), RF_BY_STRIPS, 0};
+static const entry simd_gemm = {ALGORITHM("simd-gemm", panels_parameters), RF_BY_PANELS, 0};
+static const entry simd_winograd2 = {ALGORITHM("simd-winograd2", simd_winograd_parameters),
+                                     RF_BY_PANELS, 2};
+static const entry simd_winograd4 = {ALGORITHM("simd-winograd4", simd_winograd_parameters),
+                                     RF_BY_PANELS, 4};
+static const entry apart = {ALGORITHM("apart", parts_parameters), RF_BY_PARTS, 0};
+static const entry direct_filter = {ALGORITHM("direct", filter_parameters), RF_BY_FILTER, 0};
+static const entry staged = {ALGORITHM("staged", staged_parameters), RF_BY_STAGED, 0};
 
 /* The first of each takes every problem. A library's speed cannot be foreseen, so only a search
  * picks it. */
@@ -155,16 +139,16 @@ static const rf_algorithm *favourite(const rf_problem *problem) {
     const rf_algorithm *best = operation->algorithms[0];
     double least = INFINITY;
     for (size_t i = 0; i < operation->algorithm_count; i++) {
-        const entry *e = (const entry *)operation->algorithms[i];
-        if (e->method == RF_BY_LIBRARY || !suits(e, problem))
+        const rf_algorithm *algorithm = operation->algorithms[i];
+        if (algorithm == &im2col.algorithm || !suits(problem, algorithm))
             continue;
-        const rf_conv_scheme scheme = estimated_scheme(e, problem);
+        const rf_conv_scheme scheme = estimated_scheme(problem, algorithm);
         const double cycles = rf_object_to_conv_scheme(problem, &scheme)
                                   ? INFINITY
                                   : rf_conv_cycles(problem, &scheme);
         if (cycles < least) {
             least = cycles;
-            best = &e->algorithm;
+            best = algorithm;
         }
     }
     return best;

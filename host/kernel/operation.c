@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "host/kernel/build.h"
 #include "host/kernel/cost.h"
+#include "tuner/space.h"
 
 enum { MAX_TRIES = 1 << 20 };
 
@@ -32,18 +33,14 @@ const char *rf_kernel_objection(const rafter_device *device, const rf_binding *b
     return NULL;
 }
 
-static const char *objection(const rf_problem *problem, const int *values) {
-    const rf_binding binding = rf_binding_of(problem->subject, values);
+static const char *objection(const rf_problem *problem, const rf_configuration *configuration) {
+    const rf_binding binding = rf_binding_of(problem->subject, configuration->values);
     return rf_kernel_objection(problem->device, &binding);
 }
 
-static bool suits(const rf_problem *problem) {
-    (void)problem;
-    return true;
-}
-
 /* The defaults or, if they are not valid here, a valid configuration with few changes from them. */
-static void estimate(const rf_problem *problem, int *values) {
+static void estimate(const rf_problem *problem, rf_configuration *configuration) {
+    int *values = configuration->values;
     const rafter_kernel *kernel = problem->subject;
     const size_t count = kernel->algorithm.parameter_count;
     uint64_t random = 0;
@@ -54,15 +51,15 @@ static void estimate(const rf_problem *problem, int *values) {
             values[p] =
                 kernel->parameters[p].values[rf_random_below(&random, kernel->parameters[p].count)];
         }
-        if (!objection(problem, values))
+        if (!objection(problem, configuration))
             return;
     }
     memcpy(values, kernel->defaults, count * sizeof *values);
 }
 
 /* A formula that fails for some values leaves those without a model. */
-static rf_cost cost_of(const rf_problem *problem, const int *values) {
-    const rf_binding binding = rf_binding_of(problem->subject, values);
+static rf_cost cost_of(const rf_problem *problem, const rf_configuration *configuration) {
+    const rf_binding binding = rf_binding_of(problem->subject, configuration->values);
     rf_cost cost;
     return rf_kernel_cost(&binding, &cost) ? (rf_cost){.bytes = 1, .is_assumed = true} : cost;
 }
@@ -86,7 +83,7 @@ static rafter_status instantiate(const rf_problem *problem, const rf_configurati
 void rf_describe_operation(rafter_kernel *kernel, const char *name, int version) {
     kernel->algorithm = (rf_algorithm){.parameters = kernel->parameters,
                                        .parameter_count = kernel->algorithm.parameter_count,
-                                       .suits = suits,
+
                                        .estimate = estimate,
                                        .objection = objection,
                                        .cost = cost_of};
@@ -102,14 +99,13 @@ void rf_describe_operation(rafter_kernel *kernel, const char *name, int version)
 }
 
 static rafter_status try_formulas(const rf_problem *problem) {
-    int values[RF_MAX_PARAMETERS] = {0};
-    estimate(problem, values);
-    const char *broken = objection(problem, values);
+    const rf_configuration first = rf_estimate(problem, problem->operation->algorithms[0]);
+    const char *broken = objection(problem, &first);
     if (broken)
         return RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
                        "no configuration is valid on %s; as for the default one, %s",
                        problem->device->info.name, broken);
-    const rf_binding binding = rf_binding_of(problem->subject, values);
+    const rf_binding binding = rf_binding_of(problem->subject, first.values);
     return rf_kernel_cost(&binding, &(rf_cost){0});
 }
 

@@ -65,61 +65,52 @@ static int *field_for(rf_scheme *scheme, const rf_parameter *parameter) {
     return rf_slot_for(scheme, fields, parameter);
 }
 
-static rf_scheme scheme_from(rf_method method, const int *values) {
-    const rf_algorithm *algorithm = &rf_sparse_algorithms[method];
-    rf_scheme scheme = rf_neutral_scheme(method);
-    for (size_t i = 0; i < algorithm->parameter_count; i++)
-        *field_for(&scheme, &algorithm->parameters[i]) = values[i];
-    return scheme;
-}
-
-static void write_values(rf_scheme scheme, int *values) {
-    const rf_algorithm *algorithm = &rf_sparse_algorithms[scheme.method];
-    for (size_t i = 0; i < algorithm->parameter_count; i++)
-        values[i] = *field_for(&scheme, &algorithm->parameters[i]);
+static rf_method method_of(const rf_algorithm *algorithm) {
+    return (rf_method)(algorithm - rf_sparse_algorithms);
 }
 
 rf_scheme rf_scheme_of(const rf_configuration *configuration) {
-    return scheme_from((rf_method)(configuration->algorithm - rf_sparse_algorithms),
-                       configuration->values);
+    const rf_algorithm *algorithm = configuration->algorithm;
+    rf_scheme scheme = rf_neutral_scheme(method_of(algorithm));
+    for (size_t i = 0; i < algorithm->parameter_count; i++)
+        *field_for(&scheme, &algorithm->parameters[i]) = configuration->values[i];
+    return scheme;
 }
 
 rf_configuration rf_configuration_of(rf_scheme scheme) {
-    rf_configuration configuration = {&rf_sparse_algorithms[scheme.method], {0}};
-    write_values(scheme, configuration.values);
+    const rf_algorithm *algorithm = &rf_sparse_algorithms[scheme.method];
+    rf_configuration configuration = {algorithm, {0}};
+    for (size_t i = 0; i < algorithm->parameter_count; i++)
+        configuration.values[i] = *field_for(&scheme, &algorithm->parameters[i]);
     return configuration;
 }
 
-/* The tuner does not tell an algorithm's functions whose they are. */
-#define BIND(name, method)                                                                   \
-    static bool name##_suits(const rf_problem *problem) {                                    \
-        return rf_method_suits(problem, method);                                             \
-    }                                                                                        \
-    static void name##_estimate(const rf_problem *problem, int *values) {                    \
-        write_values(rf_estimate_scheme(problem, method, rf_best_savings(problem)), values); \
-    }                                                                                        \
-    static const char *name##_objection(const rf_problem *problem, const int *values) {      \
-        return rf_object_to_scheme(problem, scheme_from(method, values));                    \
-    }                                                                                        \
-    static rf_cost name##_cost(const rf_problem *problem, const int *values) {               \
-        return rf_scheme_cost(problem, scheme_from(method, values));                         \
-    }
-#define BOUND(name)                                                                \
-    name##_parameters, RF_COUNT(name##_parameters), name##_suits, name##_estimate, \
-        name##_objection, name##_cost
+static bool suits(const rf_problem *problem, const rf_algorithm *algorithm) {
+    return rf_method_suits(problem, method_of(algorithm));
+}
 
-BIND(rows, RF_BY_ROWS)
-BIND(path, RF_BY_PATH)
-BIND(dense_rows, RF_BY_DENSE_ROWS)
-BIND(merged, RF_BY_MERGED)
-BIND(simd, RF_BY_SIMD)
-BIND(dense, RF_BY_DENSE)
+static void estimate(const rf_problem *problem, rf_configuration *configuration) {
+    const rf_method method = method_of(configuration->algorithm);
+    *configuration =
+        rf_configuration_of(rf_estimate_scheme(problem, method, rf_best_savings(problem)));
+}
+
+static const char *objection(const rf_problem *problem, const rf_configuration *configuration) {
+    return rf_object_to_scheme(problem, rf_scheme_of(configuration));
+}
+
+static rf_cost cost(const rf_problem *problem, const rf_configuration *configuration) {
+    return rf_scheme_cost(problem, rf_scheme_of(configuration));
+}
+
+#define ALGORITHM(name, parameters) \
+    { name, parameters, RF_COUNT(parameters), suits, estimate, objection, cost }
 
 const rf_algorithm rf_sparse_algorithms[] = {
-    [RF_BY_ROWS] = {"rows", BOUND(rows)},
-    [RF_BY_PATH] = {"merge-path", BOUND(path)},
-    [RF_BY_DENSE_ROWS] = {"rows", BOUND(dense_rows)},
-    [RF_BY_MERGED] = {"merged", BOUND(merged)},
-    [RF_BY_SIMD] = {"simd", BOUND(simd)},
-    [RF_BY_DENSE] = {"dense", BOUND(dense)},
+    [RF_BY_ROWS] = ALGORITHM("rows", rows_parameters),
+    [RF_BY_PATH] = ALGORITHM("merge-path", path_parameters),
+    [RF_BY_DENSE_ROWS] = ALGORITHM("rows", dense_rows_parameters),
+    [RF_BY_MERGED] = ALGORITHM("merged", merged_parameters),
+    [RF_BY_SIMD] = ALGORITHM("simd", simd_parameters),
+    [RF_BY_DENSE] = ALGORITHM("dense", dense_parameters),
 };

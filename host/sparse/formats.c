@@ -16,7 +16,7 @@ typedef struct ranking {
 } ranking;
 
 static rf_demand demand_of(const ranking *r, const rf_configuration *configuration) {
-    const rf_cost cost = configuration->algorithm->cost(r->problem, configuration->values);
+    const rf_cost cost = rf_cost_of(r->problem, configuration);
     return rf_demand_of(&r->roofline, &cost);
 }
 

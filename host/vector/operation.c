@@ -31,12 +31,8 @@ static size_t count_chunks(const rf_vector_shape *shape, const int *values) {
     return RF_MAX(rf_divide_up(shape->length, chunk), 1);
 }
 
-static bool suits(const rf_problem *problem) {
-    (void)problem;
-    return true;
-}
-
-static void estimate(const rf_problem *problem, int *values) {
+static void estimate(const rf_problem *problem, rf_configuration *configuration) {
+    int *values = configuration->values;
     const rafter_device *device = problem->device;
     const rf_vector_shape *shape = problem->subject;
     const size_t units = (size_t)device->info.compute_units;
@@ -51,7 +47,8 @@ static void estimate(const rf_problem *problem, int *values) {
     values[LAUNCHES] = device->unit.has_ptx && count_chunks(shape, values) > 1 ? 1 : 2;
 }
 
-static const char *objection(const rf_problem *problem, const int *values) {
+static const char *objection(const rf_problem *problem, const rf_configuration *configuration) {
+    const int *values = configuration->values;
     if (values[GROUP] > rf_group_limit(problem))
         return "the group is too large";
     if (values[LAUNCHES] == 1 && !problem->device->unit.has_ptx && !rf_is_cpu(problem->device))
@@ -129,7 +126,7 @@ static rafter_status instantiate(const rf_problem *problem, const rf_configurati
 /* It is never searched, and so declares no cost. */
 static const rf_algorithm algorithm = {.parameters = parameters,
                                        .parameter_count = RF_COUNT(parameters),
-                                       .suits = suits,
+
                                        .estimate = estimate,
                                        .objection = objection};
 static const rf_algorithm *const algorithms[] = {&algorithm};

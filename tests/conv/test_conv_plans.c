@@ -264,6 +264,8 @@ START_TEST(techniques_that_change_results_are_refused) {
                                   &(rafter_conv_options){.configuration = "algorithm=winograd2"},
                                   &plan),
                  RAFTER_ERROR_UNSUPPORTED, "finite weights");
+    ck_assert_msg(strstr(rafter_last_error(), "\"winograd2\" cannot run"), "%s",
+                  rafter_last_error());
 }
 END_TEST
 

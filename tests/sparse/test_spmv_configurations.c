@@ -352,7 +352,7 @@ static void check_estimates(rafter_device *gpu, const test_matrix *matrix, rafte
     for (size_t i = 0; i < problem.operation->algorithm_count; i++) {
         const rf_algorithm *algorithm = problem.operation->algorithms[i];
         configuration = rf_estimate(&problem, algorithm);
-        if (algorithm->suits(&problem))
+        if (rf_suits(&problem, algorithm))
             EXPECT_OK(rf_check_configuration(&problem, &configuration));
     }
     shop.device = test_device();

@@ -14,22 +14,19 @@ static const rf_parameter parameters[TOY_PARAMETERS] = {RF_PARAMETER("size", 1, 
                                                         DIGIT("g"),
                                                         DIGIT("h")};
 
-static bool suits(const rf_problem *problem) {
-    return problem != NULL;
+static void estimate(const rf_problem *problem, rf_configuration *configuration) {
+    (void)problem;
+    configuration->values[TOY_SIZE] = 1;
 }
 
-static void estimate(const rf_problem *problem, int *values) {
+static const char *objection(const rf_problem *problem, const rf_configuration *configuration) {
     (void)problem;
-    values[TOY_SIZE] = 1;
-}
-
-static const char *objection(const rf_problem *problem, const int *values) {
-    (void)problem;
-    return values[TOY_SIZE] > 4 ? "it is too large" : NULL;
+    return configuration->values[TOY_SIZE] > 4 ? "it is too large" : NULL;
 }
 
 /* Memory needs 1 ms. Small sizes add local traffic, and digits far from 7 instructions. */
-static rf_cost cost(const rf_problem *problem, const int *values) {
+static rf_cost cost(const rf_problem *problem, const rf_configuration *configuration) {
+    const int *values = configuration->values;
     (void)problem;
     rf_cost toy = {.bytes = 1e9,
                    .groups = 1e4,
@@ -54,7 +51,7 @@ static rafter_status instantiate(const rf_problem *problem, const rf_configurati
     return RAFTER_OK;
 }
 
-static const rf_algorithm toy = {"toy",     parameters, TOY_PARAMETERS, suits, estimate,
+static const rf_algorithm toy = {"toy",     parameters, TOY_PARAMETERS, NULL, estimate,
                                  objection, cost};
 static const rf_algorithm *const algorithms[] = {&toy};
 static const rf_operation operation = {

@@ -75,7 +75,7 @@ static outcome search(const char *fixed, bool with_model, double slowness, size_
         if (count == 0)
             break;
         ck_assert(rf_candidates_admit(&strategy.candidates, &next));
-        const rf_cost cost = next.algorithm->cost(&problem, next.values);
+        const rf_cost cost = rf_cost_of(&problem, &next);
         const rf_demand demand = rf_demand_of(&toy_roofline, &cost);
         const double seconds = slowness * rf_predict(&none, &demand);
         EXPECT_OK(rf_strategy_tell(&strategy, &next, seconds));

@@ -48,7 +48,7 @@ rafter_status rf_candidates_add(rf_candidates *candidates, const rf_configuratio
 }
 
 static bool is_valid(const rf_candidates *candidates, const rf_configuration *configuration) {
-    return !configuration->algorithm->objection(candidates->problem, configuration->values);
+    return !rf_objection(candidates->problem, configuration);
 }
 
 bool rf_candidates_admit(const rf_candidates *candidates, const rf_configuration *configuration) {
@@ -113,7 +113,7 @@ rafter_status rf_candidates_make(rf_candidates *candidates, const rf_problem *pr
     RF_TRY(add_algorithm(candidates, *start, random));
     for (size_t i = 0; i < problem->operation->algorithm_count; i++) {
         const rf_algorithm *algorithm = problem->operation->algorithms[i];
-        if (algorithm == start->algorithm || !algorithm->suits(problem))
+        if (algorithm == start->algorithm || !rf_suits(problem, algorithm))
             continue;
         rf_configuration other = rf_estimate(problem, algorithm);
         if (rf_apply_settings(problem, fixed, &other) == RAFTER_OK && other.algorithm == algorithm)

@@ -119,7 +119,7 @@ static double time_to_beat(const search *s) {
 
 static void judge(search *s, rf_trial *trial) {
     const rf_configuration *configuration = &trial->configuration;
-    const rf_cost cost = configuration->algorithm->cost(s->problem, configuration->values);
+    const rf_cost cost = rf_cost_of(s->problem, configuration);
     const double seconds = trial->timing.seconds;
     if (rf_is_impossible(&s->roofline, &cost, seconds)) {
         trial->outcome = RAFTER_TRIAL_IMPOSSIBLE_TIME;

@@ -54,8 +54,7 @@ rafter_status rf_strategy_tell(rf_strategy *strategy, const rf_configuration *co
         candidate->seconds = seconds;
     }
     if (strategy->roofline && seconds > 0) {
-        const rf_cost cost =
-            configuration->algorithm->cost(strategy->candidates.problem, configuration->values);
+        const rf_cost cost = rf_cost_of(strategy->candidates.problem, configuration);
         strategy->floors_are_wrong |= rf_beats_floor(strategy->roofline, &cost, seconds) ||
                                       seconds < local_floor(strategy->roofline, &cost);
     }
@@ -68,7 +67,7 @@ static rafter_status forecast_new_candidates(rf_strategy *strategy) {
     while (strategy->forecasts.count < candidates->all.count) {
         const rf_configuration *next =
             &candidates->all.items[strategy->forecasts.count].configuration;
-        const rf_cost cost = next->algorithm->cost(candidates->problem, next->values);
+        const rf_cost cost = rf_cost_of(candidates->problem, next);
         RF_TRY(RF_APPEND(strategy->forecasts,
                          (rf_forecast){rf_demand_of(roofline, &cost),
                                        fmax(rf_floor(roofline, &cost) / GOOD_ENOUGH,
