@@ -4,7 +4,6 @@
 import argparse
 import importlib
 import importlib.util
-import statistics
 import time
 import warnings
 from collections.abc import Callable
@@ -12,13 +11,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from call_times import median_us
 from run import heading
 from scipy import sparse
 
 import rafter
 
-BURST = 32  # calls that are queued on a GPU before it is waited for
-SECONDS = 0.1  # for each figure
 TOLERANCE = 1e-5
 
 
@@ -67,19 +65,6 @@ def stencil(side: int, random: np.random.Generator) -> Any:
     return sparse.csr_matrix((values, columns, offsets), (len(points),) * 2)
 
 
-def median_us(call: Callable[[], object], library: Library) -> float:
-    calls = BURST if library.wait else 1
-    samples: list[float] = []
-    while len(samples) < 8 or sum(samples[1:]) < SECONDS:
-        start = time.perf_counter()
-        for _ in range(calls):
-            call()
-        if library.wait:
-            library.wait()
-        samples.append(time.perf_counter() - start)
-    return statistics.median(samples[1:]) / calls * 1e6
-
-
 def compare(library: Library, csr: Any, host_x: Any) -> str:
     theirs, x = library.matrix(csr), library.array(host_x)
     rafter.SparseMatrix(theirs).close()  # brings its programs into the cache
@@ -90,7 +75,7 @@ def compare(library: Library, csr: Any, host_x: Any) -> str:
     if not np.allclose(library.to_host(y), library.to_host(theirs @ x), TOLERANCE, 0):
         raise SystemExit(f"the product differs from that of {library.name}")
     peer, new, in_place = (
-        median_us(call, library)
+        median_us(call, library.wait)
         for call in (lambda: theirs @ x, lambda: ours @ x, lambda: ours.dot(x, y))
     )
     repaid = f"{planning_us / (peer - new):,.0f}" if new < peer else "never"

@@ -4,6 +4,7 @@
 #include "platforms/library.h"
 #include "platforms/opencl/opencl.h"
 #include "tests/support/compare.h"
+#include "tests/support/convolutions.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -92,6 +93,39 @@ START_TEST(detector_reads_the_callers_cl_mem) {
     rafter_buffer_destroy(buffer);
     rafter_device_close(device);
     close_pair(&both);
+}
+END_TEST
+
+/* A CPU's driver may use such memory in place, and malloc aligns it for less than a vector. */
+START_TEST(layer_reads_and_writes_the_callers_host_memory) {
+    enum { CHANNELS = 32, WIDTH = 5, VALUES = CHANNELS * WIDTH * WIDTH };
+    static struct {
+        _Alignas(64) float gap[4];
+        float values[VALUES];
+    } arrays[2];
+    const rafter_convolution c = {{1, CHANNELS, WIDTH, WIDTH},
+                                  RAFTER_NHWC,
+                                  .layer = square_layer(CHANNELS, CHANNELS, 3, CHANNELS)};
+    const rafter_conv_options options = {.configuration =
+                                             "algorithm=depthwise rows=1 columns=1 lanes=8"};
+    memcpy(arrays[0].values, random_floats(VALUES, 0), sizeof arrays[0].values);
+    const rf_opencl_context *cl = (rf_opencl_context *)test_device()->context;
+    rafter_buffer *buffers[2];
+    for (int i = 0; i < 2; i++) {
+        cl_mem memory = clCreateBuffer(cl->context, CL_MEM_USE_HOST_PTR, sizeof arrays[i].values,
+                                       arrays[i].values, NULL);
+        EXPECT_OK(rafter_buffer_from_opencl(test_device(), memory, &buffers[i]));
+        clReleaseMemObject(memory);
+    }
+    rafter_conv *plan;
+    float y[VALUES];
+    EXPECT_OK(rafter_conv_plan(test_device(), &c, &options, &plan));
+    EXPECT_OK(rafter_conv_run(plan, buffers[0], buffers[1]));
+    EXPECT_OK(rafter_buffer_read(buffers[1], 0, y, sizeof y));
+    ck_assert_mem_eq(y, convolve(plan, &c, arrays[0].values), sizeof y);
+    rafter_conv_destroy(plan);
+    rafter_buffer_destroy(buffers[0]);
+    rafter_buffer_destroy(buffers[1]);
 }
 END_TEST
 
@@ -295,6 +329,7 @@ void add_tests(Suite *suite) {
     } else {
         tcase_add_test(tests, kernel_runs_between_the_callers_commands);
         tcase_add_test(tests, detector_reads_the_callers_cl_mem);
+        tcase_add_test(tests, layer_reads_and_writes_the_callers_host_memory);
         tcase_add_test(tests, values_from_the_host_wait_for_a_run_on_another_queue);
         tcase_add_test(tests, wrong_opencl_objects_are_refused);
     }
