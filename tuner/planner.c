@@ -70,9 +70,8 @@ bool rf_nearest_tuning(const rf_problem *problem, bool elsewhere, rf_configurati
     return configuration->algorithm != NULL;
 }
 
-static bool take_estimate(const rf_problem *problem, const rf_algorithm *algorithm,
-                          rf_chosen *chosen) {
-    *chosen = (rf_chosen){rf_estimate(problem, algorithm), {.origin = RAFTER_ORIGIN_DEFAULT}};
+static bool take_estimate(const rf_problem *problem, rf_configuration estimate, rf_chosen *chosen) {
+    *chosen = (rf_chosen){estimate, {.origin = RAFTER_ORIGIN_DEFAULT}};
     return rf_check_configuration(problem, &chosen->configuration) == RAFTER_OK;
 }
 
@@ -85,7 +84,7 @@ static rafter_status first_estimate(const rf_problem *problem, rf_chosen *chosen
     for (int suited = 1; suited >= 0; suited--)
         for (size_t i = 0; i < operation->algorithm_count; i++)
             if (rf_suits(problem, operation->algorithms[i]) == suited &&
-                take_estimate(problem, operation->algorithms[i], chosen))
+                take_estimate(problem, rf_estimate(problem, operation->algorithms[i]), chosen))
                 return RAFTER_OK;
     return RAFTER_ERROR_UNSUPPORTED;
 }

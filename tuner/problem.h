@@ -72,8 +72,9 @@ typedef struct rf_operation {
     int kernel_version; /* raised when a change of the kernels outdates stored timings */
     const rf_algorithm *const *algorithms;
     size_t algorithm_count;
-    /* May be NULL. The algorithm whose estimate looks fastest, which is then tried first. */
-    const rf_algorithm *(*favourite)(const rf_problem *problem);
+    /* May be NULL. Of the algorithms' estimates the one that looks fastest, which is tried first.
+     */
+    rf_configuration (*favourite)(const rf_problem *problem);
     /* The caller frees source->text. */
     rafter_status (*write_source)(const rf_problem *problem, const rf_configuration *configuration,
                                   rf_source *source);

@@ -87,10 +87,6 @@ rf_conv_scheme rf_conv_scheme_of(const rf_configuration *configuration) {
     return scheme;
 }
 
-static rf_conv_scheme estimated_scheme(const rf_problem *problem, const rf_algorithm *algorithm) {
-    return rf_estimate_conv_scheme(problem, algorithm, neutral_scheme(algorithm));
-}
-
 static bool suits(const rf_problem *problem, const rf_algorithm *algorithm) {
     const rf_conv_scheme scheme = neutral_scheme(algorithm);
     return rf_conv_method_suits(problem, &scheme);
@@ -98,7 +94,7 @@ static bool suits(const rf_problem *problem, const rf_algorithm *algorithm) {
 
 static void estimate(const rf_problem *problem, rf_configuration *configuration) {
     const rf_algorithm *algorithm = configuration->algorithm;
-    rf_conv_scheme scheme = estimated_scheme(problem, algorithm);
+    rf_conv_scheme scheme = rf_estimate_conv_scheme(problem, algorithm, neutral_scheme(algorithm));
     for (size_t i = 0; i < algorithm->parameter_count; i++)
         configuration->values[i] = *rf_conv_field(&scheme, &algorithm->parameters[i]);
 }
@@ -134,24 +130,23 @@ static const entry staged = {ALGORITHM("staged", staged_parameters), RF_BY_STAGE
 
 /* The first of each takes every problem. A library's speed cannot be foreseen, so only a search
  * picks it. */
-static const rf_algorithm *favourite(const rf_problem *problem) {
+static rf_configuration favourite(const rf_problem *problem) {
     const rf_operation *operation = problem->operation;
-    const rf_algorithm *best = operation->algorithms[0];
+    rf_configuration best = {0};
     double least = INFINITY;
     for (size_t i = 0; i < operation->algorithm_count; i++) {
         const rf_algorithm *algorithm = operation->algorithms[i];
         if (algorithm == &im2col.algorithm || !suits(problem, algorithm))
             continue;
-        const rf_conv_scheme scheme = estimated_scheme(problem, algorithm);
-        const double cycles = rf_object_to_conv_scheme(problem, &scheme)
-                                  ? INFINITY
-                                  : rf_conv_cycles(problem, &scheme);
+        const rf_configuration next = rf_estimate(problem, algorithm);
+        const rf_conv_scheme scheme = rf_conv_scheme_of(&next);
+        const double cycles = rf_cycles_if_valid(problem, &scheme);
         if (cycles < least) {
             least = cycles;
-            best = algorithm;
+            best = next;
         }
     }
-    return best;
+    return best.algorithm ? best : rf_estimate(problem, operation->algorithms[0]);
 }
 
 static const rf_algorithm *const layer_algorithms[] = {

@@ -1,7 +1,6 @@
 #include "host/conv/cost.h"
 
 #include "host/conv/algorithms.h"
-#include "host/conv/estimates.h"
 #include "host/conv/work.h"
 
 #include <math.h>
@@ -116,7 +115,8 @@ typedef struct part {
 static void estimate_part(const rf_problem *block, int which, part *p) {
     p->job = rf_block_part(block->subject, which);
     p->problem = rf_conv_problem(block->device, &p->job);
-    p->scheme = rf_untuned_scheme(&p->problem);
+    const rf_configuration untuned = p->problem.operation->favourite(&p->problem);
+    p->scheme = rf_conv_scheme_of(&untuned);
 }
 
 static size_t all_work_of(const rf_problem *problem, const rf_conv_scheme *scheme,

@@ -4,7 +4,6 @@
 #include "host/conv/algorithms.h"
 #include "host/conv/cost.h"
 #include "host/conv/work.h"
-#include "tuner/space.h"
 
 #include <math.h>
 
@@ -25,12 +24,16 @@ bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *schem
         return true;
     if (rf_is_for_cpus(scheme) != rf_is_cpu(problem->device))
         return false;
-    if (job->kind == RF_FILTER && scheme->method == RF_BY_FILTER)
+    if (scheme->method == RF_BY_FILTER)
         return rf_taps(layer) <= MOST_DIRECT_TAPS;
     if (scheme->winograd)
         return RF_MIN(rf_group_channels(layer), rf_group_filters(layer)) >= LEAST_WINOGRAD_CHANNELS;
     return scheme->method != RF_BY_DIRECT || rf_taps(layer) == 1 || rf_group_channels(layer) == 1 ||
            (rf_terms(layer) <= MOST_DIRECT_TERMS && layer->stride_x == 1);
+}
+
+double rf_cycles_if_valid(const rf_problem *problem, const rf_conv_scheme *scheme) {
+    return rf_object_to_conv_scheme(problem, scheme) ? INFINITY : rf_conv_cycles(problem, scheme);
 }
 
 typedef struct hunt {
@@ -74,9 +77,7 @@ static void hunt_from(hunt *h, size_t index) {
     if (!is_plausible(h, index == h->count))
         return;
     if (index == h->count) {
-        const double cycles = rf_object_to_conv_scheme(h->problem, &h->next)
-                                  ? INFINITY
-                                  : rf_conv_cycles(h->problem, &h->next);
+        const double cycles = rf_cycles_if_valid(h->problem, &h->next);
         if (cycles < h->least) {
             h->least = cycles;
             h->best = h->next;
@@ -113,11 +114,7 @@ static rf_conv_scheme fastest(const rf_problem *problem, const rf_algorithm *alg
     fastest(problem, algorithm, start, (const char *const[]){__VA_ARGS__, NULL})
 
 static rf_conv_scheme faster(const rf_problem *problem, rf_conv_scheme a, rf_conv_scheme b) {
-    return rf_object_to_conv_scheme(problem, &b) ||
-                   (!rf_object_to_conv_scheme(problem, &a) &&
-                    rf_conv_cycles(problem, &a) <= rf_conv_cycles(problem, &b))
-               ? a
-               : b;
+    return rf_cycles_if_valid(problem, &a) <= rf_cycles_if_valid(problem, &b) ? a : b;
 }
 
 static rf_conv_scheme estimate_product(const rf_problem *problem, const rf_algorithm *algorithm,
@@ -203,10 +200,4 @@ rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algor
         !rf_object_to_conv_scheme(problem, &s))
         s.registers = roomy_cap(problem, &s);
     return s;
-}
-
-rf_conv_scheme rf_untuned_scheme(const rf_problem *problem) {
-    const rf_configuration configuration =
-        rf_estimate(problem, problem->operation->favourite(problem));
-    return rf_conv_scheme_of(&configuration);
 }

@@ -10,7 +10,7 @@ bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *schem
 rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algorithm *algorithm,
                                        rf_conv_scheme neutral);
 
-/* What an untuned plan of the problem runs with. */
-rf_conv_scheme rf_untuned_scheme(const rf_problem *problem);
+/* Infinite for a scheme that breaks a constraint. */
+double rf_cycles_if_valid(const rf_problem *problem, const rf_conv_scheme *scheme);
 
 #endif
