@@ -19,6 +19,7 @@ typedef struct rf_parameter {
 
 #define RF_PARAMETER(name, ...) \
     { name, RF_COUNT(((int[]){__VA_ARGS__})), (const int[]){__VA_ARGS__}, NULL }
+#define RF_SWITCH(name) RF_PARAMETER(name, 0, 1)
 
 /* What one run of a configuration asks of the device. Amounts are totals; 0 means not known. */
 typedef struct rf_cost {

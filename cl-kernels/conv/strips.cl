@@ -13,7 +13,7 @@
 
 #define LINE_BYTES 64
 
-/* As in filter.cl. */
+/* As in taps.cl. */
 #define TAP_PITCH ROUND_UP(KERNEL_WIDTH, 2)
 
 INLINE float sample_at(const __global sample *row, int at, int width) {

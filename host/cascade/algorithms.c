@@ -43,7 +43,7 @@ static const rf_parameter group_parameters[] = {
     [GLOBAL_QUEUE] =
         RF_PARAMETER("global_queue", 0, 32, 64, 128, 256, 384, 512, 768, 1024, 1536, 2048),
     [PERSISTENT] = RF_PARAMETER("persistent", 0, 2, 3, 4, 5, 6, 8, 12, 16),
-    [UBER] = RF_PARAMETER("uber", 0, 1),
+    [UBER] = RF_SWITCH("uber"),
     [SOLO] =
         RF_PARAMETER("solo", 0, 16, 32, 64, 100, 150, 200, 260, 330, 420, RF_MAX_COMPILED_NODES),
     [ROWS] = RF_PARAMETER("rows", 4, 8, 12, 16, 20, 24, 30, 32, 40, 48),
@@ -51,8 +51,8 @@ static const rf_parameter group_parameters[] = {
     [REGISTERS] = RF_PARAMETER("registers", 0, 40, 48, 56, 64, 96),
     [TEAM] = RF_PARAMETER("team", 1, 8, 16, 32, 64),
     [FINISH] = RF_PARAMETER("finish", 1, 32, 64, 128),
-    [LOCAL_QUEUE] = RF_PARAMETER("local_queue", 0, 1),
-    [COMPILED] = RF_PARAMETER("compiled", 0, 1),
+    [LOCAL_QUEUE] = RF_SWITCH("local_queue"),
+    [COMPILED] = RF_SWITCH("compiled"),
     [SPAN] = RF_PARAMETER("span", 64, 128),
 };
 

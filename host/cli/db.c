@@ -111,17 +111,16 @@ static error_t parse(int key, char *value, struct argp_state *state) {
 }
 
 int run_db(int argc, char **argv) {
-    const struct argp argp = {
+    static const char help[] =
+        "Show, share or remove your stored tunings: of all devices or, with --device, of one.\v"
+        "Example: rafter db export --device gpu my-gpu.jsonl";
+    const struct argp own = {
         .options =
             (struct argp_option[]){{"output", 'o', "FILE", 0, "The file to export to", 0}, {0}},
         .parser = parse,
-        .args_doc = "list\nexport [FILE]\nimport FILE\nclear",
-        .doc =
-            "Show, share or remove your stored tunings: of all devices or, with --device, of one.\v"
-            "Example: rafter db export --device gpu my-gpu.jsonl",
-        .children = (struct argp_child[]){{.argp = &common_argp}, {0}}};
+        .args_doc = "list\nexport [FILE]\nimport FILE\nclear"};
     db_arguments arguments = {0};
-    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+    parse_command(argc, argv, help, own, &common_argp, &arguments);
     /* The database may hold devices that are not in this machine: those go by part of their name.
      */
     size_t index;

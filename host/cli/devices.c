@@ -20,11 +20,10 @@ static void print_device(size_t index, const rafter_device_info *info, bool chos
 }
 
 int run_devices(int argc, char **argv) {
-    const struct argp argp = {.doc = "List the devices, their limits and their tunings.\v"
-                                     "Example: rafter devices --json",
-                              .children = (struct argp_child[]){{.argp = &common_argp}, {0}}};
+    static const char help[] = "List the devices, their limits and their tunings.\v"
+                               "Example: rafter devices --json";
     common_arguments arguments = {0};
-    argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+    parse_command(argc, argv, help, (struct argp){0}, &common_argp, &arguments);
 
     size_t chosen;
     const rafter_status status = from_library(rafter_device_find(arguments.device, &chosen));

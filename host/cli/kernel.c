@@ -65,13 +65,9 @@ static error_t parse(int key, char *value, struct argp_state *state) {
 
 static kernel_job parse_job(int argc, char **argv, const char *help, const struct argp *others,
                             void *other_arguments) {
-    const struct argp argp = {.options = options,
-                              .parser = parse,
-                              .args_doc = "SPEC.json",
-                              .doc = help,
-                              .children = (struct argp_child[]){{.argp = others}, {0}}};
+    const struct argp own = {.options = options, .parser = parse, .args_doc = "SPEC.json"};
     kernel_job job = {.others = other_arguments};
-    argp_parse(&argp, argc, argv, 0, NULL, &job);
+    parse_command(argc, argv, help, own, others, &job);
     return job;
 }
 

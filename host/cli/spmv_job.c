@@ -79,8 +79,7 @@ static int64_t column_count(const rafter_shape *shape) {
 }
 
 size_t operand_bytes(const spmv_job *job, const rafter_shape *shape) {
-    return (size_t)(shape->sizes[0] * column_count(shape)) *
-           (job->type == RAFTER_F32 ? sizeof(float) : sizeof(double));
+    return value_count(shape) * (job->type == RAFTER_F32 ? sizeof(float) : sizeof(double));
 }
 
 static rafter_status check_x(const spmv_job *job, const rafter_shape *x, int64_t length) {

@@ -10,15 +10,14 @@
 
 /* Parameters: each is the field of a scheme that has its name. */
 
-#define SWITCH(name) RF_PARAMETER(name, 0, 1)
 #define TILE RF_PARAMETER("rows", 1, 2, 4, 7, 8, 14), RF_PARAMETER("columns", 1, 2, 4, 7, 8)
 #define GROUP RF_PARAMETER("group", 1, 8, 32, 64, 128, 256)
 #define SPLIT RF_PARAMETER("split", 1, 2, 4, 8, 16, 32)
 #define LANES RF_PARAMETER("lanes", 4, 8, 16)
 #define SPACE RF_PARAMETER("space", 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 #define LAUNCH RF_PARAMETER("registers", 0, 64, 96, 128, 168), RF_PARAMETER("overlap", 0, 1, 2)
-#define WINDOW SWITCH("shuffle"), SWITCH("unroll"), SWITCH("ahead"), LAUNCH
-#define WINOGRAD SWITCH("add_opt"), SWITCH("zero_skip"), SPACE
+#define WINDOW RF_SWITCH("shuffle"), RF_SWITCH("unroll"), RF_SWITCH("ahead"), LAUNCH
+#define WINOGRAD RF_SWITCH("add_opt"), RF_SWITCH("zero_skip"), SPACE
 #define GEMM                                                                                      \
     RF_PARAMETER("filters", 1, 2, 4, 6, 8, 10, 12), RF_PARAMETER("pixels", 1, 2, 4, 8, 16),       \
         RF_PARAMETER("down", 1, 2, 4, 8, 16, 32), RF_PARAMETER("across", 1, 2, 4, 8, 16, 32, 64), \
@@ -35,10 +34,10 @@ static const rf_parameter direct_parameters[] = {
 static const rf_parameter depthwise_parameters[] = {TILE, RF_PARAMETER("lanes", 1, 2, 4, 8, 16),
                                                     RF_PARAMETER("across", 0, 8, 16, 32), GROUP,
                                                     LAUNCH};
-static const rf_parameter gemm_parameters[] = {GEMM, SWITCH("tensor")};
+static const rf_parameter gemm_parameters[] = {GEMM, RF_SWITCH("tensor")};
 static const rf_parameter winograd_parameters[] = {GEMM, WINOGRAD};
 static const rf_parameter library_parameters[] = {SPACE};
-static const rf_parameter parts_parameters[] = {SWITCH("overlap")};
+static const rf_parameter parts_parameters[] = {RF_SWITCH("overlap")};
 static const rf_parameter panels_parameters[] = {PANELS};
 static const rf_parameter simd_winograd_parameters[] = {PANELS, WINOGRAD};
 static const rf_parameter filter_parameters[] = {

@@ -16,13 +16,12 @@
     CODINGS("columns", __VA_ARGS__), CODINGS("values", "plain", "dictionary", "uniform"), \
         RF_PARAMETER("depth", 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024),                  \
         RF_PARAMETER("window", 0, 256, 1024, 4096, 65536, RF_WIDEST_WINDOW)
-#define SWITCH(name) RF_PARAMETER(name, 0, 1)
-#define LOADS                                                                           \
-    RF_PARAMETER("width", 1, 2, 4), RF_PARAMETER("batch", 1, 2, 4, 8), SWITCH("ahead"), \
-        RF_PARAMETER("registers", 0, 40, 48, 64, 96, 128), SWITCH("even")
+#define LOADS                                                                              \
+    RF_PARAMETER("width", 1, 2, 4), RF_PARAMETER("batch", 1, 2, 4, 8), RF_SWITCH("ahead"), \
+        RF_PARAMETER("registers", 0, 40, 48, 64, 96, 128), RF_SWITCH("even")
 #define GROUPS                                                                      \
     RF_PARAMETER("group", 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, RF_LARGEST_GROUP), \
-        SWITCH("overlap")
+        RF_SWITCH("overlap")
 #define BLOCKS RF_PARAMETER("block", 1, 2, 3, 4, RF_MAX_BLOCK)
 #define RUNS RF_PARAMETER("run", 1, 4, 16, 64, 256, 1024, RF_LONGEST_RUN)
 #define STRIP_TEAMS RF_PARAMETER("team", 1, 2, 4, 8, 16, 32)
@@ -41,7 +40,7 @@ static const rf_parameter merged_parameters[] = {FORMAT("wide", "narrow", "patte
                                                  BLOCKS,
                                                  GROUPS,
                                                  LOADS,
-                                                 SWITCH("stream"),
+                                                 RF_SWITCH("stream"),
                                                  RF_PARAMETER("persistent", 0, 1, 2, 4, 8),
                                                  RF_PARAMETER("hot", RF_HOT_COUNTS)};
 

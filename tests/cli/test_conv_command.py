@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from numpy.lib.stride_tricks import sliding_window_view
+from layers import reference
 from PIL import Image, ImageOps
 
 KERNEL = np.array([[0.11, -0.2, 0.33], [0.41, 0.17, 0.23]], np.float32)
@@ -28,16 +28,6 @@ def save(name, *shape):
     values = np.random.default_rng(shape).standard_normal(shape).astype(np.float32)
     np.save(name, values)
     return values
-
-
-def conv2d(x, w, bias=0.0, stride=(1, 1), pad=((0, 0), (0, 0)), dilation=(1, 1), groups=1):
-    x = np.pad(x.astype(np.float64), ((0, 0), (0, 0), *pad))
-    reach = (np.array(w.shape[2:]) - 1) * dilation + 1
-    windows = sliding_window_view(x, reach, (2, 3))
-    windows = windows[:, :, :: stride[0], :: stride[1], :: dilation[0], :: dilation[1]]
-    pairs = zip(np.split(windows, groups, 1), np.split(w, groups), strict=True)
-    y = np.concatenate([np.einsum("nchwrs,kcrs->nkhw", *pair) for pair in pairs], 1)
-    return y + np.reshape(bias, (-1, 1, 1))
 
 
 def check_floats(expected):
@@ -98,7 +88,7 @@ def test_layer_with_pairs_groups_bias_and_relu(rafter, grouped):
     x, w, b = grouped
     done = rafter(*GROUPED.split(), "-o", "y.npy")
     assert "y.npy, 2 x 6 x 5 x 9 values in f32" in done.out
-    check_floats(conv2d(x, w, b, (2, 1), ((1, 1), (2, 2)), (1, 2), 2).clip(0))
+    check_floats(reference(x, w, b, (2, 1), ((1, 1), (2, 2)), (1, 2), 2).clip(0))
 
 
 def test_named_algorithm_on_doubles_from_a_pipe(rafter, layer):
@@ -109,7 +99,7 @@ def test_named_algorithm_on_doubles_from_a_pipe(rafter, layer):
     (result,) = rafter.json("conv", *options.split(), input=gzip.compress(file.getvalue()))
     assert (result["output"], result["shape"], result["dtype"]) == ("y.npy", [2, 6, 7, 5], "f32")
     assert result["summary"]["configuration"].split()[0] == "algorithm=winograd2"
-    check_floats(conv2d(x, w))
+    check_floats(reference(x, w))
 
 
 def test_separable_block_on_one_image_with_channels_last(rafter):
@@ -120,9 +110,9 @@ def test_separable_block_on_one_image_with_channels_last(rafter):
         "--pointwise w2.npy --pointwise-bias b2.npy --pointwise-activation relu"
     )
     rafter("conv", *options.split())
-    between = conv2d(x.transpose(2, 0, 1)[None], w, b, pad=((0, 1), (1, 1)), groups=4)
+    between = reference(x.transpose(2, 0, 1)[None], w, b, padding=((0, 1), (1, 1)), groups=4)
     assert between.max() > 6
-    check_floats(conv2d(between.clip(0, 6), w2, b2).clip(0)[0].transpose(1, 2, 0))
+    check_floats(reference(between.clip(0, 6), w2, b2).clip(0)[0].transpose(1, 2, 0))
 
 
 def test_empty_batch(rafter, layer):

@@ -13,6 +13,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from layers import reference
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rafter
@@ -27,16 +28,6 @@ known_libraries = pytest.mark.parametrize(
 
 def noise(*shape, seed=0):
     return np.random.default_rng(seed).standard_normal(shape, np.float32)
-
-
-def reference(x, w, bias=None, stride=(1, 1), padding=((0, 0), (0, 0)), dilation=(1, 1), groups=1):
-    padded = np.pad(x.astype(np.float64), [(0, 0), (0, 0), *padding])
-    reach = (np.array(w.shape[2:]) - 1) * dilation + 1
-    windows = np.lib.stride_tricks.sliding_window_view(padded, tuple(reach), (2, 3))
-    windows = windows[:, :, :: stride[0], :: stride[1], :: dilation[0], :: dilation[1]]
-    parts = zip(np.split(windows, groups, 1), np.split(w, groups), strict=True)
-    y = np.concatenate([np.einsum("nchwij,fcij->nfhw", *part) for part in parts], 1)
-    return y if bias is None else y + bias[:, None, None]
 
 
 def assert_close(result, expected):
