@@ -3,12 +3,6 @@
  * A group has a tile of TILE_FILTERS x TILE_PIXELS, and goes through the terms with a ring of
  * STAGES. Its slices take different terms of each stage. */
 
-#define SUMS (FILTERS * PIXELS)
-#define FILTER_TILES DIVIDE_UP(GROUP_FILTERS, TILE_FILTERS)
-#define PIXEL_TILES DIVIDE_UP(ALL_PIXELS, TILE_PIXELS)
-#define PLAIN_STEPS (PART_TERMS / DEPTH)
-#define IS_LONG (!TENSOR && STEPS > PLAIN_STEPS)
-
 INLINE void store_tile(__global float *y, uint group, uint first_filter, uint first_pixel,
                        Seat seat, const float *sums) {
     const uint own_filter = first_filter + nth_filter(seat.down, 0);
@@ -21,22 +15,6 @@ INLINE void store_tile(__global float *y, uint group, uint first_filter, uint fi
         if ((i < SUMS) & FITS(own_filter + further, TILE_FILTERS, GROUP_FILTERS) &
             FITS(pixel, TILE_PIXELS, ALL_PIXELS))
             store_activated(to, sums + j * STORE_RUN, STORE_RUN, ACTIVATION);
-    }
-}
-
-/* Ends a part of a long sum. Its total is seldom used: two copies, taken in turn, stay out of the
- * registers. */
-INLINE void set_aside(float earlier[2][SUMS], float *sums, uint part) {
-    float *total = earlier[part % 2];
-    if (part == 1) {
-        UNROLLED (i, SUMS)
-            total[i] = sums[i], sums[i] = 0;
-        return;
-    }
-    UNROLLED (i, SUMS) {
-        const float before = earlier[(part - 1) % 2][i], after = before + sums[i];
-        total[i] = after;
-        sums[i] = STEPS > PLAIN_PARTS * PLAIN_STEPS ? LOST(before, sums[i], after) : 0;
     }
 }
 
@@ -76,15 +54,12 @@ void multiply(const __global float *x, __global float *y, const __global float *
             stage_pixels(ring + spare, source, ahead);
         }
         close_stage();
-        if (IS_LONG && step % PLAIN_STEPS == 0 && step > 0)
-            set_aside(earlier, sums, step / PLAIN_STEPS);
-        add_stage(sums, ring + ready, seat);
+        start_part(earlier, sums, step);
+        add_stage(sums, ring + ready, seat, own_slice());
         spare = ready;
         ready = ready == (STAGES - 1) * STAGE_SIZE ? 0 : ready + STAGE_SIZE;
     }
-    if (IS_LONG)
-        UNROLLED (i, SUMS)
-            sums[i] += earlier[(STEPS - 1) / PLAIN_STEPS % 2][i];
+    add_up_parts(earlier, sums);
     add_up_slices(sums, SUMS, STORE_RUN, ring);
     store_tile(y, group, tile % FILTER_TILES * TILE_FILTERS, source.first_pixel, seat, sums);
 }

@@ -17,7 +17,7 @@
 #define SPACE RF_PARAMETER("space", 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 #define LAUNCH RF_PARAMETER("registers", 0, 64, 96, 128, 168), RF_PARAMETER("overlap", 0, 1, 2)
 #define WINDOW RF_SWITCH("shuffle"), RF_SWITCH("unroll"), RF_SWITCH("ahead"), LAUNCH
-#define WINOGRAD RF_SWITCH("add_opt"), RF_SWITCH("zero_skip"), SPACE
+#define WINOGRAD RF_SWITCH("add_opt"), RF_PARAMETER("zero_skip", 0, 1, 2), SPACE
 #define GEMM                                                                                      \
     RF_PARAMETER("filters", 1, 2, 4, 6, 8, 10, 12), RF_PARAMETER("pixels", 1, 2, 4, 8, 16),       \
         RF_PARAMETER("down", 1, 2, 4, 8, 16, 32), RF_PARAMETER("across", 1, 2, 4, 8, 16, 32, 64), \
@@ -36,6 +36,10 @@ static const rf_parameter depthwise_parameters[] = {TILE, RF_PARAMETER("lanes", 
                                                     LAUNCH};
 static const rf_parameter gemm_parameters[] = {GEMM, RF_SWITCH("tensor")};
 static const rf_parameter winograd_parameters[] = {GEMM, WINOGRAD};
+static const rf_parameter fused_winograd_parameters[] = {
+    RF_PARAMETER("filters", 4, 8, 12), RF_PARAMETER("pixels", 2, 4, 8),
+    RF_PARAMETER("down", 1, 2, 4, 8, 16), RF_PARAMETER("across", 1, 2, 4, 8, 16),
+    RF_PARAMETER("split", 4, 8, 12, 16, 18, 36), RF_PARAMETER("depth", 4, 8, 16), LAUNCH, RF_SWITCH("add_opt")};
 static const rf_parameter library_parameters[] = {SPACE};
 static const rf_parameter parts_parameters[] = {RF_SWITCH("overlap")};
 static const rf_parameter panels_parameters[] = {PANELS};
@@ -116,6 +120,8 @@ static const entry depthwise = {ALGORITHM("depthwise", depthwise_parameters), RF
 static const entry gemm = {ALGORITHM("gemm", gemm_parameters), RF_BY_GEMM, 0};
 static const entry winograd2 = {ALGORITHM("winograd2", winograd_parameters), RF_BY_GEMM, 2};
 static const entry winograd4 = {ALGORITHM("winograd4", winograd_parameters), RF_BY_GEMM, 4};
+static const entry fused_winograd2 = {ALGORITHM("fused-winograd2", fused_winograd_parameters), RF_BY_FUSED_WINOGRAD, 2};
+static const entry fused_winograd4 = {ALGORITHM("fused-winograd4", fused_winograd_parameters), RF_BY_FUSED_WINOGRAD, 4};
 static const entry im2col = {ALGORITHM("im2col", library_parameters), RF_BY_LIBRARY, 0};
 static const entry simd_direct = {ALGORITHM("simd-direct", strips_parameters), RF_BY_STRIPS, 0};
 static const entry simd_gemm = {ALGORITHM("simd-gemm", panels_parameters), RF_BY_PANELS, 0};
@@ -150,7 +156,7 @@ static rf_configuration favourite(const rf_problem *problem) {
 
 static const rf_algorithm *const layer_algorithms[] = {
     &gemm.algorithm,          &direct.algorithm,      &depthwise.algorithm,
-    &winograd2.algorithm,     &winograd4.algorithm,   &im2col.algorithm,
+    &winograd2.algorithm,     &winograd4.algorithm,   &fused_winograd2.algorithm, &fused_winograd4.algorithm, &im2col.algorithm,
     &simd_gemm.algorithm,     &simd_direct.algorithm, &simd_winograd2.algorithm,
     &simd_winograd4.algorithm};
 static const rf_algorithm *const block_algorithms[] = {&apart.algorithm, &direct.algorithm,

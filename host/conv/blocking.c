@@ -31,6 +31,24 @@ static void cut_into_chunks(rf_blocking *b, const rf_problem *problem, const rf_
     b->transform_group = rf_power_within(rf_group_limit(problem), TRANSFORM_GROUP);
 }
 
+/* A pointwise layer over one row of so many tiles. */
+static rf_layer products_layer(int groups, int channels, int filters, size_t tiles) {
+    return (rf_layer){.images = 1,
+                      .groups = groups,
+                      .in_channels = groups * channels,
+                      .in_height = 1,
+                      .in_width = (int)tiles,
+                      .out_channels = groups * filters,
+                      .out_height = 1,
+                      .out_width = (int)tiles,
+                      .kernel_height = 1,
+                      .kernel_width = 1,
+                      .stride_y = 1,
+                      .stride_x = 1,
+                      .dilation_y = 1,
+                      .dilation_x = 1};
+}
+
 static void block_winograd(rf_blocking *b, const rf_problem *problem,
                            const rf_conv_scheme *scheme) {
     const rf_layer outer = b->layer;
@@ -39,21 +57,9 @@ static void block_winograd(rf_blocking *b, const rf_problem *problem,
     cut_into_chunks(b, problem, scheme, rf_tile_count(&outer, scheme->winograd, scheme->winograd),
                     (size_t)RF_MAX(scheme->pixels * (is_simd ? scheme->lanes : scheme->across), 4),
                     points * outer.in_channels, points * outer.out_channels);
-    b->layer = (rf_layer){.images = 1,
-                          .groups = (int)points * outer.groups,
-                          .in_channels = (int)points * outer.in_channels,
-                          .in_height = 1,
-                          .in_width = (int)b->chunk,
-                          .out_channels = (int)points * outer.out_channels,
-                          .out_height = 1,
-                          .out_width = (int)b->chunk,
-                          .kernel_height = 1,
-                          .kernel_width = 1,
-                          .stride_y = 1,
-                          .stride_x = 1,
-                          .dilation_y = 1,
-                          .dilation_x = 1,
-                          .is_nhwc = outer.is_nhwc && !is_simd};
+    b->layer = products_layer((int)points * outer.groups, rf_group_channels(&outer),
+                              rf_group_filters(&outer), b->chunk);
+    b->layer.is_nhwc = outer.is_nhwc && !is_simd;
     b->terms = rf_group_channels(&outer);
 }
 
@@ -163,6 +169,22 @@ static void block_gemm(rf_blocking *b, const rf_conv_job *job, const rf_conv_sch
     make_room_for_slices(b, scheme, scheme->filters * scheme->pixels);
 }
 
+/* The terms go by step, point and channel. At the end, all sums pass through local memory. */
+static void block_fused_winograd(rf_blocking *b, const rf_conv_scheme *scheme) {
+    const rf_layer outer = b->layer;
+    const int points = rf_points(scheme);
+    const int tile_pixels = scheme->pixels * scheme->across;
+    b->terms = points * (int)rf_round_up(rf_group_channels(&outer), scheme->depth);
+    b->layer = products_layer(outer.groups, b->terms, rf_group_filters(&outer),
+                              rf_tile_count(&outer, scheme->winograd, scheme->winograd));
+    b->weight_pitch = scheme->filters * scheme->down;
+    b->pixel_pitch = tile_pixels + (outer.is_nhwc ? 4 : 0);
+    b->group_size = scheme->down * scheme->across * scheme->split;
+    block_product(b, b->weight_pitch, tile_pixels, points * scheme->depth);
+    b->local_bytes = sizeof(float) * RF_MAX(2 * b->step * (b->weight_pitch + b->pixel_pitch),
+                                            points * b->weight_pitch * b->pixel_pitch);
+}
+
 rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *scheme) {
     const rf_conv_job *job = problem->subject;
     const rf_layer *layer = &job->layer;
@@ -178,7 +200,7 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
                                 (uint32_t)job->samples.out_pitch,
                                 .planes = (uint32_t)(layer->images * layer->out_channels),
                                 .delta = job->samples.delta}};
-    if (scheme->winograd)
+    if (scheme->winograd && scheme->method != RF_BY_FUSED_WINOGRAD)
         block_winograd(&b, problem, scheme);
     switch (scheme->method) {
     case RF_BY_DIRECT:
@@ -189,6 +211,9 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
         break;
     case RF_BY_GEMM:
         block_gemm(&b, job, scheme);
+        break;
+    case RF_BY_FUSED_WINOGRAD:
+        block_fused_winograd(&b, scheme);
         break;
     case RF_BY_FILTER:
         block_filter(&b, scheme);

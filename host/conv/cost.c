@@ -35,9 +35,9 @@ static const struct {
                [RF_GEMM_WORK] = {0.86, 0.546, 102},       [RF_FUSED_GEMM_WORK] = {1.09, 1.2, 966},
                [RF_FILTER_WORK] = {0.562, 0.407, 278},    [RF_STAGED_WORK] = {0.639, 0.992, 1880},
                [RF_TRANSFORM_WORK] = {0.953, 2.5, 645},   [RF_TENSOR_WORK] = {1.61, 0.565, 293},
-               [RF_FUSED_DIRECT_WORK] = {2.69, 1.18, 310}};
+               [RF_FUSED_DIRECT_WORK] = {2.69, 1.18, 310}, [RF_FUSED_WINOGRAD_WORK] = {0.86, 0.546, 300}};
 
-enum { SCHEDULERS = 4, MOST_REGISTERS = 255, TENSOR_CORE_GAIN = 8 };
+enum { MOST_REGISTERS = 255, TENSOR_CORE_GAIN = 8 };
 
 static double cube(double value) {
     return value * value * value;
@@ -59,7 +59,7 @@ static double gpu_cycles(const rafter_device *device, const rf_work *w, double w
     const double length = w->code / gpu.code_length;
     const double instructions =
         (w->products * (1 + length * length) + weights[w->kind].other * w->others) * spills;
-    const double issue = ceil(groups * warps / SCHEDULERS) * instructions * gpu.instruction *
+    const double issue = ceil(groups * warps / RF_SCHEDULERS) * instructions * gpu.instruction *
                          (1 + gpu.starvation / (fmin(groups, resident) * warps));
     const double near = groups * warps * w->lines * weights[w->kind].line;
     const double latency = ceil(groups / resident) *
@@ -168,7 +168,7 @@ static double utilisation(const rafter_device *device, const rf_work *w) {
     const double warps = groups * ceil(w->group_size / device->unit.lanes);
     const double lanes = rf_is_cpu(device)
                              ? groups * w->group_size
-                             : ceil(warps / SCHEDULERS) * SCHEDULERS * device->unit.lanes;
+                             : ceil(warps / RF_SCHEDULERS) * RF_SCHEDULERS * device->unit.lanes;
     return fmin(1, w->tile_use * w->groups * w->group_size / (units * lanes));
 }
 

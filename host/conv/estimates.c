@@ -51,8 +51,8 @@ static bool is_plausible(const hunt *h, bool is_complete) {
     const rafter_device *device = h->problem->device;
     const rf_conv_job *job = h->problem->subject;
     const rf_layer *layer = rf_last_layer(job);
-    const int limit = rf_power_within(rf_group_limit(h->problem), LARGEST_USUAL_GROUP);
-    const int group = s->method == RF_BY_GEMM ? s->down * s->across * s->split : s->group;
+    const int limit = rf_power_within(rf_group_limit(h->problem), LARGEST_USUAL_GROUP << (s->method == RF_BY_FUSED_WINOGRAD));
+    const int group = rf_is_staged_product(s) ? s->down * s->across * s->split : s->group;
     const int filters = s->filters * (s->method == RF_BY_STRIPS ? 1 : s->down);
     if (group > limit || (is_complete && !rf_is_cpu(device) && 8 * group < limit))
         return false;
@@ -158,6 +158,8 @@ static rf_conv_scheme estimate_tiles(const rf_problem *problem, const rf_algorit
         return FASTEST(s, "rows", "columns", "lanes", "group");
     case RF_BY_STRIPS:
         return FASTEST(s, "rows", "columns", "down", "across", "depth");
+    case RF_BY_FUSED_WINOGRAD:
+        return FASTEST(s, "filters", "pixels", "down", "across", "split", "depth");
     case RF_BY_GEMM:
     case RF_BY_PANELS:
         return estimate_products(problem, algorithm, s);

@@ -151,6 +151,17 @@ static const char *object_to_gemm(const rf_problem *problem, const rf_conv_schem
     return s->tensor ? object_to_tensor_cores(problem, s) : NULL;
 }
 
+static const char *object_to_fused_winograd(const rf_problem *problem, const rf_conv_scheme *s) {
+    const int group = s->down * s->across * s->split;
+    const int sums = rf_rounds(s) * s->filters * s->pixels;
+    const int inputs = rf_points(s) * (int)rf_divide_up((size_t)s->depth * s->pixels * s->across, group);
+    if (rf_points(s) % s->split != 0)
+        return "split must divide the points of a tile, 16 or 36";
+    if (sums > MOST_SUMS || inputs > MOST_SUMS || sums + inputs + 32 > rf_registers_within(problem->device, group))
+        return "the sums and the inputs do not fit the registers";
+    return s->depth * rf_rounds(s) * s->filters / s->across / 4 > MOST_UNROLLED_COPIES ? "the code would be too long" : NULL;
+}
+
 static const char *object_to_strips(const rf_layer *layer, const rf_conv_scheme *s) {
     if (s->rows * s->columns > MOST_VECTORS)
         return "the sums do not fit the registers";
@@ -174,6 +185,8 @@ static const char *object_to_parameters(const rf_problem *problem, const rf_conv
         return object_to_depthwise(job, s);
     case RF_BY_GEMM:
         return object_to_gemm(problem, s);
+    case RF_BY_FUSED_WINOGRAD:
+        return object_to_fused_winograd(problem, s);
     case RF_BY_FILTER:
         return object_to_filter(problem, s);
     case RF_BY_STAGED:
@@ -196,13 +209,13 @@ const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_sc
         return "the device cannot overlap launches";
     if (scheme->registers &&
         scheme->registers <
-            scheme->filters * scheme->pixels * scheme->rows * scheme->columns * scheme->lanes + 32)
+            rf_rounds(scheme) * scheme->filters * scheme->pixels * scheme->rows * scheme->columns * scheme->lanes + 32)
         return "the registers are too few for the sums";
     if (scheme->registers && !device->info.limits_registers)
         return "the device's compiler takes no cap on registers";
     const rf_blocking b = rf_blocking_of(problem, scheme);
     if (b.group_size > RF_MIN(rf_group_limit(problem), LARGEST_GROUP) ||
-        scheme->registers * b.group_size > device->unit.registers)
+        scheme->registers > rf_registers_within(device, b.group_size))
         return "the group is too large";
     if (b.local_bytes > device->info.local_bytes)
         return "it needs too much local memory";
@@ -210,7 +223,7 @@ const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_sc
         RF_MIN(device->info.max_buffer_bytes / sizeof(float), RAFTER_MAX_TENSOR_VALUES))
         return "the working space is too large";
     if (b.groups > INT_MAX ||
-        (scheme->method != RF_BY_GEMM && b.groups * b.group_size > UINT32_MAX))
+        (!rf_is_staged_product(scheme) && b.groups * b.group_size > UINT32_MAX))
         return "the work-items are too many";
     return NULL;
 }

@@ -10,6 +10,7 @@ typedef enum rf_conv_method {
     RF_BY_DIRECT,
     RF_BY_DEPTHWISE,
     RF_BY_GEMM,
+    RF_BY_FUSED_WINOGRAD,
     RF_BY_FILTER,
     RF_BY_STAGED,
     RF_BY_STRIPS, /* those before it are kernels for GPUs */
@@ -17,6 +18,8 @@ typedef enum rf_conv_method {
     RF_BY_LIBRARY, /* between the kernels of im2col.cl */
     RF_BY_PARTS    /* a block's layers, each with a plan of its own */
 } rf_conv_method;
+
+enum { RF_SCHEDULERS = 4 }; /* of a GPU's compute unit */
 
 /* docs/conv.md says what each parameter does. */
 typedef struct rf_conv_scheme {
@@ -64,6 +67,11 @@ static inline int rf_columns_for(const rf_layer *layer, int columns) {
     return (columns - 1) * layer->stride_x + (layer->kernel_width - 1) * layer->dilation_x + 1;
 }
 
+/* Whether its kernel multiplies stages of local memory, by products.cl. */
+static inline bool rf_is_staged_product(const rf_conv_scheme *scheme) {
+    return scheme->method == RF_BY_GEMM || scheme->method == RF_BY_FUSED_WINOGRAD;
+}
+
 static inline bool rf_is_for_cpus(const rf_conv_scheme *scheme) {
     return scheme->method == RF_BY_STRIPS || scheme->method == RF_BY_PANELS;
 }
@@ -82,9 +90,19 @@ static inline int rf_points(const rf_conv_scheme *scheme) {
     return scheme->winograd ? (scheme->winograd + 2) * (scheme->winograd + 2) : 1;
 }
 
+/* The tiles of sums that a work-item of a product has. */
+static inline int rf_rounds(const rf_conv_scheme *scheme) {
+    return scheme->method == RF_BY_FUSED_WINOGRAD ? rf_points(scheme) / scheme->split : 1;
+}
+
 /* A product's sums are made in parts of so many terms. F(4x4) magnifies their errors 2.6 times. */
 static inline int rf_part_terms(const rf_conv_scheme *scheme) {
     return RF_PLAIN_SUM_TERMS / (scheme->winograd == 4 ? 2 : 1);
+}
+
+/* The most that each work-item of such a group can have. Each of a unit's schedulers has its own. */
+static inline int rf_registers_within(const rafter_device *device, int group) {
+    return device->unit.registers / (int)rf_round_up(group, (size_t)RF_SCHEDULERS * device->unit.lanes);
 }
 
 static inline size_t rf_tile_count(const rf_layer *layer, int rows, int columns) {

@@ -7,7 +7,9 @@ static const char *const files[][8] = {
     [RF_BY_DIRECT] = {"conv/samples.cl", "conv/window.cl", "conv/slices.cl", "conv/direct.cl"},
     [RF_BY_DEPTHWISE] = {"conv/depthwise.cl"},
     [RF_BY_GEMM] = {"conv/patches.cl", "conv/slices.cl", "conv/copies.cl", "conv/stages.cl",
-                    "conv/products.cl", "conv/gemm.cl"},
+                    "conv/products.cl", "conv/parts.cl", "conv/gemm.cl"},
+    [RF_BY_FUSED_WINOGRAD] = {"conv/patches.cl", "conv/slices.cl", "conv/copies.cl", "conv/stages.cl",
+                    "conv/products.cl", "conv/parts.cl", "conv/fused_winograd.cl"},
     [RF_BY_FILTER] = {"conv/samples.cl", "conv/window.cl", "conv/taps.cl", "conv/filter.cl"},
     [RF_BY_STAGED] = {"conv/samples.cl", "conv/copies.cl", "conv/taps.cl", "conv/staged.cl"},
     [RF_BY_STRIPS] = {"conv/samples.cl", "conv/strips.cl"},
@@ -83,7 +85,8 @@ static void define_scheme(FILE *out, const rf_problem *problem, const rf_conv_sc
                                {"PACK", b->pack},
                                {"STORE_RUN", b->store_run},
                                {"STEP", b->step},
-                               {"PART_TERMS", rf_part_terms(s)},
+                               {"ROUNDS", rf_rounds(s)},
+{"PART_TERMS", rf_part_terms(s)},
                                {"WEIGHT_PITCH", b->weight_pitch},
                                {"PIXEL_PITCH", b->pixel_pitch},
                                {"WINOGRAD", s->winograd},
@@ -106,7 +109,9 @@ static void write_kernels(FILE *out, const rf_problem *problem, const rf_conv_sc
     rf_include_kernel(out, "conv/records.h");
     rf_include_kernel(out, "conv/layer.cl");
     if (scheme->winograd) {
-        rf_include_kernel(out, "conv/winograd.cl");
+        rf_include_kernel(out, "conv/transforms.cl");
+        if (blocking.chunk)
+            rf_include_kernel(out, "conv/winograd.cl");
         define_layer(out, &blocking.layer, true);
     }
     for (const char *const *file = files[scheme->method]; *file; file++)

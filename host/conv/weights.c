@@ -104,7 +104,7 @@ static rafter_status pack_product(const rf_layer *l, const rf_conv_scheme *s, co
                                   rf_floats arrays[2]) {
     const size_t terms = (size_t)b->steps * b->step;
     const size_t filters = (size_t)s->filters;
-    if (s->method == RF_BY_GEMM)
+    if (rf_is_staged_product(s))
         return pack_by_tap(l, filters * s->down, (size_t)b->weight_pitch, terms, arrays);
     RF_TRY(pack_by_tap(l, filters, filters, terms, arrays));
     return s->zero_skip ? list_non_zeros(filters, (size_t)b->step, arrays) : RAFTER_OK;
@@ -146,17 +146,28 @@ static double dot(const double a[3], double b0, double b1, double b2) {
     return a[0] * b0 + a[1] * b1 + a[2] * b2;
 }
 
-/* By point, filter and channel. It works on a run of kernels at a time, so as to write whole lines.
- */
-static void transform_kernels(const rf_layer *l, int tile, float *transformed) {
+/* Where the first point of a kernel goes, among the products' weights. In one launch, a filter's terms
+ * go by step, point and channel. Otherwise each point is a layer of its own. */
+static size_t first_point(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b, size_t kernel) {
+    const size_t filter = kernel / rf_group_channels(l);
+    const size_t channel = kernel % rf_group_channels(l);
+    return b->chunk ? kernel : filter * b->terms + channel / s->depth * b->step + channel % s->depth;
+}
+
+/* It works on a run of kernels at a time, so as to write whole lines. */
+static void transform_kernels(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b, float *transformed) {
     enum { RUN = 64 };
     const size_t kernels = rf_weight_count(l) / 9;
-    const size_t side = (size_t)tile + 2;
+    const size_t side = (size_t)s->winograd + 2;
+    const size_t point_pitch = b->chunk ? kernels : (size_t)s->depth;
     double matrix[6][3];
-    write_transform(tile, matrix);
+    write_transform(s->winograd, matrix);
     for (size_t first = 0; first < kernels; first += RUN) {
         const size_t count = RF_MIN(RUN, kernels - first);
         const float *g = l->weights + 9 * first;
+        size_t places[RUN];
+        for (size_t k = 0; k < count; k++)
+            places[k] = first_point(l, s, b, first + k);
         for (size_t row = 0; row < side; row++) {
             double half[3][RUN];
             for (size_t k = 0; k < count; k++)
@@ -164,7 +175,7 @@ static void transform_kernels(const rf_layer *l, int tile, float *transformed) {
                     half[x][k] = dot(matrix[row], g[9 * k + x], g[9 * k + 3 + x], g[9 * k + 6 + x]);
             for (size_t column = 0; column < side; column++)
                 for (size_t k = 0; k < count; k++)
-                    transformed[(row * side + column) * kernels + first + k] =
+                    transformed[(row * side + column) * point_pitch + places[k]] =
                         (float)dot(matrix[column], half[0][k], half[1][k], half[2][k]);
         }
     }
@@ -175,7 +186,7 @@ static rafter_status pack_winograd(const rf_layer *l, const rf_conv_scheme *s, c
                                    rf_packed_weights *packed) {
     rf_floats transformed;
     RF_TRY(make_zeros(rf_weight_count(&b->layer), &transformed));
-    transform_kernels(l, s->winograd, transformed.values);
+    transform_kernels(l, s, b, transformed.values);
     size_t zeros = 0;
     for (size_t i = 0; i < transformed.count; i++)
         zeros += transformed.values[i] == 0;

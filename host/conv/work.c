@@ -250,6 +250,41 @@ static void gemm_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *
     add_stores(w, s, b, sums, l->is_nhwc ? fmin(s->across, 8) : fmax(4, WARP / (double)s->across));
 }
 
+/* The arithmetic instructions of one transform of a tile. */
+static double transform_products(const rf_conv_scheme *s) {
+    return rf_points(s) * (s->winograd == 2 ? 2 : s->add_opt ? 4 : 12);
+}
+
+static void fused_winograd_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *s,
+                                const rf_blocking *b) {
+    const rf_layer *l = &job->layer;
+    const double points = rf_points(s);
+    const double tile_pixels = s->pixels * s->across;
+    const double terms = (double)b->steps * s->depth * rf_rounds(s);
+    const double sums = rf_rounds(s) * s->filters * s->pixels;
+    const double turns = s->depth * tile_pixels / w->group_size;
+    const double spreads = b->steps * turns;
+    const double gathers = b->weight_pitch * tile_pixels / w->group_size;
+    const double loads = points / (l->is_nhwc || l->in_width % s->winograd ? 1 : 2);
+    const double weight_copies = b->steps * up((double)b->step * b->weight_pitch, 4 * w->group_size);
+    const double parts = up(rf_group_channels(l), rf_part_terms(s));
+    w->products = terms * s->filters * s->pixels;
+    w->others = START + terms * (s->filters / 4.0 + up(s->pixels, 4)) + b->steps * 20 + 2 * weight_copies +
+                spreads * (transform_products(s) + points + 3 * loads) + parts * 2 * sums +
+                gathers * (START + transform_products(s) + points);
+    w->lines = terms * (s->filters + s->pixels) / 2 + 8 * weight_copies + sums +
+               (spreads + gathers) * (points + 4 * loads);
+    w->kind = RF_FUSED_WINOGRAD_WORK;
+    w->code = w->products / b->steps;
+    w->trips = 4 + b->steps;
+    w->registers = BASE_REGISTERS + sums + ceil(turns) * points + s->filters + s->pixels;
+    w->loaded_bytes = WORD * w->groups * b->terms * tile_pixels;
+    w->cache_bytes = w->loaded_bytes * (s->winograd + 2) * s->winograd / points +
+                     WORD * (w->groups * b->terms * b->weight_pitch + output_values(l));
+    w->bytes = WORD * (input_values(l) + output_values(l) + (double)l->out_channels * b->terms);
+    w->tile_use = output_values(&b->layer) / (w->groups * b->weight_pitch * tile_pixels);
+}
+
 static void strips_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *s,
                         const rf_blocking *b) {
     const rf_layer *l = &b->layer;
@@ -340,6 +375,9 @@ size_t rf_work_of(const rf_problem *problem, const rf_conv_scheme *scheme,
         break;
     case RF_BY_GEMM:
         gemm_work(w, job, scheme, &b);
+        break;
+    case RF_BY_FUSED_WINOGRAD:
+        fused_winograd_work(w, job, scheme, &b);
         break;
     case RF_BY_FILTER:
         filter_work(w, job, scheme, &b);

@@ -14,7 +14,8 @@ typedef enum rf_work_kind {
     RF_STAGED_WORK,
     RF_TRANSFORM_WORK,
     RF_TENSOR_WORK,
-    RF_FUSED_DIRECT_WORK
+    RF_FUSED_DIRECT_WORK,
+    RF_FUSED_WINOGRAD_WORK
 } rf_work_kind;
 
 typedef struct rf_work {

@@ -13,6 +13,8 @@ static const struct {
                   {RF_LAYER, "algorithm=gemm"},
                   {RF_LAYER, "algorithm=winograd2"},
                   {RF_LAYER, "algorithm=winograd4"},
+                  {RF_LAYER, "algorithm=fused-winograd2"},
+                  {RF_LAYER, "algorithm=fused-winograd4"},
                   {RF_BLOCK, "algorithm=direct"},
                   {RF_BLOCK, "algorithm=gemm"},
                   {RF_BLOCK, "algorithm=apart"},
@@ -26,7 +28,7 @@ static const struct {
                   {RF_LAYER, "algorithm=simd-winograd4"},
                   {RF_LAYER, "algorithm=im2col"}};
 
-enum { ON_CUDA = 10, DRAWS = 2000 };
+enum { ON_CUDA = 12, DRAWS = 2000 };
 
 #define ONE_OF(...) \
     ((const int[]){__VA_ARGS__})[random_between(0, RF_COUNT(((int[]){__VA_ARGS__})) - 1)]
@@ -102,7 +104,7 @@ static bool draw_settings(const rf_conv_job *job, const char *algorithm,
             test_device()->unit.has_ptx ||
             (s.rows * s.depth <= 32 && s.filters * s.pixels * s.rows * s.columns <= 32);
         /* A built kernel may refuse larger groups. */
-        const bool is_usual = s.down * s.across * s.split <= 256 || s.method != RF_BY_GEMM;
+        const bool is_usual = s.down * s.across * s.split <= 256 || !rf_is_staged_product(&s);
         if (is_quick && is_usual && rf_check_configuration(&problem, &changed) == RAFTER_OK)
             configuration = changed;
     }
