@@ -92,7 +92,11 @@ static rafter_status first_estimate(const rf_problem *problem, rf_chosen *chosen
 rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_chosen *chosen) {
     const lookup search = look_up(problem, false);
     *chosen = search.best;
-    if (problem->operation->distrusts_near_tunings ? search.distance > 0 : isinf(search.distance))
+    const rf_operation *operation = problem->operation;
+    const bool is_tuned = operation->distrusts_near_tunings ? search.distance == 0 : !isinf(search.distance);
+    if (!is_tuned && settings && operation->algorithms[0]->name && rf_is_set(settings, "algorithm"))
+        *chosen = (rf_chosen){0};
+    else if (!is_tuned)
         RF_TRY(first_estimate(problem, chosen));
 
     const rf_configuration found = chosen->configuration;

@@ -60,7 +60,19 @@ rafter_status rf_check_configuration(const rf_problem *problem,
     return check_as(problem, configuration, NULL);
 }
 
-static rafter_status set_algorithm(const rf_problem *problem, const char *name,
+static size_t count_set(const char *settings, const rf_algorithm *algorithm) {
+    size_t set = 0;
+    for (size_t i = 0; i < algorithm->parameter_count; i++)
+        set += rf_is_set(settings, algorithm->parameters[i].name);
+    return set;
+}
+
+/* An estimate takes time, and settings that are complete leave nothing of it. */
+static rf_configuration start_for(const rf_problem *problem, const rf_algorithm *algorithm, const char *settings) {
+    return count_set(settings, algorithm) == algorithm->parameter_count ? (rf_configuration){.algorithm = algorithm} : rf_estimate(problem, algorithm);
+}
+
+static rafter_status set_algorithm(const rf_problem *problem, const char *name, const char *settings,
                                    rf_configuration *configuration) {
     const rf_operation *operation = problem->operation;
     for (size_t i = 0; i < operation->algorithm_count; i++) {
@@ -68,7 +80,7 @@ static rafter_status set_algorithm(const rf_problem *problem, const char *name,
         if (strcmp(algorithm->name, name) != 0)
             continue;
         if (algorithm != configuration->algorithm)
-            *configuration = rf_estimate(problem, algorithm);
+            *configuration = start_for(problem, algorithm, settings);
         return RAFTER_OK;
     }
     rf_set_error("%s has no algorithm \"%s\"; it has", operation->name, name);
@@ -126,23 +138,14 @@ static rafter_status set_parameter(const setting *change, rf_configuration *conf
     return RAFTER_ERROR_ARGUMENT;
 }
 
-static size_t count_set(const char *settings, const rf_algorithm *algorithm) {
-    size_t set = 0;
-    for (size_t i = 0; i < algorithm->parameter_count; i++)
-        set += rf_is_set(settings, algorithm->parameters[i].name);
-    return set;
-}
-
 rafter_status rf_apply_settings(const rf_problem *problem, const char *settings,
                                 rf_configuration *configuration) {
     setting change;
     const rf_algorithm *first = problem->operation->algorithms[0];
     if (!first->name && !configuration->algorithm)
-        *configuration = count_set(settings, first) == first->parameter_count
-                             ? (rf_configuration){.algorithm = first}
-                             : rf_estimate(problem, first);
+        *configuration = start_for(problem, first, settings);
     if (first->name && find_setting(settings, "algorithm", &change))
-        RF_TRY(set_algorithm(problem, change.value, configuration));
+        RF_TRY(set_algorithm(problem, change.value, settings, configuration));
     if (!configuration->algorithm)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "\"%s\" names no algorithm", settings);
     /* Whoever names only an algorithm is not told of parameters that Rafter chose. */

@@ -1,12 +1,13 @@
 /* Copies into stages of local memory, of which STAGES - 1 are being filled at a time. With ASYNC
  * they pass no register, and run while the group works. */
 
-#if ASYNC
 #ifdef __CUDACC__
 #define LOCAL_ADDRESS(pointer) (uint) __cvta_generic_to_shared(pointer)
 #else
 #define LOCAL_ADDRESS(pointer) (uint)(size_t)(pointer)
 #endif
+
+#if ASYNC
 #define COPY(kind, bytes)                                                          \
     __asm__ volatile("cp.async." kind ".shared.global [%0], [%1], " #bytes ", %2;" \
                      :                                                             \
@@ -29,6 +30,16 @@ INLINE void start_copy(__local float *to, const __global float *from, uint run, 
         load_global(values, from, run, run);
     store_local(to, values, run);
 #endif
+}
+
+/* By the whole group, of a multiple of 4 aligned numbers. */
+INLINE void start_copies(__local float *to, const __global float *restrict from, uint count) {
+    const uint own = 4 * get_local_id(0);
+    UNROLLED (turn, DIVIDE_UP(count, 4 * GROUP)) {
+        const uint at = 4 * turn * GROUP;
+        if (at + 4 * GROUP <= count || at + own < count)
+            start_copy(to + own + at, from + own + at, 4, true);
+    }
 }
 
 INLINE void close_stage(void) {

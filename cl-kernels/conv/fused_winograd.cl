@@ -87,7 +87,7 @@ void multiply(const __global float *x, __global float *y, const __global float *
     float sums[SUMS] = {0};
     float earlier[2][SUMS] __attribute__((aligned(16)));
     Points points[TURNS];
-    stage_weights(ring, weights);
+    start_copies(ring, weights, STAGE_WEIGHTS);
     close_stage();
     await_earlier_launches();
     fetch_tiles(points, source, 0);
@@ -97,7 +97,7 @@ void multiply(const __global float *x, __global float *y, const __global float *
         start_part(earlier, sums, step);
         await_stage();
         if (step + 1 < STEPS) {
-            stage_weights(ring + (step + 1) % 2 * STAGE_SIZE, weights + (step + 1) * STAGE_WEIGHTS);
+            start_copies(ring + (step + 1) % 2 * STAGE_SIZE, weights + (step + 1) * STAGE_WEIGHTS, STAGE_WEIGHTS);
             close_stage();
             fetch_tiles(points, source, step + 1);
         }

@@ -38,7 +38,7 @@ void multiply(const __global float *x, __global float *y, const __global float *
             sums[SUM_AT(f, p)] = FIRST_TERM(bias[nth_filter(0, f)], own_slice());
 
     UNROLLED (step, LEAST(STAGES - 1, STEPS))
-        stage_weights(ring + step * STAGE_SIZE, weights + step * STAGE_WEIGHTS);
+        start_copies(ring + step * STAGE_SIZE, weights + step * STAGE_WEIGHTS, STAGE_WEIGHTS);
     await_earlier_launches();
     UNROLLED (step, STAGES - 1) {
         if (step < STEPS)
@@ -50,7 +50,7 @@ void multiply(const __global float *x, __global float *y, const __global float *
         const uint ahead = step + STAGES - 1;
         await_stage();
         if (ahead < STEPS) {
-            stage_weights(ring + spare, weights + ahead * STAGE_WEIGHTS);
+            start_copies(ring + spare, weights + ahead * STAGE_WEIGHTS, STAGE_WEIGHTS);
             stage_pixels(ring + spare, source, ahead);
         }
         close_stage();

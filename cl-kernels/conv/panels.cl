@@ -7,7 +7,6 @@
 #define BLOCKS DIVIDE_UP(GROUP_FILTERS, FILTERS)
 #define FILTER_TILES DIVIDE_UP(BLOCKS, DOWN)
 #define PIXEL_TILES DIVIDE_UP(ALL_PIXELS, TILE_PIXELS)
-#define STEPS DIVIDE_UP(TERMS, STEP)
 #define HAS_MANY_PARTS (STEPS > PLAIN_PARTS)
 
 /* With ZeroSkip each filter has a list for each step: a count, then pairs of a term and its weight.

@@ -1,8 +1,7 @@
-/* A product's long sums are made in parts of PART_TERMS terms. A part's total is seldom used: two
+/* A product's long sums are made in parts of PLAIN_STEPS steps. A part's total is seldom used: two
  * copies, taken in turn, stay out of the registers. */
 
 #define SUMS (ROUNDS * FILTERS * PIXELS)
-#define PLAIN_STEPS (PART_TERMS / DEPTH)
 #define IS_LONG (!TENSOR && STEPS > PLAIN_STEPS)
 
 /* If a part starts at this step, sets the one before it aside. */

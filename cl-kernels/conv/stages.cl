@@ -8,18 +8,7 @@
 #define FILTER_TILES DIVIDE_UP(GROUP_FILTERS, TILE_FILTERS)
 #define PIXEL_TILES DIVIDE_UP(ALL_PIXELS, TILE_PIXELS)
 
-#define STEPS DIVIDE_UP(TERMS, STEP)
-#define STAGE_WEIGHTS (STEP * WEIGHT_PITCH)
 #define STAGE_SIZE (STAGE_WEIGHTS + (NHWC ? TILE_PIXELS : STEP) * PIXEL_PITCH)
-
-INLINE void stage_weights(__local float *stage, const __global float *restrict weights) {
-    const uint own = 4 * get_local_id(0);
-    UNROLLED (turn, DIVIDE_UP(STAGE_WEIGHTS, 4 * GROUP)) {
-        const uint at = 4 * turn * GROUP;
-        if (at + 4 * GROUP <= STAGE_WEIGHTS || at + own < STAGE_WEIGHTS)
-            start_copy(stage + own + at, weights + own + at, 4, true);
-    }
-}
 
 typedef struct Source {
     const __global float *x;

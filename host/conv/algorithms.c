@@ -22,6 +22,7 @@
     RF_PARAMETER("filters", 1, 2, 4, 6, 8, 10, 12), RF_PARAMETER("pixels", 1, 2, 4, 8, 16),       \
         RF_PARAMETER("down", 1, 2, 4, 8, 16, 32), RF_PARAMETER("across", 1, 2, 4, 8, 16, 32, 64), \
         SPLIT, RF_PARAMETER("depth", 4, 8, 16, 32), RF_PARAMETER("stages", 2, 3, 4), LAUNCH
+#define SPARSE SPLIT, RF_PARAMETER("depth", 1, 2, 4, 8, 16, 32, 64, 128), RF_PARAMETER("stages", 2, 3, 4), RF_PARAMETER("pack", 1, 2, 4), RF_SWITCH("compact"), LAUNCH
 #define PANELS                                                                               \
     RF_PARAMETER("filters", 1, 2, 3, 4, 6, 8), RF_PARAMETER("pixels", 1, 2, 3, 4, 8), LANES, \
         RF_PARAMETER("down", 1, 2, 4, 8, 16, 32, 64, 128),                                   \
@@ -40,9 +41,15 @@ static const rf_parameter fused_winograd_parameters[] = {
     RF_PARAMETER("filters", 4, 8, 12), RF_PARAMETER("pixels", 2, 4, 8),
     RF_PARAMETER("down", 1, 2, 4, 8, 16), RF_PARAMETER("across", 1, 2, 4, 8, 16),
     RF_PARAMETER("split", 4, 8, 12, 16, 18, 36), RF_PARAMETER("depth", 4, 8, 16), LAUNCH, RF_SWITCH("add_opt")};
+static const rf_parameter lists_parameters[] = {
+    RF_PARAMETER("filters", 1, 2, 4, 8, 16), RF_PARAMETER("pixels", 1, 2, 4, 7, 8),
+    RF_PARAMETER("down", 1, 2, 4, 8, 16, 32), RF_PARAMETER("across", 1, 8, 32, 64, 128), SPARSE};
+static const rf_parameter constants_parameters[] = {
+    RF_PARAMETER("filters", 4, 8, 16, 24, 32, 64, 128), RF_PARAMETER("pixels", 1, 2),
+    RF_PARAMETER("down", 1, 2, 4, 8), RF_PARAMETER("across", 1, 8, 32, 64, 96, 128, 192, 256, 384, 512, 768), SPARSE};
 static const rf_parameter library_parameters[] = {SPACE};
 static const rf_parameter parts_parameters[] = {RF_SWITCH("overlap")};
-static const rf_parameter panels_parameters[] = {PANELS};
+static const rf_parameter panels_parameters[] = {PANELS, RF_SWITCH("zero_skip")};
 static const rf_parameter simd_winograd_parameters[] = {PANELS, WINOGRAD};
 static const rf_parameter filter_parameters[] = {
     RF_PARAMETER("rows", 1, 2, 4, 6, 8, 16), RF_PARAMETER("columns", 2, 4, 8, 12),
@@ -64,7 +71,7 @@ int *rf_conv_field(rf_conv_scheme *scheme, const rf_parameter *parameter) {
         FIELD(rows),      FIELD(columns), FIELD(filters), FIELD(pixels),    FIELD(lanes),
         FIELD(down),      FIELD(across),  FIELD(split),   FIELD(group),     FIELD(depth),
         FIELD(stages),    FIELD(shuffle), FIELD(unroll),  FIELD(ahead),     FIELD(add_opt),
-        FIELD(zero_skip), FIELD(tensor),  FIELD(overlap), FIELD(registers), FIELD(space)};
+        FIELD(zero_skip), FIELD(tensor),  FIELD(overlap), FIELD(registers), FIELD(space), FIELD(pack), FIELD(compact)};
     return rf_slot_for(scheme, fields, parameter);
 }
 
@@ -79,7 +86,7 @@ static rf_conv_scheme neutral_scheme(const rf_algorithm *algorithm) {
     const entry *e = (const entry *)algorithm;
     return (rf_conv_scheme){e->method,   e->winograd, .rows = 1,   .columns = 1, .filters = 1,
                             .pixels = 1, .lanes = 1,  .down = 1,   .across = 1,  .split = 1,
-                            .group = 1,  .depth = 1,  .stages = 2, .add_opt = 1};
+                            .group = 1,  .depth = 1,  .stages = 2, .add_opt = 1, .pack = 1};
 }
 
 rf_conv_scheme rf_conv_scheme_of(const rf_configuration *configuration) {
@@ -122,6 +129,8 @@ static const entry winograd2 = {ALGORITHM("winograd2", winograd_parameters), RF_
 static const entry winograd4 = {ALGORITHM("winograd4", winograd_parameters), RF_BY_GEMM, 4};
 static const entry fused_winograd2 = {ALGORITHM("fused-winograd2", fused_winograd_parameters), RF_BY_FUSED_WINOGRAD, 2};
 static const entry fused_winograd4 = {ALGORITHM("fused-winograd4", fused_winograd_parameters), RF_BY_FUSED_WINOGRAD, 4};
+static const entry sparse = {ALGORITHM("sparse", lists_parameters), RF_BY_LISTS, 0};
+static const entry constants = {ALGORITHM("constants", constants_parameters), RF_BY_CONSTANTS, 0};
 static const entry im2col = {ALGORITHM("im2col", library_parameters), RF_BY_LIBRARY, 0};
 static const entry simd_direct = {ALGORITHM("simd-direct", strips_parameters), RF_BY_STRIPS, 0};
 static const entry simd_gemm = {ALGORITHM("simd-gemm", panels_parameters), RF_BY_PANELS, 0};
@@ -158,7 +167,7 @@ static const rf_algorithm *const layer_algorithms[] = {
     &gemm.algorithm,          &direct.algorithm,      &depthwise.algorithm,
     &winograd2.algorithm,     &winograd4.algorithm,   &fused_winograd2.algorithm, &fused_winograd4.algorithm, &im2col.algorithm,
     &simd_gemm.algorithm,     &simd_direct.algorithm, &simd_winograd2.algorithm,
-    &simd_winograd4.algorithm};
+    &simd_winograd4.algorithm, &sparse.algorithm, &constants.algorithm};
 static const rf_algorithm *const block_algorithms[] = {&apart.algorithm, &direct.algorithm,
                                                        &gemm.algorithm};
 static const rf_algorithm *const filter_algorithms[] = {&direct_filter.algorithm, &staged.algorithm,
@@ -213,5 +222,5 @@ rf_problem rf_conv_problem(rafter_device *device, const rf_conv_job *job) {
                    {"dilation_x", l->dilation_x, 1},
                    {"nhwc", l->is_nhwc, 8},
                    {"tf32", job->allows_tf32, 4},
-                   {"zero_tenths", may_skip ? lround(10 * (1 - job->filled[0])) : 0, 1}}};
+                   {"zero_tenths", may_skip ? lround(10 * (1 - job->census.filled[0])) : 0, 1}}};
 }

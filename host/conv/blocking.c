@@ -79,12 +79,17 @@ static void make_room_for_slices(rf_blocking *b, const rf_conv_scheme *scheme, i
         b->local_bytes = RF_MAX(b->local_bytes, sizeof(float) * sums * b->group_size);
 }
 
-static void block_direct(rf_blocking *b, const rf_conv_scheme *scheme) {
-    rf_layer *layer = &b->layer;
-    if (rf_is_pointwise(layer)) { /* one long row wastes no lanes, and is aligned more often */
+/* One long row wastes no lanes, and is aligned more often. */
+static void flatten_if_pointwise(rf_layer *layer) {
+    if (rf_is_pointwise(layer)) {
         layer->in_width = layer->out_width *= layer->in_height;
         layer->in_height = layer->out_height = 1;
     }
+}
+
+static void block_direct(rf_blocking *b, const rf_conv_scheme *scheme) {
+    rf_layer *layer = &b->layer;
+    flatten_if_pointwise(layer);
     block_window(b, scheme, layer->in_width, layer->out_width);
     make_room_for_slices(b, scheme, scheme->filters * scheme->rows * scheme->columns);
     b->groups = rf_divide_up(rf_tile_count(layer, scheme->rows, scheme->columns) * layer->groups,
@@ -163,8 +168,9 @@ static void block_gemm(rf_blocking *b, const rf_conv_job *job, const rf_conv_sch
     b->weight_pitch = scheme->tensor
                           ? (int)rf_round_up(tile_filters, BANKS) + (layer->is_nhwc ? 4 : 8)
                           : tile_filters;
-    const int stage =
-        b->step * b->weight_pitch + (layer->is_nhwc ? tile_pixels : b->step) * b->pixel_pitch;
+    b->stage_weights = (size_t)b->step * b->weight_pitch;
+    const size_t stage =
+        b->stage_weights + (size_t)(layer->is_nhwc ? tile_pixels : b->step) * b->pixel_pitch;
     b->local_bytes = sizeof(float) * stage * RF_MIN(scheme->stages, b->steps);
     make_room_for_slices(b, scheme, scheme->filters * scheme->pixels);
 }
@@ -181,8 +187,35 @@ static void block_fused_winograd(rf_blocking *b, const rf_conv_scheme *scheme) {
     b->pixel_pitch = tile_pixels + (outer.is_nhwc ? 4 : 0);
     b->group_size = scheme->down * scheme->across * scheme->split;
     block_product(b, b->weight_pitch, tile_pixels, points * scheme->depth);
+    b->stage_weights = (size_t)b->step * b->weight_pitch;
     b->local_bytes = sizeof(float) * RF_MAX(2 * b->step * (b->weight_pitch + b->pixel_pitch),
                                             points * b->weight_pitch * b->pixel_pitch);
+}
+
+/* Room for the lists of any stage, rounded up so that patterns which are alike share a build. */
+static size_t list_room(const rf_conv_job *job, const rf_conv_scheme *scheme, int step) {
+    const size_t lists = (size_t)scheme->filters * scheme->down * scheme->split;
+    const size_t entries = rf_most_in_tile(&job->census, &job->layer, scheme->filters * scheme->down, step);
+    const size_t numbers = rf_round_up(lists, 4) + 2 * (entries + lists);
+    return rf_round_up(numbers, RF_MAX(rf_power_within((double)numbers / 8, 1 << 20), 4));
+}
+
+static void block_sparse(rf_blocking *b, const rf_conv_job *job, const rf_conv_scheme *scheme) {
+    rf_layer *layer = &b->layer;
+    const int tile_slots = scheme->pixels * scheme->across;
+    flatten_if_pointwise(layer);
+    b->spans = rf_spans_of(layer, tile_slots, scheme->pack, scheme->compact);
+    b->pack = scheme->pack;
+    b->store_run = layer->is_nhwc ? run_of(layer->out_channels, scheme->filters) : 1;
+    b->group_size = scheme->down * scheme->across * scheme->split;
+    b->step = scheme->depth * scheme->split;
+    b->steps = (int)rf_divide_up(layer->in_channels, b->step);
+    b->plain_steps = RF_MAX(job->census.plain_channels / b->step, 1);
+    b->stage_weights = scheme->method == RF_BY_LISTS ? list_room(job, scheme, b->step) : 0;
+    b->groups = rf_divide_up(b->spans.slots, tile_slots) *
+                rf_divide_up(layer->out_channels, (size_t)scheme->filters * scheme->down);
+    b->local_bytes = sizeof(float) * (RF_MIN(scheme->stages, b->steps) * (b->stage_weights + b->step * b->spans.span) + b->spans.span / b->pack);
+    make_room_for_slices(b, scheme, scheme->filters * scheme->pixels);
 }
 
 rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *scheme) {
@@ -194,7 +227,7 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
                      .pack = 1,
                      .store_run = 1,
                      .across = scheme->across,
-                     .chunks = 1,
+                     .plain_steps = rf_part_terms(scheme) / scheme->depth, .chunks = 1,
                      .extent = {layer->in_width, layer->in_height, layer->out_width,
                                 layer->out_height, (uint32_t)job->samples.pitch,
                                 (uint32_t)job->samples.out_pitch,
@@ -214,6 +247,10 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
         break;
     case RF_BY_FUSED_WINOGRAD:
         block_fused_winograd(&b, scheme);
+        break;
+    case RF_BY_LISTS:
+    case RF_BY_CONSTANTS:
+        block_sparse(&b, job, scheme);
         break;
     case RF_BY_FILTER:
         block_filter(&b, scheme);

@@ -35,7 +35,7 @@ static const struct {
                [RF_GEMM_WORK] = {0.86, 0.546, 102},       [RF_FUSED_GEMM_WORK] = {1.09, 1.2, 966},
                [RF_FILTER_WORK] = {0.562, 0.407, 278},    [RF_STAGED_WORK] = {0.639, 0.992, 1880},
                [RF_TRANSFORM_WORK] = {0.953, 2.5, 645},   [RF_TENSOR_WORK] = {1.61, 0.565, 293},
-               [RF_FUSED_DIRECT_WORK] = {2.69, 1.18, 310}, [RF_FUSED_WINOGRAD_WORK] = {0.86, 0.546, 300}};
+               [RF_FUSED_DIRECT_WORK] = {2.69, 1.18, 310}, [RF_FUSED_WINOGRAD_WORK] = {0.86, 0.546, 300}, [RF_LISTS_WORK] = {0.8, 1, 300}, [RF_CONSTANTS_WORK] = {0.8, 1, 300}};
 
 enum { MOST_REGISTERS = 255, TENSOR_CORE_GAIN = 8 };
 

@@ -24,6 +24,8 @@ bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *schem
         return true;
     if (rf_is_for_cpus(scheme) != rf_is_cpu(problem->device))
         return false;
+    if (rf_is_staged_sparse(scheme))
+        return 2 * job->census.non_zeros <= rf_weight_count(layer);
     if (scheme->method == RF_BY_FILTER)
         return rf_taps(layer) <= MOST_DIRECT_TAPS;
     if (scheme->winograd)
@@ -51,8 +53,8 @@ static bool is_plausible(const hunt *h, bool is_complete) {
     const rafter_device *device = h->problem->device;
     const rf_conv_job *job = h->problem->subject;
     const rf_layer *layer = rf_last_layer(job);
-    const int limit = rf_power_within(rf_group_limit(h->problem), LARGEST_USUAL_GROUP << (s->method == RF_BY_FUSED_WINOGRAD));
-    const int group = rf_is_staged_product(s) ? s->down * s->across * s->split : s->group;
+    const int limit = rf_power_within(rf_group_limit(h->problem), LARGEST_USUAL_GROUP << (rf_is_staged_sparse(s) ? 2 : s->method == RF_BY_FUSED_WINOGRAD));
+    const int group = rf_is_staged_product(s) || rf_is_staged_sparse(s) ? s->down * s->across * s->split : s->group;
     const int filters = s->filters * (s->method == RF_BY_STRIPS ? 1 : s->down);
     if (group > limit || (is_complete && !rf_is_cpu(device) && 8 * group < limit))
         return false;
@@ -63,6 +65,8 @@ static bool is_plausible(const hunt *h, bool is_complete) {
         ((s->down > 1 && s->down * s->rows >= 2 * layer->out_height) ||
          (s->across > 1 && s->across * s->columns * s->lanes >= 2 * layer->out_width)))
         return false;
+    if (rf_is_staged_sparse(s))
+        return s->split * s->depth < 2 * layer->in_channels && (!is_complete || s->across >= device->unit.lanes);
     if (s->method != RF_BY_GEMM)
         return s->rows < 2 * (rf_is_pointwise(&job->layer) ? 1 : layer->out_height);
     const size_t pixels =
@@ -129,7 +133,7 @@ static rf_conv_scheme estimate_products(const rf_problem *problem, const rf_algo
                                         rf_conv_scheme s) {
     const rf_conv_job *job = problem->subject;
     const rf_conv_scheme plain = estimate_product(problem, algorithm, s);
-    s.zero_skip = s.winograd && job->filled[0] < 0.5;
+    s.zero_skip = (s.winograd || s.method == RF_BY_PANELS) && 2 * job->census.non_zeros < rf_weight_count(&job->layer);
     s.tensor = s.method == RF_BY_GEMM && !s.winograd && job->allows_tf32 &&
                problem->device->unit.has_ampere_ptx;
     return s.zero_skip || s.tensor ? faster(problem, plain, estimate_product(problem, algorithm, s))
@@ -158,6 +162,9 @@ static rf_conv_scheme estimate_tiles(const rf_problem *problem, const rf_algorit
         return FASTEST(s, "rows", "columns", "lanes", "group");
     case RF_BY_STRIPS:
         return FASTEST(s, "rows", "columns", "down", "across", "depth");
+    case RF_BY_LISTS:
+    case RF_BY_CONSTANTS:
+        return FASTEST(s, "filters", "pixels", "down", "across", "split", "depth", "stages", "pack", "compact");
     case RF_BY_FUSED_WINOGRAD:
         return FASTEST(s, "filters", "pixels", "down", "across", "split", "depth");
     case RF_BY_GEMM:

@@ -184,22 +184,6 @@ bool rf_is_finite_layer(const rf_layer *layer) {
            are_finite(layer->bias, (size_t)layer->out_channels);
 }
 
-static void survey_zeros(rf_conv_job *job) {
-    enum { TOP = 07, LEFT = 0111 };
-    const size_t kernels = rf_weight_count(&job->layer) / 9;
-    size_t counts[3] = {0};
-    for (size_t i = 0; i < kernels; i++) {
-        unsigned bits = 0;
-        for (int tap = 0; tap < 9; tap++)
-            bits |= (unsigned)(job->layer.weights[9 * i + tap] != 0) << tap;
-        counts[0] += (bits & 1) + (bits >> 2 & 1) + (bits >> 6 & 1) + (bits >> 8);
-        counts[1] += !!(bits & TOP) + !!(bits & TOP << 6) + !!(bits & LEFT) + !!(bits & LEFT << 2);
-        counts[2] += bits ? 4 : 0;
-    }
-    for (int part = 0; part < 3; part++)
-        job->filled[part] = (double)counts[part] / (4 * (double)kernels);
-}
-
 rafter_status rf_conv_job_make(const rafter_convolution *convolution,
                                const rafter_conv_options *options, rf_conv_job *job) {
     RF_TRY(rf_conv_job_shape(convolution, job));
@@ -208,8 +192,7 @@ rafter_status rf_conv_job_make(const rafter_convolution *convolution,
     job->allows_tf32 = options && options->allows_tf32;
     job->has_finite_weights = rf_is_finite_layer(&job->layer) &&
                               (job->kind != RF_BLOCK || rf_is_finite_layer(&job->pointwise));
-    if (job->layer.kernel_height == 3 && job->layer.kernel_width == 3)
-        survey_zeros(job);
+    rf_take_weight_census(&job->layer, &job->census);
     return RAFTER_OK;
 }
 
@@ -219,6 +202,7 @@ rf_conv_job rf_block_part(const rf_conv_job *block, int part) {
     job.layer = part ? block->pointwise : block->layer;
     job.pointwise = (rf_layer){0};
     job.samples = plain_samples(&job.layer);
+    rf_take_weight_census(&job.layer, &job.census);
     job.allows_tf32 &= part == 1;
     return job;
 }

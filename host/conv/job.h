@@ -2,11 +2,12 @@
 #ifndef RF_CONV_JOB_H
 #define RF_CONV_JOB_H
 
+#include "host/conv/census.h"
 #include "tuner/problem.h"
 
 #include <rafter/filter.h>
 
-typedef struct rf_layer {
+struct rf_layer {
     int images, groups;
     int in_channels, in_height, in_width;
     int out_channels, out_height, out_width;
@@ -16,7 +17,7 @@ typedef struct rf_layer {
     bool is_nhwc;
     rafter_activation activation;
     const float *weights, *bias; /* borrowed */
-} rf_layer;
+};
 
 /* A filter is a layer with one plane, whose columns are samples: so taps are `interleave` apart.
  * For other layers this describes planes of floats, with zeros around them. */
@@ -38,9 +39,7 @@ typedef struct rf_conv_job {
     rf_samples samples;
     bool allows_tf32;
     bool has_finite_weights;
-    /* Of 3x3 kernels, the share that are not all zero: in a corner, along a side, and as a whole.
-     * Each point of Winograd's transform depends on one such part. */
-    double filled[3];
+    rf_weight_census census; /* of a layer */
 } rf_conv_job;
 
 /* Checks the shapes alone. */

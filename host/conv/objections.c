@@ -45,6 +45,9 @@ const char *rf_object_to_method(const rf_problem *problem, const rf_conv_scheme 
         if (layer->groups > 1)
             return "it takes no groups";
         return is_cuda ? "it needs OpenCL" : NULL;
+    case RF_BY_LISTS:
+    case RF_BY_CONSTANTS:
+        return layer->groups > 1 ? "it takes no groups" : NULL;
     case RF_BY_PANELS:
         return is_cuda ? "it needs OpenCL" : NULL;
     default:
@@ -162,6 +165,22 @@ static const char *object_to_fused_winograd(const rf_problem *problem, const rf_
     return s->depth * rf_rounds(s) * s->filters / s->across / 4 > MOST_UNROLLED_COPIES ? "the code would be too long" : NULL;
 }
 
+static const char *object_to_sparse(const rf_problem *problem, const rf_conv_scheme *s) {
+    const rf_conv_job *job = problem->subject;
+    const rf_layer *l = &job->layer;
+    const int width = rf_is_pointwise(l) ? l->in_height * l->in_width : l->in_width;
+    const int sums = s->filters * s->pixels;
+    if (s->depth > job->census.plain_channels)
+        return "a step's sums would be too long to stay accurate";
+    if (s->pack > 1 && (l->is_nhwc || width % s->pack != 0 || (l->kernel_width == 1 && l->stride_x > 1)))
+        return "a pack must be of neighbours in an NCHW row, and divide its width";
+    if (sums > MOST_SUMS || sums + 16 > rf_registers_within(problem->device, s->down * s->across * s->split))
+        return "the sums do not fit the registers";
+    if (s->method == RF_BY_CONSTANTS && problem->device->unit.has_ptx && s->across % problem->device->unit.lanes != 0)
+        return "across must be of whole warps";
+    return NULL;
+}
+
 static const char *object_to_strips(const rf_layer *layer, const rf_conv_scheme *s) {
     if (s->rows * s->columns > MOST_VECTORS)
         return "the sums do not fit the registers";
@@ -187,6 +206,9 @@ static const char *object_to_parameters(const rf_problem *problem, const rf_conv
         return object_to_gemm(problem, s);
     case RF_BY_FUSED_WINOGRAD:
         return object_to_fused_winograd(problem, s);
+    case RF_BY_LISTS:
+    case RF_BY_CONSTANTS:
+        return object_to_sparse(problem, s);
     case RF_BY_FILTER:
         return object_to_filter(problem, s);
     case RF_BY_STAGED:
@@ -214,7 +236,7 @@ const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_sc
     if (scheme->registers && !device->info.limits_registers)
         return "the device's compiler takes no cap on registers";
     const rf_blocking b = rf_blocking_of(problem, scheme);
-    if (b.group_size > RF_MIN(rf_group_limit(problem), LARGEST_GROUP) ||
+    if (b.group_size > RF_MIN(rf_group_limit(problem), LARGEST_GROUP << rf_is_staged_sparse(scheme)) ||
         scheme->registers > rf_registers_within(device, b.group_size))
         return "the group is too large";
     if (b.local_bytes > device->info.local_bytes)
@@ -222,7 +244,7 @@ const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_sc
     if (RF_MAX(b.spread_values, b.gathered_values) >
         RF_MIN(device->info.max_buffer_bytes / sizeof(float), RAFTER_MAX_TENSOR_VALUES))
         return "the working space is too large";
-    if (b.groups > INT_MAX ||
+    if (b.groups > INT_MAX || RF_MAX(b.spans.places, b.spans.slots) > INT_MAX ||
         (!rf_is_staged_product(scheme) && b.groups * b.group_size > UINT32_MAX))
         return "the work-items are too many";
     return NULL;

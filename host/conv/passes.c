@@ -72,7 +72,7 @@ static rf_conv_pass main_pass(const rf_passes *p, const rf_conv_scheme *scheme,
             rf_pass(launch, &memories[memories[i] ? i : RF_WEIGHTS], sizeof(rf_memory *));
     if (rf_takes_extent(scheme))
         RF_PASS(launch, b->extent);
-    if (method == RF_BY_STAGED || method == RF_BY_FUSED_WINOGRAD || can_fuse)
+    if (method == RF_BY_STAGED || method == RF_BY_FUSED_WINOGRAD || rf_is_staged_sparse(scheme) || can_fuse)
         rf_pass_local(launch, RF_MAX(b->local_bytes, 16));
     return pass;
 }
@@ -140,7 +140,7 @@ static rafter_status set_up(rf_passes *p, const rf_problem *problem, const rf_co
     static const char *const names[RF_BY_PARTS] = {
         [RF_BY_DIRECT] = "convolve", [RF_BY_DEPTHWISE] = "convolve", [RF_BY_GEMM] = "multiply",
         [RF_BY_FILTER] = "filter",   [RF_BY_STAGED] = "filter",      [RF_BY_STRIPS] = "filter",
-        [RF_BY_PANELS] = "multiply", [RF_BY_FUSED_WINOGRAD] = "multiply"};
+        [RF_BY_PANELS] = "multiply", [RF_BY_LISTS] = "multiply", [RF_BY_CONSTANTS] = "multiply", [RF_BY_FUSED_WINOGRAD] = "multiply"};
     const rf_blocking b = rf_blocking_of(problem, scheme);
     p->uses_tf32 = scheme->tensor;
     if (names[scheme->method])

@@ -3,7 +3,7 @@
 #define RF_CONV_SCHEME_H
 
 #include "cl-kernels/conv/records.h"
-#include "host/conv/job.h"
+#include "host/conv/spans.h"
 
 /* By the file of cl-kernels/conv/ that does the multiplications. */
 typedef enum rf_conv_method {
@@ -11,6 +11,8 @@ typedef enum rf_conv_method {
     RF_BY_DEPTHWISE,
     RF_BY_GEMM,
     RF_BY_FUSED_WINOGRAD,
+    RF_BY_LISTS,
+    RF_BY_CONSTANTS,
     RF_BY_FILTER,
     RF_BY_STAGED,
     RF_BY_STRIPS, /* those before it are kernels for GPUs */
@@ -28,6 +30,7 @@ typedef struct rf_conv_scheme {
     int rows, columns, filters, pixels, lanes;
     int down, across, split, group, depth, stages;
     int shuffle, unroll, ahead, add_opt, zero_skip, tensor, overlap, registers;
+    int pack, compact;
     int space; /* in MiB */
 } rf_conv_scheme;
 
@@ -42,7 +45,10 @@ typedef struct rf_blocking {
     int pack, store_run; /* the numbers in one load of the input, and in one store */
     int margin, held;    /* of window.cl */
     int step, steps, weight_pitch, pixel_pitch; /* of a product; staged.cl has the last too */
+    int plain_steps;      /* in a part of a long sum */
+    size_t stage_weights; /* numbers */
     int across;
+    rf_spans spans;
     rf_extent extent;
     /* Of Winograd's tiles or im2col's pixels, which pass through the working space: */
     size_t chunk, chunks;
@@ -70,6 +76,11 @@ static inline int rf_columns_for(const rf_layer *layer, int columns) {
 /* Whether its kernel multiplies stages of local memory, by products.cl. */
 static inline bool rf_is_staged_product(const rf_conv_scheme *scheme) {
     return scheme->method == RF_BY_GEMM || scheme->method == RF_BY_FUSED_WINOGRAD;
+}
+
+/* Whether its kernel is sparse.cl. */
+static inline bool rf_is_staged_sparse(const rf_conv_scheme *scheme) {
+    return scheme->method == RF_BY_LISTS || scheme->method == RF_BY_CONSTANTS;
 }
 
 static inline bool rf_is_for_cpus(const rf_conv_scheme *scheme) {

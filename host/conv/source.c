@@ -1,6 +1,7 @@
 #include "host/conv/source.h"
 
 #include "host/conv/algorithms.h"
+#include "host/conv/terms.h"
 #include "platforms/program.h"
 
 static const char *const files[][8] = {
@@ -10,6 +11,8 @@ static const char *const files[][8] = {
                     "conv/products.cl", "conv/parts.cl", "conv/gemm.cl"},
     [RF_BY_FUSED_WINOGRAD] = {"conv/patches.cl", "conv/slices.cl", "conv/copies.cl", "conv/stages.cl",
                     "conv/products.cl", "conv/parts.cl", "conv/fused_winograd.cl"},
+    [RF_BY_LISTS] = {"conv/spans.cl", "conv/slices.cl", "conv/copies.cl", "conv/parts.cl", "conv/lists.cl", "conv/sparse.cl"},
+    [RF_BY_CONSTANTS] = {"conv/spans.cl", "conv/slices.cl", "conv/copies.cl", "conv/parts.cl", "conv/constants.cl", "conv/sparse.cl"},
     [RF_BY_FILTER] = {"conv/samples.cl", "conv/window.cl", "conv/taps.cl", "conv/filter.cl"},
     [RF_BY_STAGED] = {"conv/samples.cl", "conv/copies.cl", "conv/taps.cl", "conv/staged.cl"},
     [RF_BY_STRIPS] = {"conv/samples.cl", "conv/strips.cl"},
@@ -86,7 +89,9 @@ static void define_scheme(FILE *out, const rf_problem *problem, const rf_conv_sc
                                {"STORE_RUN", b->store_run},
                                {"STEP", b->step},
                                {"ROUNDS", rf_rounds(s)},
-{"PART_TERMS", rf_part_terms(s)},
+{"STEPS", b->steps},
+{"PLAIN_STEPS", b->plain_steps},
+{"STAGE_WEIGHTS", (int)b->stage_weights},
                                {"WEIGHT_PITCH", b->weight_pitch},
                                {"PIXEL_PITCH", b->pixel_pitch},
                                {"WINOGRAD", s->winograd},
@@ -97,12 +102,21 @@ static void define_scheme(FILE *out, const rf_problem *problem, const rf_conv_sc
     rf_define_macros(out, macros, RF_COUNT(macros));
 }
 
+static void define_spans(FILE *out, const rf_spans *s) {
+    const rf_macro macros[] = {{"STRIPS", s->strips}, {"STRIP_WIDTH", s->strip_width}, {"MARGIN", s->margin}, {"PITCH", s->pitch}, {"SHEET_ROWS", s->sheet_rows}, {"SLOT_COLUMNS", s->slot_columns}, {"SPAN", (int)s->span}};
+    rf_define_macros(out, macros, RF_COUNT(macros));
+}
+
 static void write_kernels(FILE *out, const rf_problem *problem, const rf_conv_scheme *scheme) {
     const rf_conv_job *job = problem->subject;
     const rf_blocking blocking = rf_blocking_of(problem, scheme);
     const bool with_sizes = !rf_takes_extent(scheme);
     define_scheme(out, problem, scheme, &blocking);
     define_layer(out, scheme->winograd ? &job->layer : &blocking.layer, with_sizes);
+    if (blocking.spans.span)
+        define_spans(out, &blocking.spans);
+    if (scheme->method == RF_BY_CONSTANTS)
+        rf_define_units(out, &job->layer, scheme, &blocking, problem->device->backend->language);
     rf_include_reals(out, problem->device, RAFTER_F32);
     rf_include_kernel(out, "overlap.cl");
     rf_include_kernel(out, "lanes.cl");

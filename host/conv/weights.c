@@ -1,5 +1,7 @@
 #include "host/conv/weights.h"
 
+#include "host/conv/terms.h"
+
 #include <stdlib.h>
 
 /* A group's filters come in blocks, within which those of one term lie together. The others are the
@@ -110,6 +112,20 @@ static rafter_status pack_product(const rf_layer *l, const rf_conv_scheme *s, co
     return s->zero_skip ? list_non_zeros(filters, (size_t)b->step, arrays) : RAFTER_OK;
 }
 
+/* With constants there are no lists, but the kernel's argument must be a buffer. */
+static rafter_status pack_sparse(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b,
+                                 rf_floats arrays[2]) {
+    const size_t tile_filters = (size_t)s->filters * s->down;
+    const size_t tiles = rf_divide_up(l->out_channels, tile_filters);
+    RF_TRY(make_zeros(RF_MAX(tiles * b->steps * b->stage_weights, 1), &arrays[RF_WEIGHTS]));
+    RF_TRY(make_zeros(tiles * tile_filters, &arrays[RF_BIAS]));
+    if (s->method == RF_BY_LISTS)
+        rf_write_lists(l, s, b, arrays[RF_WEIGHTS].values);
+    if (l->bias)
+        memcpy(arrays[RF_BIAS].values, l->bias, l->out_channels * sizeof(float));
+    return RAFTER_OK;
+}
+
 /* To the nearest, as the kernel does for the pixels. Tensor cores would cut the bits off. */
 static void round_to_tf32(rf_floats *weights) {
     const uint32_t half = 1 << 12;
@@ -216,6 +232,9 @@ rafter_status rf_pack_weights(const rf_conv_job *job, const rf_conv_scheme *sche
         return pack_by_channel(layer, (size_t)scheme->filters, 4, arrays);
     case RF_BY_DEPTHWISE:
         return pack_across_channels(layer, arrays);
+    case RF_BY_LISTS:
+    case RF_BY_CONSTANTS:
+        return pack_sparse(layer, scheme, blocking, arrays);
     case RF_BY_STAGED:
         return job->samples.is_separable ? pack_factors(job, arrays)
                                          : pack_by_column(layer, arrays);

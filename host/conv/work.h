@@ -15,7 +15,9 @@ typedef enum rf_work_kind {
     RF_TRANSFORM_WORK,
     RF_TENSOR_WORK,
     RF_FUSED_DIRECT_WORK,
-    RF_FUSED_WINOGRAD_WORK
+    RF_FUSED_WINOGRAD_WORK,
+    RF_LISTS_WORK,
+    RF_CONSTANTS_WORK
 } rf_work_kind;
 
 typedef struct rf_work {
