@@ -31,6 +31,7 @@ typedef struct rf_unit {
     bool has_ptx;        /* kernels may hold NVIDIA's assembly */
     bool has_ampere_ptx; /* with TF32 tensor cores, and asynchronous copies to local memory */
     bool overlaps_launches;
+    bool has_known_encoding; /* of instructions, which can then be patched */
 } rf_unit;
 
 enum { RF_MAX_DEVICES = 32 }; /* of one back end */
@@ -48,19 +49,20 @@ typedef struct rf_pinned {
     void *owner;
 } rf_pinned;
 
-typedef enum rf_language { RF_OPENCL_C, RF_CUDA_CPP } rf_language;
+typedef enum rf_language { RF_OPENCL_C, RF_CUDA_CPP, RF_PTX } rf_language;
 
 /* In CUDA C++ the text may go on with headers: each is this, its name on a line, and its text. */
 #define RF_NEXT_HEADER "\x1c"
 
 /* What a module is built from. Every back end takes OpenCL C. */
 typedef struct rf_source {
-    char *text;
+    char *text; /* NULL where a plan needs no module */
     rf_language language;
     int max_registers; /* per work-item; 0 leaves it to the compiler */
     /* With a user's kernel, and NULL with Rafter's own: */
     const char *options; /* for the compiler */
     const char *entry;   /* the only kernel that will be asked for */
+    bool stops_at_ptx;   /* on CUDA: the module can only be exported */
 } rf_source;
 
 enum { RF_MAX_ARGUMENTS = RAFTER_MAX_KERNEL_ARGUMENTS, RF_MAX_ARGUMENT_BYTES = 64 };

@@ -39,10 +39,10 @@ static uint32_t checksum(const char *data, size_t bytes) {
 /* CPU drivers put the instruction set that they compile for in the device's name or version. */
 static rafter_status make_key(const rafter_device_info *device, const rf_source *source,
                               rf_bytes *key) {
-    const int length = asprintf(&key->items, "%s\n%s\n%s\n%d %d%s\n%s\n%s", device->backend,
-                                device->name, device->driver, (int)source->language,
-                                source->max_registers, source->options ? source->options : "",
-                                source->entry ? source->entry : "", source->text);
+    const int length = asprintf(
+        &key->items, "%s\n%s\n%s\n%d %d %d%s\n%s\n%s", device->backend, device->name,
+        device->driver, (int)source->language, source->stops_at_ptx, source->max_registers,
+        source->options ? source->options : "", source->entry ? source->entry : "", source->text);
     if (length < 0)
         return RF_OUT_OF_MEMORY();
     key->count = key->capacity = (size_t)length + 1;
@@ -87,6 +87,9 @@ static rafter_status save(rafter_device *device, rf_module *module, rf_bytes *fi
 
 static rafter_status load_or_build(rafter_device *device, const rf_source *source,
                                    bool worth_saving, rf_module **module) {
+    *module = NULL;
+    if (!source->text)
+        return RAFTER_OK;
     rf_bytes key;
     RF_TRY(make_key(&device->info, source, &key));
     char path[PATH_MAX];

@@ -1,7 +1,7 @@
 pkg_check_modules(Check REQUIRED IMPORTED_TARGET check)
 
 add_library(test_support STATIC support/fixtures.c support/cascades.c support/compare.c
-  support/convolutions.c support/toy.c
+  support/convolutions.c support/machine.c support/toy.c
   support/arrays.c support/matrices.c support/products.c support/sparse_reference.c)
 target_link_libraries(test_support PUBLIC bench_pictures opencv_peer PkgConfig::Check)
 # Check's macros end in empty variadic arguments, which ISO C only allows since C23.

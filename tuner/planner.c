@@ -93,7 +93,8 @@ rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_chos
     const lookup search = look_up(problem, false);
     *chosen = search.best;
     const rf_operation *operation = problem->operation;
-    const bool is_tuned = operation->distrusts_near_tunings ? search.distance == 0 : !isinf(search.distance);
+    const bool is_tuned =
+        operation->distrusts_near_tunings ? search.distance == 0 : !isinf(search.distance);
     if (!is_tuned && settings && operation->algorithms[0]->name && rf_is_set(settings, "algorithm"))
         *chosen = (rf_chosen){0};
     else if (!is_tuned)

@@ -68,12 +68,15 @@ static size_t count_set(const char *settings, const rf_algorithm *algorithm) {
 }
 
 /* An estimate takes time, and settings that are complete leave nothing of it. */
-static rf_configuration start_for(const rf_problem *problem, const rf_algorithm *algorithm, const char *settings) {
-    return count_set(settings, algorithm) == algorithm->parameter_count ? (rf_configuration){.algorithm = algorithm} : rf_estimate(problem, algorithm);
+static rf_configuration start_for(const rf_problem *problem, const rf_algorithm *algorithm,
+                                  const char *settings) {
+    return count_set(settings, algorithm) == algorithm->parameter_count
+               ? (rf_configuration){.algorithm = algorithm}
+               : rf_estimate(problem, algorithm);
 }
 
-static rafter_status set_algorithm(const rf_problem *problem, const char *name, const char *settings,
-                                   rf_configuration *configuration) {
+static rafter_status set_algorithm(const rf_problem *problem, const char *name,
+                                   const char *settings, rf_configuration *configuration) {
     const rf_operation *operation = problem->operation;
     for (size_t i = 0; i < operation->algorithm_count; i++) {
         const rf_algorithm *algorithm = operation->algorithms[i];

@@ -10,11 +10,11 @@ INLINE void add_terms(float *sums, const __local float *stage, const uint corner
                      : "r"(unit), CORNER_OPERANDS(LOCAL_ADDRESS(stage), corners)
                      : "memory");
 #else
-#define READ(distance) \
-    UNROLLED (p, PIXELS)    \
+#define READ(distance)   \
+    UNROLLED (p, PIXELS) \
         inputs[p] = stage[corners[p] + (distance)];
 #define TERM(filter, bits) \
-    UNROLLED (p, PIXELS)        \
+    UNROLLED (p, PIXELS)   \
         sums[p * FILTERS + (filter)] = fma(inputs[p], as_float(bits), sums[p * FILTERS + (filter)]);
     float inputs[PIXELS];
     switch (unit) { UNITS }

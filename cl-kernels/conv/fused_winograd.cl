@@ -1,8 +1,8 @@
 /* Winograd in one launch, with the transformed tiles in local memory alone.
  *
- * A group has all points of TILE_FILTERS x TILE_PIXELS, and each of its slices every SPLIT-th point.
- * A stage holds DEPTH channels of each point. While the group multiplies one, the next one's inputs
- * are on their way into registers. */
+ * A group has all points of TILE_FILTERS x TILE_PIXELS, and each of its slices every SPLIT-th
+ * point. A stage holds DEPTH channels of each point. While the group multiplies one, the next one's
+ * inputs are on their way into registers. */
 
 #define STAGE_TRANSFORMS (DEPTH * TILE_PIXELS)
 #define TURNS DIVIDE_UP(STAGE_TRANSFORMS, GROUP)
@@ -97,7 +97,8 @@ void multiply(const __global float *x, __global float *y, const __global float *
         start_part(earlier, sums, step);
         await_stage();
         if (step + 1 < STEPS) {
-            start_copies(ring + (step + 1) % 2 * STAGE_SIZE, weights + (step + 1) * STAGE_WEIGHTS, STAGE_WEIGHTS);
+            start_copies(ring + (step + 1) % 2 * STAGE_SIZE, weights + (step + 1) * STAGE_WEIGHTS,
+                         STAGE_WEIGHTS);
             close_stage();
             fetch_tiles(points, source, step + 1);
         }

@@ -1,8 +1,8 @@
 /* Direct sparse convolution on a GPU, which makes no multiplication by a weight of zero.
  *
  * A group has a tile of TILE_FILTERS x TILE_SLOTS, and goes through the channels with a ring of
- * STAGES. Each holds STAGE_WEIGHTS numbers of lists, and then the spans of STEP channels. The ACROSS
- * work-items that lie side by side do the same terms, for neighbouring slots. */
+ * STAGES. Each holds STAGE_WEIGHTS numbers of lists, and then the spans of STEP channels. The
+ * ACROSS work-items that lie side by side do the same terms, for neighbouring slots. */
 
 #define TILE_FILTERS (FILTERS * DOWN)
 #define TILE_SLOTS (PIXELS * ACROSS)
@@ -56,7 +56,8 @@ void multiply(const __global float *x, __global float *y, const __global float *
     __local float *ring = (__local float *)sized_at_launch(memory);
     __local uint *sources = (__local uint *)(ring + LEAST(STAGES, STEPS) * STAGE_SIZE);
     const uint tile = first_group + get_group_id(0), block = tile % FILTER_TILES;
-    const uint share = get_local_id(0) / ACROSS, own_filter = (block * DOWN + share % DOWN) * FILTERS;
+    const uint share = get_local_id(0) / ACROSS,
+               own_filter = (block * DOWN + share % DOWN) * FILTERS;
     const uint first_slot = tile / FILTER_TILES * TILE_SLOTS;
     const uint own_slot = first_slot + get_local_id(0) % ACROSS;
     const uint first_place = corner_place(first_slot) / PACK * PACK;

@@ -22,7 +22,9 @@
     RF_PARAMETER("filters", 1, 2, 4, 6, 8, 10, 12), RF_PARAMETER("pixels", 1, 2, 4, 8, 16),       \
         RF_PARAMETER("down", 1, 2, 4, 8, 16, 32), RF_PARAMETER("across", 1, 2, 4, 8, 16, 32, 64), \
         SPLIT, RF_PARAMETER("depth", 4, 8, 16, 32), RF_PARAMETER("stages", 2, 3, 4), LAUNCH
-#define SPARSE SPLIT, RF_PARAMETER("depth", 1, 2, 4, 8, 16, 32, 64, 128), RF_PARAMETER("stages", 2, 3, 4), RF_PARAMETER("pack", 1, 2, 4), RF_SWITCH("compact"), LAUNCH
+#define SPARSE                                                                                  \
+    SPLIT, RF_PARAMETER("depth", 1, 2, 4, 8, 16, 32, 64, 128), RF_PARAMETER("stages", 2, 3, 4), \
+        RF_PARAMETER("pack", 1, 2, 4), RF_SWITCH("compact"), LAUNCH
 #define PANELS                                                                               \
     RF_PARAMETER("filters", 1, 2, 3, 4, 6, 8), RF_PARAMETER("pixels", 1, 2, 3, 4, 8), LANES, \
         RF_PARAMETER("down", 1, 2, 4, 8, 16, 32, 64, 128),                                   \
@@ -38,15 +40,21 @@ static const rf_parameter depthwise_parameters[] = {TILE, RF_PARAMETER("lanes", 
 static const rf_parameter gemm_parameters[] = {GEMM, RF_SWITCH("tensor")};
 static const rf_parameter winograd_parameters[] = {GEMM, WINOGRAD};
 static const rf_parameter fused_winograd_parameters[] = {
-    RF_PARAMETER("filters", 4, 8, 12), RF_PARAMETER("pixels", 2, 4, 8),
-    RF_PARAMETER("down", 1, 2, 4, 8, 16), RF_PARAMETER("across", 1, 2, 4, 8, 16),
-    RF_PARAMETER("split", 4, 8, 12, 16, 18, 36), RF_PARAMETER("depth", 4, 8, 16), LAUNCH, RF_SWITCH("add_opt")};
+    RF_PARAMETER("filters", 4, 8, 12),
+    RF_PARAMETER("pixels", 2, 4, 8),
+    RF_PARAMETER("down", 1, 2, 4, 8, 16),
+    RF_PARAMETER("across", 1, 2, 4, 8, 16),
+    RF_PARAMETER("split", 4, 8, 12, 16, 18, 36),
+    RF_PARAMETER("depth", 4, 8, 16),
+    LAUNCH,
+    RF_SWITCH("add_opt")};
 static const rf_parameter lists_parameters[] = {
     RF_PARAMETER("filters", 1, 2, 4, 8, 16), RF_PARAMETER("pixels", 1, 2, 4, 7, 8),
     RF_PARAMETER("down", 1, 2, 4, 8, 16, 32), RF_PARAMETER("across", 1, 8, 32, 64, 128), SPARSE};
 static const rf_parameter constants_parameters[] = {
     RF_PARAMETER("filters", 4, 8, 16, 24, 32, 64, 128), RF_PARAMETER("pixels", 1, 2),
-    RF_PARAMETER("down", 1, 2, 4, 8), RF_PARAMETER("across", 1, 8, 32, 64, 96, 128, 192, 256, 384, 512, 768), SPARSE};
+    RF_PARAMETER("down", 1, 2, 4, 8),
+    RF_PARAMETER("across", 1, 8, 32, 64, 96, 128, 192, 256, 384, 512, 768), SPARSE};
 static const rf_parameter library_parameters[] = {SPACE};
 static const rf_parameter parts_parameters[] = {RF_SWITCH("overlap")};
 static const rf_parameter panels_parameters[] = {PANELS, RF_SWITCH("zero_skip")};
@@ -71,7 +79,8 @@ int *rf_conv_field(rf_conv_scheme *scheme, const rf_parameter *parameter) {
         FIELD(rows),      FIELD(columns), FIELD(filters), FIELD(pixels),    FIELD(lanes),
         FIELD(down),      FIELD(across),  FIELD(split),   FIELD(group),     FIELD(depth),
         FIELD(stages),    FIELD(shuffle), FIELD(unroll),  FIELD(ahead),     FIELD(add_opt),
-        FIELD(zero_skip), FIELD(tensor),  FIELD(overlap), FIELD(registers), FIELD(space), FIELD(pack), FIELD(compact)};
+        FIELD(zero_skip), FIELD(tensor),  FIELD(overlap), FIELD(registers), FIELD(space),
+        FIELD(pack),      FIELD(compact)};
     return rf_slot_for(scheme, fields, parameter);
 }
 
@@ -102,11 +111,17 @@ static bool suits(const rf_problem *problem, const rf_algorithm *algorithm) {
     return rf_conv_method_suits(problem, &scheme);
 }
 
+static rf_configuration configuration_of(const rf_algorithm *algorithm, rf_conv_scheme scheme) {
+    rf_configuration configuration = {algorithm, {0}};
+    for (size_t i = 0; i < algorithm->parameter_count; i++)
+        configuration.values[i] = *rf_conv_field(&scheme, &algorithm->parameters[i]);
+    return configuration;
+}
+
 static void estimate(const rf_problem *problem, rf_configuration *configuration) {
     const rf_algorithm *algorithm = configuration->algorithm;
-    rf_conv_scheme scheme = rf_estimate_conv_scheme(problem, algorithm, neutral_scheme(algorithm));
-    for (size_t i = 0; i < algorithm->parameter_count; i++)
-        configuration->values[i] = *rf_conv_field(&scheme, &algorithm->parameters[i]);
+    *configuration = configuration_of(
+        algorithm, rf_estimate_conv_scheme(problem, algorithm, neutral_scheme(algorithm)));
 }
 
 static const char *objection(const rf_problem *problem, const rf_configuration *configuration) {
@@ -127,10 +142,14 @@ static const entry depthwise = {ALGORITHM("depthwise", depthwise_parameters), RF
 static const entry gemm = {ALGORITHM("gemm", gemm_parameters), RF_BY_GEMM, 0};
 static const entry winograd2 = {ALGORITHM("winograd2", winograd_parameters), RF_BY_GEMM, 2};
 static const entry winograd4 = {ALGORITHM("winograd4", winograd_parameters), RF_BY_GEMM, 4};
-static const entry fused_winograd2 = {ALGORITHM("fused-winograd2", fused_winograd_parameters), RF_BY_FUSED_WINOGRAD, 2};
-static const entry fused_winograd4 = {ALGORITHM("fused-winograd4", fused_winograd_parameters), RF_BY_FUSED_WINOGRAD, 4};
+static const entry fused_winograd2 = {ALGORITHM("fused-winograd2", fused_winograd_parameters),
+                                      RF_BY_FUSED_WINOGRAD, 2};
+static const entry fused_winograd4 = {ALGORITHM("fused-winograd4", fused_winograd_parameters),
+                                      RF_BY_FUSED_WINOGRAD, 4};
 static const entry sparse = {ALGORITHM("sparse", lists_parameters), RF_BY_LISTS, 0};
 static const entry constants = {ALGORITHM("constants", constants_parameters), RF_BY_CONSTANTS, 0};
+static const entry sparse_im2col = {ALGORITHM("sparse-im2col", library_parameters), RF_BY_MATRIX,
+                                    0};
 static const entry im2col = {ALGORITHM("im2col", library_parameters), RF_BY_LIBRARY, 0};
 static const entry simd_direct = {ALGORITHM("simd-direct", strips_parameters), RF_BY_STRIPS, 0};
 static const entry simd_gemm = {ALGORITHM("simd-gemm", panels_parameters), RF_BY_PANELS, 0};
@@ -142,15 +161,21 @@ static const entry apart = {ALGORITHM("apart", parts_parameters), RF_BY_PARTS, 0
 static const entry direct_filter = {ALGORITHM("direct", filter_parameters), RF_BY_FILTER, 0};
 static const entry staged = {ALGORITHM("staged", staged_parameters), RF_BY_STAGED, 0};
 
-/* The first of each takes every problem. A library's speed cannot be foreseen, so only a search
- * picks it. */
+rf_configuration rf_portable_twin(const rf_problem *problem, const rf_conv_scheme *scheme) {
+    return configuration_of(&sparse.algorithm,
+                            rf_estimate_twin(problem, &sparse.algorithm, *scheme));
+}
+
+/* The first of each takes every problem. The speed of the products over im2col cannot be foreseen,
+ * so only a search picks them. */
 static rf_configuration favourite(const rf_problem *problem) {
     const rf_operation *operation = problem->operation;
     rf_configuration best = {0};
     double least = INFINITY;
     for (size_t i = 0; i < operation->algorithm_count; i++) {
         const rf_algorithm *algorithm = operation->algorithms[i];
-        if (algorithm == &im2col.algorithm || !suits(problem, algorithm))
+        if (algorithm == &im2col.algorithm || algorithm == &sparse_im2col.algorithm ||
+            !suits(problem, algorithm))
             continue;
         const rf_configuration next = rf_estimate(problem, algorithm);
         const rf_conv_scheme scheme = rf_conv_scheme_of(&next);
@@ -163,11 +188,21 @@ static rf_configuration favourite(const rf_problem *problem) {
     return best.algorithm ? best : rf_estimate(problem, operation->algorithms[0]);
 }
 
-static const rf_algorithm *const layer_algorithms[] = {
-    &gemm.algorithm,          &direct.algorithm,      &depthwise.algorithm,
-    &winograd2.algorithm,     &winograd4.algorithm,   &fused_winograd2.algorithm, &fused_winograd4.algorithm, &im2col.algorithm,
-    &simd_gemm.algorithm,     &simd_direct.algorithm, &simd_winograd2.algorithm,
-    &simd_winograd4.algorithm, &sparse.algorithm, &constants.algorithm};
+static const rf_algorithm *const layer_algorithms[] = {&gemm.algorithm,
+                                                       &direct.algorithm,
+                                                       &depthwise.algorithm,
+                                                       &winograd2.algorithm,
+                                                       &winograd4.algorithm,
+                                                       &fused_winograd2.algorithm,
+                                                       &fused_winograd4.algorithm,
+                                                       &im2col.algorithm,
+                                                       &simd_gemm.algorithm,
+                                                       &simd_direct.algorithm,
+                                                       &simd_winograd2.algorithm,
+                                                       &simd_winograd4.algorithm,
+                                                       &sparse.algorithm,
+                                                       &constants.algorithm,
+                                                       &sparse_im2col.algorithm};
 static const rf_algorithm *const block_algorithms[] = {&apart.algorithm, &direct.algorithm,
                                                        &gemm.algorithm};
 static const rf_algorithm *const filter_algorithms[] = {&direct_filter.algorithm, &staged.algorithm,
@@ -201,9 +236,8 @@ rf_problem rf_conv_problem(rafter_device *device, const rf_conv_job *job) {
                                        {"input_bytes", s->input_bytes, 2},
                                        {"output_bytes", s->output_bytes, 2},
                                        {"aligned", (s->pitch | s->out_pitch) % 4 == 0, 2}}};
-    const bool may_skip = job->kind == RF_LAYER &&
-                          !rf_object_to_method(&(rf_problem){.device = device, .subject = job},
-                                               &(rf_conv_scheme){RF_BY_GEMM, .winograd = 2});
+    const double density = (double)RF_MAX(job->census.non_zeros, 1) / (double)rf_weight_count(l);
+    const rf_problem bare = {.device = device, .subject = job};
     return (rf_problem){
         &operations[job->kind], device, job,
         .traits = {{"images", l->images, 1},
@@ -222,5 +256,6 @@ rf_problem rf_conv_problem(rafter_device *device, const rf_conv_job *job) {
                    {"dilation_x", l->dilation_x, 1},
                    {"nhwc", l->is_nhwc, 8},
                    {"tf32", job->allows_tf32, 4},
-                   {"zero_tenths", may_skip ? lround(10 * (1 - job->census.filled[0])) : 0, 1}}};
+                   {"pruning", lround(-2 * log2(density)), 1},
+                   {"compiles", job->kind == RF_LAYER && suits(&bare, &constants.algorithm), 4}}};
 }

@@ -195,7 +195,8 @@ static void block_fused_winograd(rf_blocking *b, const rf_conv_scheme *scheme) {
 /* Room for the lists of any stage, rounded up so that patterns which are alike share a build. */
 static size_t list_room(const rf_conv_job *job, const rf_conv_scheme *scheme, int step) {
     const size_t lists = (size_t)scheme->filters * scheme->down * scheme->split;
-    const size_t entries = rf_most_in_tile(&job->census, &job->layer, scheme->filters * scheme->down, step);
+    const size_t entries =
+        rf_most_in_tile(&job->census, &job->layer, scheme->filters * scheme->down, step);
     const size_t numbers = rf_round_up(lists, 4) + 2 * (entries + lists);
     return rf_round_up(numbers, RF_MAX(rf_power_within((double)numbers / 8, 1 << 20), 4));
 }
@@ -214,7 +215,9 @@ static void block_sparse(rf_blocking *b, const rf_conv_job *job, const rf_conv_s
     b->stage_weights = scheme->method == RF_BY_LISTS ? list_room(job, scheme, b->step) : 0;
     b->groups = rf_divide_up(b->spans.slots, tile_slots) *
                 rf_divide_up(layer->out_channels, (size_t)scheme->filters * scheme->down);
-    b->local_bytes = sizeof(float) * (RF_MIN(scheme->stages, b->steps) * (b->stage_weights + b->step * b->spans.span) + b->spans.span / b->pack);
+    b->local_bytes = sizeof(float) * (RF_MIN(scheme->stages, b->steps) *
+                                          (b->stage_weights + b->step * b->spans.span) +
+                                      b->spans.span / b->pack);
     make_room_for_slices(b, scheme, scheme->filters * scheme->pixels);
 }
 
@@ -227,7 +230,8 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
                      .pack = 1,
                      .store_run = 1,
                      .across = scheme->across,
-                     .plain_steps = rf_part_terms(scheme) / scheme->depth, .chunks = 1,
+                     .plain_steps = rf_part_terms(scheme) / scheme->depth,
+                     .chunks = 1,
                      .extent = {layer->in_width, layer->in_height, layer->out_width,
                                 layer->out_height, (uint32_t)job->samples.pitch,
                                 (uint32_t)job->samples.out_pitch,
@@ -266,7 +270,9 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
                       RF_MIN(RF_MIN(scheme->depth, rf_part_terms(scheme)), b.terms));
         break;
     case RF_BY_LIBRARY:
-        cut_into_chunks(&b, problem, scheme, rf_pixel_count(layer), 1, (size_t)b.terms,
+    case RF_BY_MATRIX:
+        cut_into_chunks(&b, problem, scheme, rf_pixel_count(layer),
+                        scheme->method == RF_BY_MATRIX ? 16 : 1, (size_t)b.terms,
                         (size_t)layer->out_channels);
         break;
     case RF_BY_PARTS:

@@ -12,11 +12,13 @@ static int band_width(int count) {
     return width;
 }
 
+/* From some thousands of kernels, spread over all filters and channels. */
 static void survey_kernels(const rf_layer *layer, double filled[3]) {
-    enum { TOP = 07, LEFT = 0111 };
+    enum { TOP = 07, LEFT = 0111, SAMPLE = 4096 };
     const size_t kernels = rf_weight_count(layer) / 9;
+    const size_t spacing = kernels / SAMPLE | 1;
     size_t counts[3] = {0};
-    for (size_t i = 0; i < kernels; i++) {
+    for (size_t i = 0; i < kernels; i += spacing) {
         unsigned bits = 0;
         for (int tap = 0; tap < 9; tap++)
             bits |= (unsigned)(layer->weights[9 * i + tap] != 0) << tap;
@@ -25,7 +27,7 @@ static void survey_kernels(const rf_layer *layer, double filled[3]) {
         counts[2] += bits ? 4 : 0;
     }
     for (int part = 0; part < 3; part++)
-        filled[part] = (double)counts[part] / (4 * (double)kernels);
+        filled[part] = (double)counts[part] / (4 * (double)rf_divide_up(kernels, spacing));
 }
 
 static uint32_t count_non_zeros(const float *values, size_t count) {
@@ -59,7 +61,8 @@ void rf_take_weight_census(const rf_layer *layer, rf_weight_census *c) {
             row[band + 1] += count;
         }
         c->non_zeros += count;
-        while (count > RF_PLAIN_SUM_TERMS && !has_plain_runs(filter, terms, c->plain_channels * taps))
+        while (count > RF_PLAIN_SUM_TERMS &&
+               !has_plain_runs(filter, terms, c->plain_channels * taps))
             c->plain_channels /= 2;
     }
     for (int row = 1; row <= RF_CENSUS_BANDS; row++)
@@ -69,7 +72,8 @@ void rf_take_weight_census(const rf_layer *layer, rf_weight_census *c) {
         survey_kernels(layer, c->filled);
 }
 
-size_t rf_most_in_tile(const rf_weight_census *c, const rf_layer *layer, int filters, int channels) {
+size_t rf_most_in_tile(const rf_weight_census *c, const rf_layer *layer, int filters,
+                       int channels) {
     const size_t high = (size_t)RF_MAX(filters, c->filter_band);
     const size_t wide = (size_t)RF_MAX(channels, c->channel_band);
     uint32_t most = 0;

@@ -31,11 +31,18 @@ static const struct {
 /* What one of the other instructions, of the lines and of the trips costs. */
 static const struct {
     double other, line, trip;
-} weights[] = {[RF_DIRECT_WORK] = {0.796, 0.724, 136},    [RF_DEPTHWISE_WORK] = {0.485, 0.493, 250},
-               [RF_GEMM_WORK] = {0.86, 0.546, 102},       [RF_FUSED_GEMM_WORK] = {1.09, 1.2, 966},
-               [RF_FILTER_WORK] = {0.562, 0.407, 278},    [RF_STAGED_WORK] = {0.639, 0.992, 1880},
-               [RF_TRANSFORM_WORK] = {0.953, 2.5, 645},   [RF_TENSOR_WORK] = {1.61, 0.565, 293},
-               [RF_FUSED_DIRECT_WORK] = {2.69, 1.18, 310}, [RF_FUSED_WINOGRAD_WORK] = {0.86, 0.546, 300}, [RF_LISTS_WORK] = {0.8, 1, 300}, [RF_CONSTANTS_WORK] = {0.8, 1, 300}};
+} weights[] = {[RF_DIRECT_WORK] = {0.796, 0.724, 136},
+               [RF_DEPTHWISE_WORK] = {0.485, 0.493, 250},
+               [RF_GEMM_WORK] = {0.86, 0.546, 102},
+               [RF_FUSED_GEMM_WORK] = {1.09, 1.2, 966},
+               [RF_FILTER_WORK] = {0.562, 0.407, 278},
+               [RF_STAGED_WORK] = {0.639, 0.992, 1880},
+               [RF_TRANSFORM_WORK] = {0.953, 2.5, 645},
+               [RF_TENSOR_WORK] = {1.61, 0.565, 293},
+               [RF_FUSED_DIRECT_WORK] = {2.69, 1.18, 310},
+               [RF_FUSED_WINOGRAD_WORK] = {0.86, 0.546, 300},
+               [RF_LISTS_WORK] = {0.8, 1, 300},
+               [RF_CONSTANTS_WORK] = {0.8, 1, 300}};
 
 enum { MOST_REGISTERS = 255, TENSOR_CORE_GAIN = 8 };
 
@@ -139,6 +146,24 @@ double rf_conv_cycles(const rf_problem *problem, const rf_conv_scheme *scheme) {
     return changeover * cycles_of(problem, scheme, works, all_work_of(problem, scheme, works));
 }
 
+rf_level_choice rf_conv_level(const rf_problem *problem, const rf_conv_scheme *scheme) {
+    const rf_conv_job *job = problem->subject;
+    const double terms = (double)job->census.non_zeros * scheme->pixels;
+    const bool is_one_statement = problem->device->backend->language == RF_CUDA_CPP;
+    return scheme->method == RF_BY_CONSTANTS
+               ? rf_cheapest_level(problem->device, &job->constants,
+                                   (rf_code_size){terms, is_one_statement ? 1 : terms})
+               : (rf_level_choice){RAFTER_LEVEL_NONE, 0};
+}
+
+double rf_making_cycles(const rf_problem *problem, const rf_conv_scheme *scheme) {
+    const double usual_clock = 1.75e9;
+    const rf_conv_job *job = problem->subject;
+    return job->constants.level == RAFTER_LEVEL_AUTO
+               ? usual_clock * rf_conv_level(problem, scheme).seconds
+               : 0;
+}
+
 double rf_free_skip_cycles(const rf_problem *problem, const rf_conv_scheme *scheme) {
     rf_conv_scheme dense = *scheme;
     dense.zero_skip = 0;
@@ -148,7 +173,7 @@ double rf_free_skip_cycles(const rf_problem *problem, const rf_conv_scheme *sche
     return cycles_of(problem, &dense, works, count);
 }
 
-static double multiplications(const rf_conv_job *job, const rf_conv_scheme *scheme) {
+double rf_multiplications(const rf_conv_job *job, const rf_conv_scheme *scheme) {
     const rf_layer *l = &job->layer;
     const double pixels = (double)rf_pixel_count(l);
     if (scheme->winograd)
@@ -176,7 +201,6 @@ void rf_count_work(const rf_problem *problem, const rf_conv_scheme *scheme,
                    rafter_conv_summary *summary) {
     rf_work works[RF_MAX_WORKS];
     rf_work_of(problem, scheme, works);
-    summary->multiplications = multiplications(problem->subject, scheme);
     summary->loaded_bytes = works->launches * works->loaded_bytes;
     summary->utilisation = utilisation(problem->device, works);
 }
@@ -203,9 +227,10 @@ rf_cost rf_conv_cost(const rf_problem *problem, const rf_conv_scheme *scheme) {
     rf_work works[2 * RF_MAX_WORKS];
     const size_t count = all_work_of(problem, scheme, works);
     rf_cost cost = {.bytes = least_bytes(job),
-                    .operations = 2 * multiplications(job, scheme) *
-                                  (scheme->zero_skip ? rf_transformed_density(job, scheme) : 1) /
-                                  (may_use_tf32 ? TENSOR_CORE_GAIN : 1),
+                    .operations =
+                        2 * rf_multiplications(job, scheme) *
+                        (rf_skips_zeros(scheme) ? rf_transformed_density(job, scheme) : 1) /
+                        (may_use_tf32 ? TENSOR_CORE_GAIN : 1),
                     .arithmetic = RAFTER_F32,
                     .round_trips = works->trips,
                     .group_size = works->group_size,

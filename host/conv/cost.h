@@ -3,6 +3,7 @@
 #define RF_CONV_COST_H
 
 #include "host/conv/scheme.h"
+#include "tuner/levels.h"
 
 rf_cost rf_conv_cost(const rf_problem *problem, const rf_conv_scheme *scheme);
 
@@ -10,10 +11,18 @@ rf_cost rf_conv_cost(const rf_problem *problem, const rf_conv_scheme *scheme);
  * measure. */
 double rf_conv_cycles(const rf_problem *problem, const rf_conv_scheme *scheme);
 
-/* The same for Winograd, if hardware passed over zero weights at no cost. */
+/* Of a scheme's constants, if it has any; and each run's share of their making. A level that the
+ * caller has chosen costs nothing. */
+rf_level_choice rf_conv_level(const rf_problem *problem, const rf_conv_scheme *scheme);
+double rf_making_cycles(const rf_problem *problem, const rf_conv_scheme *scheme);
+
+/* The time of a run of Winograd, if hardware passed over zero weights at no cost. */
 double rf_free_skip_cycles(const rf_problem *problem, const rf_conv_scheme *scheme);
 
-/* Sets the multiplications (with none skipped), the loaded bytes and the utilisation. */
+/* With none skipped. */
+double rf_multiplications(const rf_conv_job *job, const rf_conv_scheme *scheme);
+
+/* Sets the loaded bytes and the utilisation. */
 void rf_count_work(const rf_problem *problem, const rf_conv_scheme *scheme,
                    rafter_conv_summary *summary);
 

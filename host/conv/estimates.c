@@ -14,6 +14,19 @@ enum {
     LARGEST_USUAL_GROUP = 256
 };
 
+static bool is_pruned(const rf_conv_job *job) {
+    return 5 * job->census.non_zeros <= 3 * rf_weight_count(&job->layer);
+}
+
+/* A run gains at most the time of its terms from lists, which is a cycle of a unit for a warp's. */
+static bool may_repay_constants(const rf_problem *problem, const rf_conv_scheme *scheme) {
+    const rf_conv_job *job = problem->subject;
+    const rafter_device *device = problem->device;
+    const double terms = (double)job->census.non_zeros * (double)rf_pixel_count(&job->layer);
+    return rf_making_cycles(problem, scheme) <
+           2 * terms / device->unit.lanes / device->info.compute_units + 2000;
+}
+
 bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *scheme) {
     const rf_conv_job *job = problem->subject;
     const rf_layer *layer = rf_last_layer(job);
@@ -22,10 +35,13 @@ bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *schem
     if (scheme->method == RF_BY_PARTS || scheme->method == RF_BY_DEPTHWISE ||
         scheme->method == RF_BY_LIBRARY)
         return true;
+    if (scheme->method == RF_BY_MATRIX)
+        return is_pruned(job);
     if (rf_is_for_cpus(scheme) != rf_is_cpu(problem->device))
         return false;
     if (rf_is_staged_sparse(scheme))
-        return 2 * job->census.non_zeros <= rf_weight_count(layer);
+        return is_pruned(job) &&
+               (scheme->method == RF_BY_LISTS || may_repay_constants(problem, scheme));
     if (scheme->method == RF_BY_FILTER)
         return rf_taps(layer) <= MOST_DIRECT_TAPS;
     if (scheme->winograd)
@@ -35,7 +51,9 @@ bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *schem
 }
 
 double rf_cycles_if_valid(const rf_problem *problem, const rf_conv_scheme *scheme) {
-    return rf_object_to_conv_scheme(problem, scheme) ? INFINITY : rf_conv_cycles(problem, scheme);
+    return rf_object_to_conv_scheme(problem, scheme)
+               ? INFINITY
+               : rf_conv_cycles(problem, scheme) + rf_making_cycles(problem, scheme);
 }
 
 typedef struct hunt {
@@ -53,8 +71,12 @@ static bool is_plausible(const hunt *h, bool is_complete) {
     const rafter_device *device = h->problem->device;
     const rf_conv_job *job = h->problem->subject;
     const rf_layer *layer = rf_last_layer(job);
-    const int limit = rf_power_within(rf_group_limit(h->problem), LARGEST_USUAL_GROUP << (rf_is_staged_sparse(s) ? 2 : s->method == RF_BY_FUSED_WINOGRAD));
-    const int group = rf_is_staged_product(s) || rf_is_staged_sparse(s) ? s->down * s->across * s->split : s->group;
+    const int limit = rf_power_within(
+        rf_group_limit(h->problem),
+        LARGEST_USUAL_GROUP << (rf_is_staged_sparse(s) ? 2 : s->method == RF_BY_FUSED_WINOGRAD));
+    const int group = rf_is_staged_product(s) || rf_is_staged_sparse(s)
+                          ? s->down * s->across * s->split
+                          : s->group;
     const int filters = s->filters * (s->method == RF_BY_STRIPS ? 1 : s->down);
     if (group > limit || (is_complete && !rf_is_cpu(device) && 8 * group < limit))
         return false;
@@ -66,7 +88,8 @@ static bool is_plausible(const hunt *h, bool is_complete) {
          (s->across > 1 && s->across * s->columns * s->lanes >= 2 * layer->out_width)))
         return false;
     if (rf_is_staged_sparse(s))
-        return s->split * s->depth < 2 * layer->in_channels && (!is_complete || s->across >= device->unit.lanes);
+        return s->split * s->depth < 2 * layer->in_channels &&
+               (!is_complete || s->across >= device->unit.lanes);
     if (s->method != RF_BY_GEMM)
         return s->rows < 2 * (rf_is_pointwise(&job->layer) ? 1 : layer->out_height);
     const size_t pixels =
@@ -133,7 +156,7 @@ static rf_conv_scheme estimate_products(const rf_problem *problem, const rf_algo
                                         rf_conv_scheme s) {
     const rf_conv_job *job = problem->subject;
     const rf_conv_scheme plain = estimate_product(problem, algorithm, s);
-    s.zero_skip = (s.winograd || s.method == RF_BY_PANELS) && 2 * job->census.non_zeros < rf_weight_count(&job->layer);
+    s.zero_skip = (s.winograd || s.method == RF_BY_PANELS) && is_pruned(job);
     s.tensor = s.method == RF_BY_GEMM && !s.winograd && job->allows_tf32 &&
                problem->device->unit.has_ampere_ptx;
     return s.zero_skip || s.tensor ? faster(problem, plain, estimate_product(problem, algorithm, s))
@@ -164,7 +187,8 @@ static rf_conv_scheme estimate_tiles(const rf_problem *problem, const rf_algorit
         return FASTEST(s, "rows", "columns", "down", "across", "depth");
     case RF_BY_LISTS:
     case RF_BY_CONSTANTS:
-        return FASTEST(s, "filters", "pixels", "down", "across", "split", "depth", "stages", "pack", "compact");
+        return FASTEST(s, "filters", "pixels", "down", "across", "split", "depth", "stages", "pack",
+                       "compact");
     case RF_BY_FUSED_WINOGRAD:
         return FASTEST(s, "filters", "pixels", "down", "across", "split", "depth");
     case RF_BY_GEMM:
@@ -209,4 +233,13 @@ rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algor
         !rf_object_to_conv_scheme(problem, &s))
         s.registers = roomy_cap(problem, &s);
     return s;
+}
+
+rf_conv_scheme rf_estimate_twin(const rf_problem *problem, const rf_algorithm *algorithm,
+                                rf_conv_scheme scheme) {
+    scheme.method = RF_BY_LISTS;
+    scheme.registers = 0;
+    return scheme.split == 1
+               ? FASTEST(scheme, "filters", "pixels", "down", "across", "stages", "depth")
+               : FASTEST(scheme, "filters", "pixels", "down", "across", "stages");
 }

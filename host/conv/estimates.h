@@ -13,4 +13,8 @@ rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algor
 /* Infinite for a scheme that breaks a constraint. */
 double rf_cycles_if_valid(const rf_problem *problem, const rf_conv_scheme *scheme);
 
+/* With that algorithm's lists in place of the scheme's constants. */
+rf_conv_scheme rf_estimate_twin(const rf_problem *problem, const rf_algorithm *algorithm,
+                                rf_conv_scheme scheme);
+
 #endif

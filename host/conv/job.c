@@ -1,6 +1,8 @@
 /* Checking layers and blocks. */
 #include "host/conv/job.h"
 
+#include "tuner/levels.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -190,10 +192,15 @@ rafter_status rf_conv_job_make(const rafter_convolution *convolution,
     if (!job->layer.weights || !rf_last_layer(job)->weights)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the weights are missing");
     job->allows_tf32 = options && options->allows_tf32;
+    job->constants = options ? options->constants : (rafter_constant_options){0};
+    rf_take_weights(job);
+    return rf_check_constant_options(&job->constants);
+}
+
+void rf_take_weights(rf_conv_job *job) {
     job->has_finite_weights = rf_is_finite_layer(&job->layer) &&
                               (job->kind != RF_BLOCK || rf_is_finite_layer(&job->pointwise));
     rf_take_weight_census(&job->layer, &job->census);
-    return RAFTER_OK;
 }
 
 rf_conv_job rf_block_part(const rf_conv_job *block, int part) {
@@ -203,6 +210,7 @@ rf_conv_job rf_block_part(const rf_conv_job *block, int part) {
     job.pointwise = (rf_layer){0};
     job.samples = plain_samples(&job.layer);
     rf_take_weight_census(&job.layer, &job.census);
+    job.constants.level = RAFTER_LEVEL_NONE;
     job.allows_tf32 &= part == 1;
     return job;
 }

@@ -38,6 +38,8 @@ typedef struct rf_conv_job {
     rf_layer layer, pointwise; /* the latter of a block */
     rf_samples samples;
     bool allows_tf32;
+    rafter_constant_options constants;
+    bool is_trial; /* then constants are built at the source level, which gives the same code */
     bool has_finite_weights;
     rf_weight_census census; /* of a layer */
 } rf_conv_job;
@@ -47,6 +49,7 @@ rafter_status rf_conv_job_shape(const rafter_convolution *convolution, rf_conv_j
 
 rafter_status rf_conv_job_make(const rafter_convolution *convolution,
                                const rafter_conv_options *options, rf_conv_job *job);
+void rf_take_weights(rf_conv_job *job); /* after its layers were given other values */
 rafter_status rf_filter_job_make(const rafter_filtering *filtering, rf_conv_job *job);
 
 /* The first (0) or second layer of a block, as a job of its own. */

@@ -9,6 +9,8 @@ enum {
     MOST_UNROLLED_COPIES = 32,
     LARGEST_STRIP = 1 << 16, /* floats, on the stack of a CPU's thread */
     LONGEST_STRIP_STRIDE = 8,
+    MOST_CODED_TERMS = 1 << 17, /* which take 20 s to assemble */
+    MOST_UNITS = 4096,
     LARGEST_GROUP = 512
 };
 
@@ -45,8 +47,15 @@ const char *rf_object_to_method(const rf_problem *problem, const rf_conv_scheme 
         if (layer->groups > 1)
             return "it takes no groups";
         return is_cuda ? "it needs OpenCL" : NULL;
-    case RF_BY_LISTS:
     case RF_BY_CONSTANTS:
+        if (job->constants.level == RAFTER_LEVEL_NONE)
+            return "the level of constants is none";
+        if (rf_weight_count(layer) > RAFTER_MAX_CONSTANTS ||
+            job->census.non_zeros > MOST_CODED_TERMS)
+            return "it takes up to 2^23 weights, of which 2^17 are not zero";
+        /* fall through */
+    case RF_BY_LISTS:
+    case RF_BY_MATRIX:
         return layer->groups > 1 ? "it takes no groups" : NULL;
     case RF_BY_PANELS:
         return is_cuda ? "it needs OpenCL" : NULL;
@@ -157,12 +166,16 @@ static const char *object_to_gemm(const rf_problem *problem, const rf_conv_schem
 static const char *object_to_fused_winograd(const rf_problem *problem, const rf_conv_scheme *s) {
     const int group = s->down * s->across * s->split;
     const int sums = rf_rounds(s) * s->filters * s->pixels;
-    const int inputs = rf_points(s) * (int)rf_divide_up((size_t)s->depth * s->pixels * s->across, group);
+    const int inputs =
+        rf_points(s) * (int)rf_divide_up((size_t)s->depth * s->pixels * s->across, group);
     if (rf_points(s) % s->split != 0)
         return "split must divide the points of a tile, 16 or 36";
-    if (sums > MOST_SUMS || inputs > MOST_SUMS || sums + inputs + 32 > rf_registers_within(problem->device, group))
+    if (sums > MOST_SUMS || inputs > MOST_SUMS ||
+        sums + inputs + 32 > rf_registers_within(problem->device, group))
         return "the sums and the inputs do not fit the registers";
-    return s->depth * rf_rounds(s) * s->filters / s->across / 4 > MOST_UNROLLED_COPIES ? "the code would be too long" : NULL;
+    return s->depth * rf_rounds(s) * s->filters / s->across / 4 > MOST_UNROLLED_COPIES
+               ? "the code would be too long"
+               : NULL;
 }
 
 static const char *object_to_sparse(const rf_problem *problem, const rf_conv_scheme *s) {
@@ -172,12 +185,20 @@ static const char *object_to_sparse(const rf_problem *problem, const rf_conv_sch
     const int sums = s->filters * s->pixels;
     if (s->depth > job->census.plain_channels)
         return "a step's sums would be too long to stay accurate";
-    if (s->pack > 1 && (l->is_nhwc || width % s->pack != 0 || (l->kernel_width == 1 && l->stride_x > 1)))
+    if (s->pack > 1 &&
+        (l->is_nhwc || width % s->pack != 0 || (l->kernel_width == 1 && l->stride_x > 1)))
         return "a pack must be of neighbours in an NCHW row, and divide its width";
-    if (sums > MOST_SUMS || sums + 16 > rf_registers_within(problem->device, s->down * s->across * s->split))
+    if (sums > MOST_SUMS ||
+        sums + 16 > rf_registers_within(problem->device, s->down * s->across * s->split))
         return "the sums do not fit the registers";
-    if (s->method == RF_BY_CONSTANTS && problem->device->unit.has_ptx && s->across % problem->device->unit.lanes != 0)
+    if (s->method == RF_BY_CONSTANTS && problem->device->unit.has_ptx &&
+        s->across % problem->device->unit.lanes != 0)
         return "across must be of whole warps";
+    if (s->method == RF_BY_CONSTANTS &&
+        (job->census.non_zeros * s->pixels > MOST_CODED_TERMS ||
+         rf_divide_up(l->out_channels, s->filters) * rf_divide_up(l->in_channels, s->depth) >
+             MOST_UNITS))
+        return "the code would be too long";
     return NULL;
 }
 
@@ -229,14 +250,16 @@ const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_sc
         return objection;
     if (scheme->overlap && !device->unit.overlaps_launches)
         return "the device cannot overlap launches";
-    if (scheme->registers &&
-        scheme->registers <
-            rf_rounds(scheme) * scheme->filters * scheme->pixels * scheme->rows * scheme->columns * scheme->lanes + 32)
+    if (scheme->registers && scheme->registers < rf_rounds(scheme) * scheme->filters *
+                                                         scheme->pixels * scheme->rows *
+                                                         scheme->columns * scheme->lanes +
+                                                     32)
         return "the registers are too few for the sums";
     if (scheme->registers && !device->info.limits_registers)
         return "the device's compiler takes no cap on registers";
     const rf_blocking b = rf_blocking_of(problem, scheme);
-    if (b.group_size > RF_MIN(rf_group_limit(problem), LARGEST_GROUP << rf_is_staged_sparse(scheme)) ||
+    if (b.group_size >
+            RF_MIN(rf_group_limit(problem), LARGEST_GROUP << rf_is_staged_sparse(scheme)) ||
         scheme->registers > rf_registers_within(device, b.group_size))
         return "the group is too large";
     if (b.local_bytes > device->info.local_bytes)

@@ -1,7 +1,10 @@
 #include "host/conv/passes.h"
 
 #include "host/conv/algorithms.h"
+#include "host/conv/compiled.h"
 #include "host/conv/cost.h"
+#include "host/conv/matrix.h"
+#include "host/sparse/product.h"
 #include "platforms/program.h"
 
 #include <stdlib.h>
@@ -16,7 +19,9 @@ static rafter_status upload(rf_passes *p, const rf_packed_weights *packed) {
     rafter_status status = RAFTER_OK;
     for (int i = 0; !status && i < RF_CONSTANT_COUNT; i++) {
         const rf_floats *array = &packed->arrays[i];
-        if (array->values && !(status = hold(p, i, array->count)))
+        if (array->values && !p->memories[i])
+            status = hold(p, i, array->count);
+        if (array->values && !status)
             status = backend->write(p->device->queue, p->memories[i], 0, array->values,
                                     array->count * sizeof(float));
     }
@@ -24,17 +29,17 @@ static rafter_status upload(rf_passes *p, const rf_packed_weights *packed) {
     return status ? status : finished;
 }
 
-static rafter_status take_weights(rf_passes *p, const rf_conv_job *job,
-                                  const rf_conv_scheme *scheme, const rf_blocking *b) {
+static rafter_status take_weights(rf_passes *p, const rf_conv_job *job) {
+    const rf_conv_scheme *scheme = &p->scheme;
     rf_packed_weights packed;
-    rafter_status status = rf_pack_weights(job, scheme, b, &packed);
+    rafter_status status = rf_pack_weights(job, scheme, &p->blocking, &packed);
     if (!status && rf_takes_taps(scheme))
         memcpy(p->taps, packed.arrays[RF_WEIGHTS].values,
                packed.arrays[RF_WEIGHTS].count * sizeof(float));
     if (!status)
         status = upload(p, &packed);
-    p->summary.skipped_share = scheme->zero_skip ? packed.zero_share : 0;
-    p->summary.multiplications *= 1 - p->summary.skipped_share;
+    p->summary.skipped_share = rf_skips_zeros(scheme) ? packed.zero_share : 0;
+    p->summary.multiplications = rf_multiplications(job, scheme) * (1 - p->summary.skipped_share);
     rf_release_packed_weights(&packed);
     return status;
 }
@@ -72,9 +77,18 @@ static rf_conv_pass main_pass(const rf_passes *p, const rf_conv_scheme *scheme,
             rf_pass(launch, &memories[memories[i] ? i : RF_WEIGHTS], sizeof(rf_memory *));
     if (rf_takes_extent(scheme))
         RF_PASS(launch, b->extent);
-    if (method == RF_BY_STAGED || method == RF_BY_FUSED_WINOGRAD || rf_is_staged_sparse(scheme) || can_fuse)
+    if (method == RF_BY_STAGED || method == RF_BY_FUSED_WINOGRAD || rf_is_staged_sparse(scheme) ||
+        can_fuse)
         rf_pass_local(launch, RF_MAX(b->local_bytes, 16));
     return pass;
+}
+
+static rafter_status add_matrix_passes(rf_passes *p) {
+    rf_product *product = rf_product_of(p->matrix);
+    rf_product_bind(product, 1, p->memories[RF_SPREAD_SPACE], 0, p->memories[RF_GATHER_SPACE]);
+    for (size_t i = 0; i < product->launch_count; i++)
+        RF_TRY(RF_APPEND(p->all, (rf_conv_pass){.launch = product->launches[i]}));
+    return RAFTER_OK;
 }
 
 /* A GPU's long launch is cut into several, so that no display's watchdog ends it. */
@@ -82,8 +96,10 @@ static rafter_status add_main_passes(rf_passes *p, const rf_problem *problem,
                                      const rf_blocking *b) {
     const double longest_cycles = 1.5e8;
     const rf_conv_scheme *scheme = &p->scheme;
+    if (p->matrix)
+        return add_matrix_passes(p);
     const rf_conv_pass whole = main_pass(p, scheme, b);
-    if (!whole.launch.kernel || rf_is_for_cpus(scheme))
+    if (scheme->method == RF_BY_LIBRARY || rf_is_for_cpus(scheme))
         return RF_APPEND(p->all, whole);
     const double cycles =
         rf_is_cpu(p->device) ? 0 : rf_conv_cycles(problem, scheme) / (double)b->chunks;
@@ -138,17 +154,25 @@ static rafter_status add_chunks(rf_passes *p, const rf_problem *problem, const r
 static rafter_status set_up(rf_passes *p, const rf_problem *problem, const rf_conv_scheme *scheme,
                             rf_module *module) {
     static const char *const names[RF_BY_PARTS] = {
-        [RF_BY_DIRECT] = "convolve", [RF_BY_DEPTHWISE] = "convolve", [RF_BY_GEMM] = "multiply",
-        [RF_BY_FILTER] = "filter",   [RF_BY_STAGED] = "filter",      [RF_BY_STRIPS] = "filter",
-        [RF_BY_PANELS] = "multiply", [RF_BY_LISTS] = "multiply", [RF_BY_CONSTANTS] = "multiply", [RF_BY_FUSED_WINOGRAD] = "multiply"};
-    const rf_blocking b = rf_blocking_of(problem, scheme);
+        [RF_BY_DIRECT] = "convolve",    [RF_BY_DEPTHWISE] = "convolve",
+        [RF_BY_GEMM] = "multiply",      [RF_BY_FILTER] = "filter",
+        [RF_BY_STAGED] = "filter",      [RF_BY_STRIPS] = "filter",
+        [RF_BY_PANELS] = "multiply",    [RF_BY_LISTS] = "multiply",
+        [RF_BY_CONSTANTS] = "multiply", [RF_BY_FUSED_WINOGRAD] = "multiply"};
+    const rf_blocking *b = &p->blocking;
+    p->blocking = rf_blocking_of(problem, scheme);
     p->uses_tf32 = scheme->tensor;
-    if (names[scheme->method])
-        RF_TRY(rf_kernel_for_group(p->device, module, names[scheme->method], (size_t)b.group_size,
+    if (module && names[scheme->method])
+        RF_TRY(rf_kernel_for_group(p->device, module, names[scheme->method], (size_t)b->group_size,
                                    &p->kernels[RF_MAIN_KERNEL], NULL));
     rf_count_work(problem, scheme, &p->summary);
-    RF_TRY(take_weights(p, problem->subject, scheme, &b));
-    return b.chunk ? add_chunks(p, problem, &b, module) : add_main_passes(p, problem, &b);
+    RF_TRY(take_weights(p, problem->subject));
+    if (scheme->method == RF_BY_MATRIX) {
+        RF_TRY(rf_plan_weight_matrix(p->device, problem->subject, b->chunk, &p->matrix));
+        p->summary.held_bytes += rafter_spmv_describe(p->matrix)->held_bytes;
+    }
+    RF_TRY(b->chunk ? add_chunks(p, problem, b, module) : add_main_passes(p, problem, b));
+    return module ? RAFTER_OK : rf_compiled_create(problem, p);
 }
 
 /* Takes over the part's passes, with the working space as the first one's y and the second one's x.
@@ -187,6 +211,7 @@ rafter_status rf_passes_create(const rf_problem *problem, const rf_configuration
         return RF_OUT_OF_MEMORY();
     p->device = problem->device;
     p->scheme = scheme;
+    p->summary.level = RAFTER_LEVEL_NONE;
     rafter_status status = scheme.method == RF_BY_PARTS ? add_part(p, problem, &scheme, 0)
                                                         : set_up(p, problem, &scheme, module);
     if (!status && scheme.method == RF_BY_PARTS)
@@ -201,6 +226,8 @@ rafter_status rf_passes_create(const rf_problem *problem, const rf_configuration
 
 void rf_passes_destroy(void *plan) {
     rf_passes *p = plan;
+    rf_compiled_destroy(p->compiled);
+    rafter_spmv_destroy(p->matrix);
     for (size_t i = 0; i < RF_COUNT(p->parts); i++)
         if (p->parts[i].plan)
             rf_planned_release(&p->parts[i]);
@@ -212,14 +239,32 @@ void rf_passes_destroy(void *plan) {
     free(p);
 }
 
+bool rf_passes_take(const rf_passes *passes, const rf_problem *problem) {
+    const rf_blocking *old = &passes->blocking;
+    if (passes->compiled)
+        return rf_compiled_takes(passes->compiled, problem->subject);
+    if (passes->matrix || rf_object_to_conv_scheme(problem, &passes->scheme))
+        return false;
+    const rf_blocking b = rf_blocking_of(problem, &passes->scheme);
+    return b.stage_weights <= old->stage_weights &&
+           b.plain_steps >= RF_MIN(old->plain_steps, old->steps);
+}
+
+rafter_status rf_passes_set_weights(rf_passes *passes, const rf_conv_job *job) {
+    RF_TRY(take_weights(passes, job));
+    return passes->compiled ? rf_compiled_set_weights(passes, job) : RAFTER_OK;
+}
+
+void rf_bind_pass(rf_conv_pass *pass, rf_memory *x, rf_memory *y) {
+    if (pass->reads_x)
+        memcpy(pass->launch.arguments[0].value, &x, sizeof(rf_memory *));
+    if (pass->writes_y)
+        memcpy(pass->launch.arguments[1].value, &y, sizeof(rf_memory *));
+}
+
 void rf_passes_bind(rf_passes *passes, rf_memory *x, rf_memory *y) {
-    for (rf_conv_pass *pass = passes->all.items; pass < passes->all.items + passes->all.count;
-         pass++) {
-        if (pass->reads_x)
-            memcpy(pass->launch.arguments[0].value, &x, sizeof(rf_memory *));
-        if (pass->writes_y)
-            memcpy(pass->launch.arguments[1].value, &y, sizeof(rf_memory *));
-    }
+    for (size_t i = 0; i < passes->all.count; i++)
+        rf_bind_pass(&passes->all.items[i], x, y);
 }
 
 rafter_status rf_passes_launch(const rf_passes *passes, rf_queue *queue) {

@@ -18,6 +18,7 @@ typedef enum rf_conv_method {
     RF_BY_STRIPS, /* those before it are kernels for GPUs */
     RF_BY_PANELS,
     RF_BY_LIBRARY, /* between the kernels of im2col.cl */
+    RF_BY_MATRIX,  /* the sparse product, between the same */
     RF_BY_PARTS    /* a block's layers, each with a plan of its own */
 } rf_conv_method;
 
@@ -45,8 +46,8 @@ typedef struct rf_blocking {
     int pack, store_run; /* the numbers in one load of the input, and in one store */
     int margin, held;    /* of window.cl */
     int step, steps, weight_pitch, pixel_pitch; /* of a product; staged.cl has the last too */
-    int plain_steps;      /* in a part of a long sum */
-    size_t stage_weights; /* numbers */
+    int plain_steps;                            /* in a part of a long sum */
+    size_t stage_weights;                       /* numbers */
     int across;
     rf_spans spans;
     rf_extent extent;
@@ -83,6 +84,14 @@ static inline bool rf_is_staged_sparse(const rf_conv_scheme *scheme) {
     return scheme->method == RF_BY_LISTS || scheme->method == RF_BY_CONSTANTS;
 }
 
+static inline bool rf_is_im2col(const rf_conv_scheme *scheme) {
+    return scheme->method == RF_BY_LIBRARY || scheme->method == RF_BY_MATRIX;
+}
+
+static inline bool rf_skips_zeros(const rf_conv_scheme *scheme) {
+    return scheme->zero_skip || rf_is_staged_sparse(scheme) || scheme->method == RF_BY_MATRIX;
+}
+
 static inline bool rf_is_for_cpus(const rf_conv_scheme *scheme) {
     return scheme->method == RF_BY_STRIPS || scheme->method == RF_BY_PANELS;
 }
@@ -111,9 +120,11 @@ static inline int rf_part_terms(const rf_conv_scheme *scheme) {
     return RF_PLAIN_SUM_TERMS / (scheme->winograd == 4 ? 2 : 1);
 }
 
-/* The most that each work-item of such a group can have. Each of a unit's schedulers has its own. */
+/* The most that each work-item of such a group can have. Each of a unit's schedulers has its own.
+ */
 static inline int rf_registers_within(const rafter_device *device, int group) {
-    return device->unit.registers / (int)rf_round_up(group, (size_t)RF_SCHEDULERS * device->unit.lanes);
+    return device->unit.registers /
+           (int)rf_round_up(group, (size_t)RF_SCHEDULERS * device->unit.lanes);
 }
 
 static inline size_t rf_tile_count(const rf_layer *layer, int rows, int columns) {

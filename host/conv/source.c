@@ -9,14 +9,18 @@ static const char *const files[][8] = {
     [RF_BY_DEPTHWISE] = {"conv/depthwise.cl"},
     [RF_BY_GEMM] = {"conv/patches.cl", "conv/slices.cl", "conv/copies.cl", "conv/stages.cl",
                     "conv/products.cl", "conv/parts.cl", "conv/gemm.cl"},
-    [RF_BY_FUSED_WINOGRAD] = {"conv/patches.cl", "conv/slices.cl", "conv/copies.cl", "conv/stages.cl",
-                    "conv/products.cl", "conv/parts.cl", "conv/fused_winograd.cl"},
-    [RF_BY_LISTS] = {"conv/spans.cl", "conv/slices.cl", "conv/copies.cl", "conv/parts.cl", "conv/lists.cl", "conv/sparse.cl"},
-    [RF_BY_CONSTANTS] = {"conv/spans.cl", "conv/slices.cl", "conv/copies.cl", "conv/parts.cl", "conv/constants.cl", "conv/sparse.cl"},
+    [RF_BY_FUSED_WINOGRAD] = {"conv/patches.cl", "conv/slices.cl", "conv/copies.cl",
+                              "conv/stages.cl", "conv/products.cl", "conv/parts.cl",
+                              "conv/fused_winograd.cl"},
+    [RF_BY_LISTS] = {"conv/spans.cl", "conv/slices.cl", "conv/copies.cl", "conv/parts.cl",
+                     "conv/lists.cl", "conv/sparse.cl", "conv/compare.cl"},
+    [RF_BY_CONSTANTS] = {"conv/spans.cl", "conv/slices.cl", "conv/copies.cl", "conv/parts.cl",
+                         "conv/constants.cl", "conv/sparse.cl"},
     [RF_BY_FILTER] = {"conv/samples.cl", "conv/window.cl", "conv/taps.cl", "conv/filter.cl"},
     [RF_BY_STAGED] = {"conv/samples.cl", "conv/copies.cl", "conv/taps.cl", "conv/staged.cl"},
     [RF_BY_STRIPS] = {"conv/samples.cl", "conv/strips.cl"},
     [RF_BY_PANELS] = {"conv/patches.cl", "conv/panels.cl"},
+    [RF_BY_MATRIX] = {"conv/patches.cl", "conv/im2col.cl"},
     [RF_BY_LIBRARY] = {"conv/patches.cl", "conv/im2col.cl"},
 };
 
@@ -89,9 +93,9 @@ static void define_scheme(FILE *out, const rf_problem *problem, const rf_conv_sc
                                {"STORE_RUN", b->store_run},
                                {"STEP", b->step},
                                {"ROUNDS", rf_rounds(s)},
-{"STEPS", b->steps},
-{"PLAIN_STEPS", b->plain_steps},
-{"STAGE_WEIGHTS", (int)b->stage_weights},
+                               {"STEPS", b->steps},
+                               {"PLAIN_STEPS", b->plain_steps},
+                               {"STAGE_WEIGHTS", (int)b->stage_weights},
                                {"WEIGHT_PITCH", b->weight_pitch},
                                {"PIXEL_PITCH", b->pixel_pitch},
                                {"WINOGRAD", s->winograd},
@@ -103,11 +107,15 @@ static void define_scheme(FILE *out, const rf_problem *problem, const rf_conv_sc
 }
 
 static void define_spans(FILE *out, const rf_spans *s) {
-    const rf_macro macros[] = {{"STRIPS", s->strips}, {"STRIP_WIDTH", s->strip_width}, {"MARGIN", s->margin}, {"PITCH", s->pitch}, {"SHEET_ROWS", s->sheet_rows}, {"SLOT_COLUMNS", s->slot_columns}, {"SPAN", (int)s->span}};
+    const rf_macro macros[] = {{"STRIPS", s->strips},         {"STRIP_WIDTH", s->strip_width},
+                               {"MARGIN", s->margin},         {"PITCH", s->pitch},
+                               {"SHEET_ROWS", s->sheet_rows}, {"SLOT_COLUMNS", s->slot_columns},
+                               {"SPAN", (int)s->span}};
     rf_define_macros(out, macros, RF_COUNT(macros));
 }
 
-static void write_kernels(FILE *out, const rf_problem *problem, const rf_conv_scheme *scheme) {
+static void write_kernels(FILE *out, const rf_problem *problem, const rf_conv_scheme *scheme,
+                          const float *weights) {
     const rf_conv_job *job = problem->subject;
     const rf_blocking blocking = rf_blocking_of(problem, scheme);
     const bool with_sizes = !rf_takes_extent(scheme);
@@ -115,8 +123,12 @@ static void write_kernels(FILE *out, const rf_problem *problem, const rf_conv_sc
     define_layer(out, scheme->winograd ? &job->layer : &blocking.layer, with_sizes);
     if (blocking.spans.span)
         define_spans(out, &blocking.spans);
-    if (scheme->method == RF_BY_CONSTANTS)
-        rf_define_units(out, &job->layer, scheme, &blocking, problem->device->backend->language);
+    if (scheme->method == RF_BY_CONSTANTS) {
+        rf_layer layer = job->layer;
+        layer.weights = weights ? weights : layer.weights;
+        rf_define_units(out, &layer, scheme, &blocking, problem->device->backend->language,
+                        !weights);
+    }
     rf_include_reals(out, problem->device, RAFTER_F32);
     rf_include_kernel(out, "overlap.cl");
     rf_include_kernel(out, "lanes.cl");
@@ -132,16 +144,23 @@ static void write_kernels(FILE *out, const rf_problem *problem, const rf_conv_sc
         rf_include_kernel(out, *file);
 }
 
-rafter_status rf_write_conv_source(const rf_problem *problem, const rf_configuration *configuration,
-                                   rf_source *source) {
-    const rf_conv_scheme scheme = rf_conv_scheme_of(configuration);
+rafter_status rf_write_conv_kernels(const rf_problem *problem, const rf_conv_scheme *scheme,
+                                    const float *weights, rf_source *source) {
     rf_draft draft;
     RF_TRY(rf_draft_open(&draft));
-    if (scheme.method == RF_BY_PARTS) /* which have modules of their own */
-        fputs("__kernel void nothing(void) {}\n", draft.out);
-    else
-        write_kernels(draft.out, problem, &scheme);
+    write_kernels(draft.out, problem, scheme, weights);
     RF_TRY(rf_draft_close(&draft));
-    *source = (rf_source){.text = draft.text, .max_registers = scheme.registers};
+    *source = (rf_source){.text = draft.text, .max_registers = scheme->registers};
     return RAFTER_OK;
+}
+
+rafter_status rf_write_conv_source(const rf_problem *problem, const rf_configuration *configuration,
+                                   rf_source *source) {
+    const rf_conv_job *job = problem->subject;
+    const rf_conv_scheme scheme = rf_conv_scheme_of(configuration);
+    const bool builds_its_own =
+        scheme.method == RF_BY_PARTS || (scheme.method == RF_BY_CONSTANTS && !job->is_trial);
+    *source = (rf_source){0};
+    return builds_its_own ? RAFTER_OK
+                          : rf_write_conv_kernels(problem, &scheme, job->layer.weights, source);
 }

@@ -20,16 +20,18 @@ rf_spans rf_spans_of(const rf_layer *l, int tile_slots, int pack, bool is_compac
     const int gait_y = gait(l->kernel_height, l->stride_y);
     const int gait_x = gait(l->kernel_width, l->stride_x);
     const int strips = l->kernel_height == 1 ? 1 : (int)rf_divide_up(l->out_width, WIDEST_STRIP);
-    rf_spans s = {.strip_width = (int)rf_round_up(rf_divide_up(l->out_width, strips), strips > 1 ? pack : 1),
+    rf_spans s = {.strip_width =
+                      (int)rf_round_up(rf_divide_up(l->out_width, strips), strips > 1 ? pack : 1),
                   .margin = (int)rf_round_up(l->pad_x, pack)};
     s.strips = (int)rf_divide_up(l->out_width, s.strip_width);
     const int rows = (l->out_height - 1) * gait_y + (l->kernel_height - 1) * l->dilation_y + 1;
     const int columns = s.margin - l->pad_x + (s.strip_width - 1) * gait_x +
                         (l->kernel_width - 1) * l->dilation_x + 1;
     s.sheet_rows = l->kernel_height == 1 ? rows : line_length(rows, l->pad_y, l->in_height);
-    s.pitch = (int)rf_round_up(
-        l->kernel_width == 1 || s.strips > 1 ? columns : line_length(columns, s.margin, l->in_width),
-        pack);
+    s.pitch = (int)rf_round_up(l->kernel_width == 1 || s.strips > 1
+                                   ? columns
+                                   : line_length(columns, s.margin, l->in_width),
+                               pack);
     s.slot_columns = is_compact ? s.strip_width : RF_MAX(s.pitch / gait_x, s.strip_width);
     s.slots = (size_t)l->images * s.strips * l->out_height * s.slot_columns;
     s.places = (size_t)l->images * s.strips * s.sheet_rows * s.pitch;
@@ -42,7 +44,9 @@ rf_spans rf_spans_of(const rf_layer *l, int tile_slots, int pack, bool is_compac
     const long row_gap = (long)gait_y * s.pitch - (long)s.slot_columns * gait_x;
     const long sheet_gap = (s.sheet_rows - (long)l->out_height * gait_y) * s.pitch;
     const size_t span = further * gait_x + row_ends * RF_MAX(row_gap, 0) +
-                        sheet_ends * RF_MAX(sheet_gap, 0) + rf_tap_distance(l, &s, rf_taps(l) - 1) + pack;
-    s.span = rf_round_up(span, 4) | (l->is_nhwc ? 4 : 0); /* which spreads channels over the banks */
+                        sheet_ends * RF_MAX(sheet_gap, 0) + rf_tap_distance(l, &s, rf_taps(l) - 1) +
+                        pack;
+    s.span =
+        rf_round_up(span, 4) | (l->is_nhwc ? 4 : 0); /* which spreads channels over the banks */
     return s;
 }

@@ -8,12 +8,12 @@ typedef struct rf_spans {
     int strips, strip_width; /* the latter in outputs */
     int margin;              /* the places before a row's first input */
     int pitch, sheet_rows, slot_columns;
-    size_t span; /* of a tile */
+    size_t span;          /* of a tile */
     size_t slots, places; /* of all sheets */
 } rf_spans;
 
-/* Rows start at multiples of `pack`. Without `is_compact`, idle slots fill the gaps between rows, so
- * that neighbouring slots have neighbouring inputs. */
+/* Rows start at multiples of `pack`. Without `is_compact`, idle slots fill the gaps between rows,
+ * so that neighbouring slots have neighbouring inputs. */
 rf_spans rf_spans_of(const rf_layer *layer, int tile_slots, int pack, bool is_compact);
 
 /* Of a tap's input from the corner, in places. */

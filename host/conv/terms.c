@@ -1,5 +1,7 @@
 #include "host/conv/terms.h"
 
+#include "cl-kernels/markers.h"
+
 /* The filters and channels of one unit of work. */
 typedef struct unit {
     int first_filter, filters;
@@ -21,7 +23,8 @@ static unit unit_at(const rf_layer *l, const rf_conv_scheme *s, const rf_blockin
 
 static const float *kernel_at(const rf_layer *l, unit u, int filter, int channel) {
     return l->weights +
-           ((size_t)(u.first_filter + filter) * l->in_channels + u.first_channel + channel) * rf_taps(l);
+           ((size_t)(u.first_filter + filter) * l->in_channels + u.first_channel + channel) *
+               rf_taps(l);
 }
 
 static size_t place_of(const rf_blocking *b, unit u, int channel, int tap) {
@@ -36,23 +39,27 @@ static void put_word(float *to, size_t word) {
     memcpy(to, &(uint32_t){(uint32_t)word}, sizeof *to);
 }
 
-/* Gives the count of its entries. */
+/* Gives the count of its entries. Zeros come at random, so they are passed without a branch. */
 static size_t write_list(const rf_layer *l, const rf_blocking *b, unit u, int filter, float *list) {
-    const int taps = rf_taps(l);
+    const unsigned taps = (unsigned)rf_taps(l);
+    const unsigned terms = (unsigned)RF_MAX(u.channels, 0) * taps;
+    const float *weights = kernel_at(l, u, filter, 0);
+    unsigned found[RF_PLAIN_SUM_TERMS + 1];
     size_t count = 0;
-    for (int channel = 0; channel < u.channels; channel++) {
-        const float *kernel = kernel_at(l, u, filter, channel);
-        for (int tap = 0; tap < taps; tap++) {
-            if (kernel[tap] == 0)
-                continue;
-            put_word(&list[2 * count], sizeof(float) * place_of(b, u, channel, tap));
-            list[2 * count++ + 1] = kernel[tap];
-        }
+    for (unsigned term = 0; term < terms; term++) {
+        found[count] = term;
+        count += weights[term] != 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        put_word(&list[2 * i],
+                 sizeof(float) * place_of(b, u, (int)(found[i] / taps), (int)(found[i] % taps)));
+        list[2 * i + 1] = weights[found[i]];
     }
     return count;
 }
 
-void rf_write_lists(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b, float *lists) {
+void rf_write_lists(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b,
+                    float *lists) {
     const int shares = s->down * s->split;
     for (int i = 0; i < filter_tiles(l, s) * b->steps; i++) {
         float *stage = lists + i * b->stage_weights;
@@ -74,6 +81,7 @@ typedef struct coder {
     FILE *out;
     const rf_conv_scheme *scheme;
     bool in_ptx;
+    const float *first_weight; /* from which markers count; NULL for values */
 } coder;
 
 /* In PTX, the operands are the sums, the unit's number and the corners. */
@@ -86,15 +94,17 @@ static void write_read(const coder *c, size_t place) {
                 place * sizeof(float));
 }
 
-static void write_term(const coder *c, int filter, float weight) {
+static void write_term(const coder *c, int filter, const float *weight) {
     const rf_conv_scheme *s = c->scheme;
     uint32_t bits;
-    memcpy(&bits, &weight, sizeof bits);
+    memcpy(&bits, weight, sizeof bits);
+    if (c->first_weight)
+        bits = RF_MARKER((uint32_t)(weight - c->first_weight));
     if (!c->in_ptx)
         fprintf(c->out, "TERM(%d,0x%08Xu)", filter, bits);
     for (int p = 0; c->in_ptx && p < s->pixels; p++)
-        fprintf(c->out, "fma.rn.f32 %%%d,x%d,0f%08X,%%%d;\\n", p * s->filters + filter, p, bits,
-                p * s->filters + filter);
+        fprintf(c->out, "fma.rn.f32 %%%d,x%d,0f%08X,%%%d;%s\\n", p * s->filters + filter, p, bits,
+                p * s->filters + filter, c->first_weight ? RF_TERM_TAG : "");
 }
 
 static void write_unit(const coder *c, const rf_layer *l, const rf_blocking *b, unit u) {
@@ -102,8 +112,8 @@ static void write_unit(const coder *c, const rf_layer *l, const rf_blocking *b, 
         for (int tap = 0; tap < rf_taps(l); tap++) {
             bool is_read = false;
             for (int filter = 0; filter < u.filters; filter++) {
-                const float weight = kernel_at(l, u, filter, channel)[tap];
-                if (weight == 0)
+                const float *weight = kernel_at(l, u, filter, channel) + tap;
+                if (*weight == 0)
                     continue;
                 if (!is_read)
                     write_read(c, place_of(b, u, channel, tap));
@@ -128,8 +138,8 @@ static void open_ptx(FILE *out, const rf_conv_scheme *s, int units) {
 }
 
 void rf_define_units(FILE *out, const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b,
-                     rf_language language) {
-    const coder c = {out, s, language == RF_CUDA_CPP};
+                     rf_language language, bool has_markers) {
+    const coder c = {out, s, language == RF_CUDA_CPP, has_markers ? l->weights : NULL};
     const int shares = s->down * s->split;
     const int units = filter_tiles(l, s) * shares * b->steps;
     if (c.in_ptx)
@@ -138,7 +148,8 @@ void rf_define_units(FILE *out, const rf_layer *l, const rf_conv_scheme *s, cons
         fputs("#define UNITS", out);
     for (int i = 0; i < units; i++) {
         fprintf(out, c.in_ptx ? "unit%d:\\n" : " case %d:", i);
-        write_unit(&c, l, b, unit_at(l, s, b, i / b->steps / shares, i / b->steps % shares, i % b->steps));
+        write_unit(&c, l, b,
+                   unit_at(l, s, b, i / b->steps / shares, i / b->steps % shares, i % b->steps));
         fputs(c.in_ptx ? "bra.uni done;\\n" : "break;", out);
     }
     fputs(c.in_ptx ? "done:}\"\n" : "\n", out);

@@ -5,11 +5,11 @@
 #include "host/conv/weights.h"
 
 /* The stages' lists of lists.cl. */
-void rf_write_lists(const rf_layer *layer, const rf_conv_scheme *scheme, const rf_blocking *blocking,
-                    float *lists);
+void rf_write_lists(const rf_layer *layer, const rf_conv_scheme *scheme,
+                    const rf_blocking *blocking, float *lists);
 
-/* The macros that constants.cl takes. */
+/* The macros that constants.cl takes. A marker is that of its weight's index. */
 void rf_define_units(FILE *out, const rf_layer *layer, const rf_conv_scheme *scheme,
-                     const rf_blocking *blocking, rf_language language);
+                     const rf_blocking *blocking, rf_language language, bool has_markers);
 
 #endif

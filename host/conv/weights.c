@@ -112,7 +112,7 @@ static rafter_status pack_product(const rf_layer *l, const rf_conv_scheme *s, co
     return s->zero_skip ? list_non_zeros(filters, (size_t)b->step, arrays) : RAFTER_OK;
 }
 
-/* With constants there are no lists, but the kernel's argument must be a buffer. */
+/* Without lists, the kernel's argument must still be a buffer. */
 static rafter_status pack_sparse(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b,
                                  rf_floats arrays[2]) {
     const size_t tile_filters = (size_t)s->filters * s->down;
@@ -162,16 +162,19 @@ static double dot(const double a[3], double b0, double b1, double b2) {
     return a[0] * b0 + a[1] * b1 + a[2] * b2;
 }
 
-/* Where the first point of a kernel goes, among the products' weights. In one launch, a filter's terms
- * go by step, point and channel. Otherwise each point is a layer of its own. */
-static size_t first_point(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b, size_t kernel) {
+/* Where the first point of a kernel goes, among the products' weights. In one launch, a filter's
+ * terms go by step, point and channel. Otherwise each point is a layer of its own. */
+static size_t first_point(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b,
+                          size_t kernel) {
     const size_t filter = kernel / rf_group_channels(l);
     const size_t channel = kernel % rf_group_channels(l);
-    return b->chunk ? kernel : filter * b->terms + channel / s->depth * b->step + channel % s->depth;
+    return b->chunk ? kernel
+                    : filter * b->terms + channel / s->depth * b->step + channel % s->depth;
 }
 
 /* It works on a run of kernels at a time, so as to write whole lines. */
-static void transform_kernels(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b, float *transformed) {
+static void transform_kernels(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b,
+                              float *transformed) {
     enum { RUN = 64 };
     const size_t kernels = rf_weight_count(l) / 9;
     const size_t side = (size_t)s->winograd + 2;
@@ -220,7 +223,8 @@ rafter_status rf_pack_weights(const rf_conv_job *job, const rf_conv_scheme *sche
                               const rf_blocking *blocking, rf_packed_weights *packed) {
     const rf_layer *layer = rf_last_layer(job);
     rf_floats *arrays = packed->arrays;
-    *packed = (rf_packed_weights){0};
+    *packed = (rf_packed_weights){.zero_share = 1 - (double)job->census.non_zeros /
+                                                        (double)rf_weight_count(&job->layer)};
     if (scheme->winograd)
         return pack_winograd(layer, scheme, blocking, packed);
     if (job->kind == RF_BLOCK)
@@ -234,6 +238,7 @@ rafter_status rf_pack_weights(const rf_conv_job *job, const rf_conv_scheme *sche
         return pack_across_channels(layer, arrays);
     case RF_BY_LISTS:
     case RF_BY_CONSTANTS:
+    case RF_BY_MATRIX:
         return pack_sparse(layer, scheme, blocking, arrays);
     case RF_BY_STAGED:
         return job->samples.is_separable ? pack_factors(job, arrays)

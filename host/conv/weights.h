@@ -19,7 +19,7 @@ typedef struct rf_floats {
 
 typedef struct rf_packed_weights {
     rf_floats arrays[RF_CONSTANT_COUNT]; /* the inner ones are a fused depthwise layer's */
-    double zero_share;                   /* of Winograd's transformed weights */
+    double zero_share;                   /* of the weights; with Winograd, once transformed */
 } rf_packed_weights;
 
 /* The caller releases them, on failure too. */

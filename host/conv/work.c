@@ -26,7 +26,8 @@ double rf_transformed_density(const rf_conv_job *job, const rf_conv_scheme *sche
     const int inner = scheme->winograd;
     if (!inner)
         return (double)job->census.non_zeros / (double)rf_weight_count(&job->layer);
-    return (4 * job->census.filled[0] + 4 * inner * job->census.filled[1] + inner * inner * job->census.filled[2]) /
+    return (4 * job->census.filled[0] + 4 * inner * job->census.filled[1] +
+            inner * inner * job->census.filled[2]) /
            rf_points(scheme);
 }
 
@@ -268,12 +269,13 @@ static void fused_winograd_work(rf_work *w, const rf_conv_job *job, const rf_con
     const double spreads = b->steps * turns;
     const double gathers = b->weight_pitch * tile_pixels / w->group_size;
     const double loads = points / (l->is_nhwc || l->in_width % s->winograd ? 1 : 2);
-    const double weight_copies = b->steps * up((double)b->step * b->weight_pitch, 4 * w->group_size);
+    const double weight_copies =
+        b->steps * up((double)b->step * b->weight_pitch, 4 * w->group_size);
     const double parts = up(rf_group_channels(l), rf_part_terms(s));
     w->products = terms * s->filters * s->pixels;
-    w->others = START + terms * (s->filters / 4.0 + up(s->pixels, 4)) + b->steps * 20 + 2 * weight_copies +
-                spreads * (transform_products(s) + points + 3 * loads) + parts * 2 * sums +
-                gathers * (START + transform_products(s) + points);
+    w->others = START + terms * (s->filters / 4.0 + up(s->pixels, 4)) + b->steps * 20 +
+                2 * weight_copies + spreads * (transform_products(s) + points + 3 * loads) +
+                parts * 2 * sums + gathers * (START + transform_products(s) + points);
     w->lines = terms * (s->filters + s->pixels) / 2 + 8 * weight_copies + sums +
                (spreads + gathers) * (points + 4 * loads);
     w->kind = RF_FUSED_WINOGRAD_WORK;
@@ -299,8 +301,11 @@ static void sparse_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme
     const double places = (double)l->in_channels * (double)spans->span;
     const double copies = places / b->pack / w->group_size;
     const double list_copies = b->steps * up((double)b->stage_weights, 4 * w->group_size);
-    const double run = spans->slot_columns == spans->pitch ? (double)spans->slot_columns * l->out_height : spans->slot_columns;
-    const double conflicts = (l->kernel_width > 1 ? l->stride_x : 1) + (rf_taps(l) > 1) * fmin(1, WARP / run) * (fmod(run, WARP) > 0);
+    const double run = spans->slot_columns == spans->pitch
+                           ? (double)spans->slot_columns * l->out_height
+                           : spans->slot_columns;
+    const double conflicts = (l->kernel_width > 1 ? l->stride_x : 1) +
+                             (rf_taps(l) > 1) * fmin(1, WARP / run) * (fmod(run, WARP) > 0);
     w->products = terms * s->pixels;
     if (s->method == RF_BY_LISTS) {
         w->kind = RF_LISTS_WORK;
@@ -318,7 +323,8 @@ static void sparse_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme
         w->code = (w->products + reads) * s->down * s->split;
         w->registers = BASE_REGISTERS + 10 + sums;
     }
-    w->others += START + 30 * (s->pixels + up((double)spans->span / b->pack, w->group_size)) + b->steps * 40 + 2 * (copies + list_copies);
+    w->others += START + 30 * (s->pixels + up((double)spans->span / b->pack, w->group_size)) +
+                 b->steps * 40 + 2 * (copies + list_copies);
     w->lines += copies * (l->is_nhwc ? 6 : 2 + b->pack) + 8 * list_copies;
     w->loaded_bytes = WORD * places * w->groups;
     w->cache_bytes = w->loaded_bytes + WORD * w->groups * b->steps * (double)b->stage_weights;
@@ -440,7 +446,7 @@ size_t rf_work_of(const rf_problem *problem, const rf_conv_scheme *scheme,
     default: /* a library's kernels are unknown: say a work-item for each output */
         w->group_size = b.transform_group;
         w->groups = up((double)b.gathered_values, b.transform_group);
-        w->products = b.terms;
+        w->products = b.terms * (rf_skips_zeros(scheme) ? rf_transformed_density(job, scheme) : 1);
         break;
     }
     if (!b.chunk)

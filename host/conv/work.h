@@ -45,7 +45,7 @@ enum { RF_MAX_WORKS = 3 };
 size_t rf_work_of(const rf_problem *problem, const rf_conv_scheme *scheme,
                   rf_work works[RF_MAX_WORKS]);
 
-/* The share of Winograd's transformed weights that are not zero, but for chance. */
+/* The share of the weights that are not zero; with Winograd, once transformed, but for chance. */
 double rf_transformed_density(const rf_conv_job *job, const rf_conv_scheme *scheme);
 
 #endif

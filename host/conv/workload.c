@@ -63,6 +63,7 @@ static rafter_status open_task(rafter_device *device, const char *task, rf_probl
                                void **context) {
     static workload w;
     w.job = *(const rf_conv_job *)rf_unpack(&task, NULL);
+    w.job.is_trial = true;
     unpack_weights(&task, &w.job.layer);
     unpack_weights(&task, &w.job.pointwise);
     RF_UNPACK_ARRAY(&task, w.expectations);

@@ -37,7 +37,7 @@ typedef struct conv_problem {
 static rafter_status plan_conv(rafter_device *device, const problem *of, const char *configuration,
                                library_plan *plan) {
     const conv_problem *conv = (const conv_problem *)of;
-    const rafter_conv_options options = {configuration, conv->allows_tf32};
+    const rafter_conv_options options = {configuration, .allows_tf32 = conv->allows_tf32};
     return rafter_conv_plan(device, &conv->convolution, &options, &plan->conv);
 }
 
@@ -65,7 +65,7 @@ static rafter_status explain_conv(rafter_device *device, const problem *of,
                                   const char *configuration, rafter_explanation *run,
                                   json_t **all) {
     const conv_problem *conv = (const conv_problem *)of;
-    const rafter_conv_options options = {configuration, conv->allows_tf32};
+    const rafter_conv_options options = {configuration, .allows_tf32 = conv->allows_tf32};
     rafter_conv_explanation why;
     RF_TRY(rafter_conv_explain(device, &conv->convolution, &options, &why));
     report_explanation(device, &why, run, all);

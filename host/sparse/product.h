@@ -34,6 +34,8 @@ void rf_product_destroy(void *handle);
 void rf_product_bind(rf_product *product, double alpha, rf_memory *x, double beta, rf_memory *y);
 rafter_status rf_product_launch(const rf_product *product, rf_queue *queue);
 
+rf_product *rf_product_of(const rafter_spmv *plan);
+
 /* All but the choice. */
 rafter_spmv_layout rf_product_layout(const rf_product *product, const rf_sparse_job *job);
 

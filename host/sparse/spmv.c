@@ -64,6 +64,10 @@ const rafter_spmv_layout *rafter_spmv_describe(const rafter_spmv *plan) {
     return &plan->layout;
 }
 
+rf_product *rf_product_of(const rafter_spmv *plan) {
+    return plan->planned.plan;
+}
+
 static rafter_status check_operand(const rafter_spmv *plan, const char *name,
                                    const rafter_buffer *buffer, size_t rows) {
     const rf_product *product = plan->planned.plan;

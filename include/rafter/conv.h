@@ -4,6 +4,7 @@
 #ifndef RAFTER_CONV_H
 #define RAFTER_CONV_H
 
+#include <rafter/constants.h>
 #include <rafter/roofline.h>
 
 typedef struct rafter_conv rafter_conv;
@@ -47,6 +48,7 @@ typedef struct rafter_convolution {
 typedef struct rafter_conv_options {
     const char *configuration; /* settings that replace those which Rafter would choose */
     bool allows_tf32;          /* tensor cores may round the factors to 11 significant bits */
+    rafter_constant_options constants; /* whether pruned weights are compiled in, and how */
 } rafter_conv_options;
 
 /* Checks the shapes, and needs neither a device nor the weights' values. */
@@ -64,15 +66,25 @@ RAFTER_API void rafter_conv_destroy(rafter_conv *plan);
 RAFTER_API rafter_status rafter_conv_run(rafter_conv *plan, const rafter_buffer *x,
                                          rafter_buffer *y);
 
+/* Gives a layer new weights, and a new bias if it has one. It waits for the plan's runs. The
+ * algorithm stays if it can take them, and otherwise it plans anew. Either outdates CUDA graphs
+ * that hold a run. */
+RAFTER_API rafter_status rafter_conv_set_weights(rafter_conv *plan, const float *weights,
+                                                 const float *bias);
+
+/* Returns once a build in the background has ended. After a failure, the portable kernel stays. */
+RAFTER_API rafter_status rafter_conv_wait(rafter_conv *plan);
+
 /* How a convolution or a filter is done. The figures are counted from the plan, not measured. */
 typedef struct rafter_conv_summary {
     rafter_choice choice;
     int launches;           /* of one run */
     double held_bytes;      /* of the device's memory: weights and working space */
     double multiplications; /* by weights, in one run, without those that are skipped */
-    double skipped_share;   /* of those that it would make without ZeroSkip */
+    double skipped_share;   /* of those that it would make with no weight of zero */
     double loaded_bytes; /* that work-items ask for, of the input or Winograd's transform of it */
     double utilisation;  /* the share of the device's arithmetic lanes that are given work */
+    rafter_level level;  /* at which the weights are in the code */
 } rafter_conv_summary;
 
 RAFTER_API const rafter_conv_summary *rafter_conv_describe(const rafter_conv *plan);

@@ -3,6 +3,7 @@
 #define RAFTER_RAFTER_H
 
 #include <rafter/cascade.h>
+#include <rafter/constants.h>
 #include <rafter/conv.h>
 #include <rafter/database.h>
 #include <rafter/detect.h>

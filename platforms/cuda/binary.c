@@ -4,12 +4,20 @@
 
 #include <stdlib.h>
 
+void rf_cuda_pack(const rf_cuda_binary *binary, FILE *out) {
+    rf_pack(out, binary->entry, strlen(binary->entry));
+    rf_pack(out, binary->signature, strlen(binary->signature));
+    rf_pack(out, &binary->local_arguments, sizeof binary->local_arguments);
+    rf_pack(out, binary->log, strlen(binary->log));
+    rf_pack(out, binary->code, binary->code_bytes);
+}
+
 rf_cuda_binary rf_cuda_unpack(const char *packed) {
     rf_cuda_binary binary = {.entry = rf_unpack(&packed, NULL)};
     binary.signature = rf_unpack(&packed, NULL);
     binary.local_arguments = *(const uint32_t *)rf_unpack(&packed, NULL);
     binary.log = rf_unpack(&packed, NULL);
-    binary.cubin = rf_unpack(&packed, NULL);
+    binary.code = rf_unpack(&packed, &binary.code_bytes);
     return binary;
 }
 

@@ -1,6 +1,5 @@
 #include "platforms/cuda/compile.h"
 
-#include "base/pack.h"
 #include "platforms/build_log.h"
 #include "platforms/cuda/toolkit.h"
 #include "platforms/cuda/translate.h"
@@ -86,7 +85,8 @@ static void write_own_options(const build *b, FILE *out) {
     if (100 * rf_nvrtc.major + rf_nvrtc.minor >= 1209)
         fputs("--no-cache\n", out);
     if (!strstr(given, " -arch") && !strstr(given, " --gpu-architecture"))
-        fprintf(out, "--gpu-architecture=sm_%d\n", b->capability);
+        fprintf(out, "--gpu-architecture=%s_%d\n", source->stops_at_ptx ? "compute" : "sm",
+                b->capability);
     if (source->max_registers > 0)
         fprintf(out, "-DREGISTERS_CAPPED\n--maxrregcount=%d\n", source->max_registers);
     if (source->language == RF_CUDA_CPP) {
@@ -149,29 +149,28 @@ static rafter_status refuse(const build *b) {
     return RAFTER_ERROR_DEVICE;
 }
 
-static void pack_symbol(const build *b, const char *expression, FILE *binary) {
+static const char *symbol_of(const build *b, const char *expression) {
     const char *symbol = "";
     if (expression)
         rf_nvrtc.nvrtcGetLoweredName(b->program, expression, &symbol);
-    rf_pack(binary, symbol, strlen(symbol));
+    return symbol;
 }
 
 static rafter_status pack(const build *b, FILE *binary) {
+    const bool is_ptx = b->source->stops_at_ptx;
     size_t bytes = 0;
-    rf_nvrtc.nvrtcGetCUBINSize(b->program, &bytes);
+    (is_ptx ? rf_nvrtc.nvrtcGetPTXSize : rf_nvrtc.nvrtcGetCUBINSize)(b->program, &bytes);
     if (bytes == 0)
         return RF_FAIL(RAFTER_ERROR_FORMAT,
                        "CompilerOptions: they give no machine code; name an sm_ architecture");
-    char *cubin = malloc(bytes);
-    if (!cubin)
+    char *code = malloc(bytes);
+    if (!code)
         return RF_OUT_OF_MEMORY();
-    rf_nvrtc.nvrtcGetCUBIN(b->program, cubin);
-    pack_symbol(b, b->entry, binary);
-    pack_symbol(b, b->signature, binary);
-    rf_pack(binary, &b->local_arguments, sizeof b->local_arguments);
-    rf_pack(binary, b->log, strlen(b->log));
-    rf_pack(binary, cubin, bytes);
-    free(cubin);
+    (is_ptx ? rf_nvrtc.nvrtcGetPTX : rf_nvrtc.nvrtcGetCUBIN)(b->program, code);
+    rf_cuda_pack(&(rf_cuda_binary){symbol_of(b, b->entry), symbol_of(b, b->signature),
+                                   b->local_arguments, b->log, code, bytes},
+                 binary);
+    free(code);
     return RAFTER_OK;
 }
 
@@ -206,6 +205,8 @@ static void release(build *b) {
 
 /* Rafter's own sources all turn contraction off. Of a user's, only a first build can tell. */
 rafter_status rf_cuda_compile(const rf_source *source, int capability, FILE *binary) {
+    if (source->language == RF_PTX)
+        return rf_cuda_assemble(source, capability, binary);
     for (bool unfused = !source->entry;; unfused = true) {
         build b = {.source = source, .capability = capability, .unfused = unfused};
         const rafter_status status = run(&b, binary);

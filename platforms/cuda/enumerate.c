@@ -1,5 +1,6 @@
 /* Listing CUDA devices: those that the installed NVRTC can compile for. */
 #include "platforms/cuda/cuda.h"
+#include "platforms/cuda/sass.h"
 #include "platforms/cuda/toolkit.h"
 #include "platforms/unit.h"
 
@@ -52,6 +53,7 @@ size_t rf_cuda_enumerate(rf_device_entry *entries, size_t capacity) {
             continue;
         entry->unit = rf_nvidia_unit(device->capability);
         /* Graphs take in such launches since CUDA 12.3. */
+        entry->unit.has_known_encoding = device->capability == RF_PATCHED_CAPABILITY;
         entry->unit.overlaps_launches = device->capability >= 90 && version >= 12030;
         entry->backend = &rf_cuda_backend;
         entry->id = (rf_device_id *)device;

@@ -15,14 +15,14 @@ typedef struct loaded {
 
 rafter_status rf_cuda_module_load(rf_context *context, const rf_source *source, const void *binary,
                                   size_t bytes, rf_module **module) {
-    (void)source;
     loaded *made = malloc(sizeof *made + bytes);
     if (!made)
         return RF_OUT_OF_MEMORY();
     *made = (loaded){.device = (rf_cuda_device *)context, .bytes = bytes};
     made->binary = rf_cuda_unpack(memcpy(made->packed, binary, bytes));
-    const rafter_status status =
-        RF_CU_ON(context, cuModuleLoadData, &made->handle, made->binary.cubin);
+    const rafter_status status = source->stops_at_ptx ? RAFTER_OK
+                                                      : RF_CU_ON(context, cuModuleLoadData,
+                                                                 &made->handle, made->binary.code);
     if (status)
         free(made);
     else

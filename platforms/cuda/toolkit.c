@@ -5,12 +5,14 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { EARLIEST_MAJOR = 12, MAX_CAPABILITIES = 256 };
 
 struct rf_nvrtc rf_nvrtc;
+struct rf_nvjitlink rf_nvjitlink;
 
 /* `roots` are toolkits' folders, between colons. */
 static void *open_under(const char *roots, const char *file) {
@@ -70,4 +72,22 @@ bool rf_nvrtc_supports(int capability) {
     while (count > 0 && supported[count - 1] != capability)
         count--;
     return count > 0;
+}
+
+#define LINKER_SYMBOL(name, ...) {#name, &rf_nvjitlink.name},
+
+static bool has_nvjitlink;
+
+static void open_nvjitlink(void) {
+    const rf_import imports[] = {RF_NVJITLINK_FUNCTIONS(LINKER_SYMBOL){0}};
+    unsigned major;
+    unsigned minor;
+    has_nvjitlink = rf_import_all(rf_toolkit_open("nvJitLink", rf_nvrtc.major), imports) &&
+                    !rf_nvjitlink.nvJitLinkVersion(&major, &minor) && (int)minor >= rf_nvrtc.minor;
+}
+
+bool rf_nvjitlink_load(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_nvjitlink);
+    return has_nvjitlink;
 }

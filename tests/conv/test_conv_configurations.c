@@ -1,6 +1,7 @@
 /* Every algorithm, with random settings on random shapes, against the reference and in guarded
  * buffers. */
 #include "host/conv/algorithms.h"
+#include "platforms/cuda/template.h"
 #include "tests/support/convolutions.h"
 #include "tuner/space.h"
 #include "tuner/trial/guard.h"
@@ -15,6 +16,9 @@ static const struct {
                   {RF_LAYER, "algorithm=winograd4"},
                   {RF_LAYER, "algorithm=fused-winograd2"},
                   {RF_LAYER, "algorithm=fused-winograd4"},
+                  {RF_LAYER, "algorithm=sparse"},
+                  {RF_LAYER, "algorithm=constants"},
+                  {RF_LAYER, "algorithm=sparse-im2col"},
                   {RF_BLOCK, "algorithm=direct"},
                   {RF_BLOCK, "algorithm=gemm"},
                   {RF_BLOCK, "algorithm=apart"},
@@ -28,7 +32,7 @@ static const struct {
                   {RF_LAYER, "algorithm=simd-winograd4"},
                   {RF_LAYER, "algorithm=im2col"}};
 
-enum { ON_CUDA = 12, DRAWS = 2000 };
+enum { ON_CUDA = 15, DRAWS = 2000 };
 
 #define ONE_OF(...) \
     ((const int[]){__VA_ARGS__})[random_between(0, RF_COUNT(((int[]){__VA_ARGS__})) - 1)]
@@ -60,8 +64,9 @@ static void draw_geometry(rafter_layer *layer, bool is_winograd) {
     layer->activation = (rafter_activation)random_between(0, RAFTER_RELU6);
 }
 
-static void draw_weights(rafter_layer *layer) {
-    layer->weights = random_floats(count_of(layer->size), ONE_OF(0, 0, 6) / 10.0);
+static void draw_weights(rafter_layer *layer, bool is_pruned) {
+    layer->weights = random_floats(count_of(layer->size),
+                                   (is_pruned ? ONE_OF(50, 90, 90, 99) : ONE_OF(0, 0, 60)) / 100.0);
     layer->bias = random_between(0, 2) ? random_floats((size_t)layer->size.count, 0) : NULL;
 }
 
@@ -113,25 +118,34 @@ static bool draw_settings(const rf_conv_job *job, const char *algorithm,
 }
 
 static void check_convolution(rf_conv_kind kind, const char *algorithm) {
+    const bool is_coded = strstr(algorithm, "constants");
+    const size_t most_weights = is_coded && !test_device()->unit.has_ptx ? 5000 : SIZE_MAX;
     rafter_layer pointwise;
     rafter_convolution c;
     rf_conv_job job;
     char settings[RAFTER_CONFIGURATION_SIZE];
-    const bool allows_tf32 = test_device()->unit.has_ampere_ptx && random_between(0, 1);
+    rafter_conv_options options = {
+        settings,
+        test_device()->unit.has_ampere_ptx && random_between(0, 1),
+        {.level = (rafter_level)random_between(RAFTER_LEVEL_SOURCE, RAFTER_LEVEL_CUBIN)}};
     for (int draw = 0;; draw++) {
         ck_assert_int_lt(draw, DRAWS);
         c = draw_shapes(kind, algorithm, &pointwise);
         if (rf_conv_job_shape(&c, &job) != RAFTER_OK ||
+            rf_weight_count(&job.layer) > most_weights ||
             rf_pixel_count(&job.layer) * rf_weight_count(&job.layer) > 50000000)
             continue;
-        job.has_finite_weights = true;
-        job.allows_tf32 = allows_tf32;
+        draw_weights(&c.layer, is_coded || strstr(algorithm, "sparse"));
+        draw_weights(&pointwise, false);
+        EXPECT_OK(rf_conv_job_make(&c, &options, &job));
         if (draw_settings(&job, algorithm, settings))
             break;
     }
-    draw_weights(&c.layer);
-    draw_weights(&pointwise);
-    expect_convolution(&c, (rafter_conv_options){settings, strstr(settings, "tensor=1")}, NULL);
+    options.allows_tf32 = strstr(settings, "tensor=1");
+    const rafter_level level = expect_convolution(&c, options, NULL).level;
+    ck_assert_int_eq(level, is_coded
+                                ? RF_MIN(options.constants.level, rf_highest_level(test_device()))
+                                : RAFTER_LEVEL_NONE);
 }
 
 static void check_filter(const char *algorithm) {

@@ -45,7 +45,7 @@ static void compile_for_all(rf_source source) {
         snprintf(target, sizeof target, "for 'sm_%d'", capabilities[i]);
         EXPECT_OK(compile(&source, capabilities[i]));
         ck_assert_ptr_nonnull(strstr(binary.log, target));
-        ck_assert_mem_eq(binary.cubin, "\177ELF", 4);
+        ck_assert_mem_eq(binary.code, "\177ELF", 4);
     }
     free(source.text);
 }

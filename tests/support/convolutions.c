@@ -147,15 +147,10 @@ static bool agrees(double given, double expected, double bound) {
                               : given == expected || (isnan(given) && isnan(expected));
 }
 
-rafter_conv_summary expect_convolution(const rafter_convolution *convolution,
-                                       rafter_conv_options options, const float *x) {
+void expect_results(rafter_conv *plan, const rafter_convolution *convolution, const float *x, bool in_tf32) {
     const size_t inputs = count_of(convolution->input);
     x = x ? x : random_floats(inputs, 0);
-    rafter_conv *plan;
-    EXPECT_OK(rafter_conv_plan(test_device(), convolution, &options, &plan));
-    const rafter_conv_summary summary = *rafter_conv_describe(plan);
     const float *y = convolve(plan, convolution, x);
-    rafter_conv_destroy(plan);
 
     tensor t = {convolution->input, convolution->layout == RAFTER_NHWC,
                 lasting(inputs, sizeof(number))};
@@ -163,7 +158,7 @@ rafter_conv_summary expect_convolution(const rafter_convolution *convolution,
         t.numbers[i] = (number){x[i], fabsf(x[i])};
     t = apply(&convolution->layer, t);
     t = convolution->pointwise ? apply(convolution->pointwise, t) : t;
-    const char *settings = summary.choice.configuration;
+    const char *settings = rafter_conv_describe(plan)->choice.configuration;
     const int side = strstr(settings, "winograd4") ? 4 : strstr(settings, "winograd2") ? 2 : 1;
     const int64_t area = t.size.height * t.size.width;
     for (int64_t i = 0; i < (int64_t)count_of(t.size); i++) {
@@ -173,10 +168,19 @@ rafter_conv_summary expect_convolution(const rafter_convolution *convolution,
         const double magnitude =
             largest_in_tile(t, n, c, i % area / t.size.width, i % t.size.width, side);
         const double given = y[expected - t.numbers];
-        if (!agrees(given, expected->value, (options.allows_tf32 ? 1e-3 : 1e-5) * magnitude))
+        if (!agrees(given, expected->value, (in_tf32 ? 1e-3 : 1e-5) * magnitude))
             ck_abort_msg("%s: image %ld, filter %ld, pixel %ld is %.9g, not %.9g (of %g)", settings,
                          n, c, i % area, given, expected->value, magnitude);
     }
+}
+
+rafter_conv_summary expect_convolution(const rafter_convolution *convolution,
+                                       rafter_conv_options options, const float *x) {
+    rafter_conv *plan;
+    EXPECT_OK(rafter_conv_plan(test_device(), convolution, &options, &plan));
+    const rafter_conv_summary summary = *rafter_conv_describe(plan);
+    expect_results(plan, convolution, x, options.allows_tf32);
+    rafter_conv_destroy(plan);
     return summary;
 }
 

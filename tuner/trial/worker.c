@@ -60,7 +60,7 @@ static rafter_status build(worker *w, const rf_configuration *configuration) {
     RF_TRY(operation->write_source(&w->problem, configuration, &source));
     const rafter_status status = rf_program_try(w->problem.device, &source, &w->module);
     free(source.text);
-    if (!status)
+    if (!status && w->module)
         w->reply.usage = w->problem.device->backend->module_usage(w->module);
     return status;
 }
