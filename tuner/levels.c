@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { MANY_RUNS = 1000000 };
-
 const char *rafter_level_name(rafter_level level) {
     static const char *const names[] = {"auto", "none", "source", "ptx", "cubin"};
     return (size_t)level < RF_COUNT(names) ? names[level] : NULL;
@@ -36,7 +34,7 @@ static double patching(rf_code_size size) {
 
 static double seconds_per_run(rafter_level level, const rafter_constant_options *options,
                               rf_code_size size) {
-    const double runs = options->expected_runs ? (double)options->expected_runs : MANY_RUNS;
+    const double runs = options->expected_runs ? (double)options->expected_runs : RF_MANY_RUNS;
     const double updates = options->runs_per_update ? runs / (double)options->runs_per_update : 0;
     const double build = compiling(size) + assembling(size);
     switch (level) {

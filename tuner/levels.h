@@ -6,6 +6,8 @@
 
 #include <rafter/constants.h>
 
+enum { RF_MANY_RUNS = 1000000 };
+
 typedef struct rf_code_size {
     double terms;      /* with a constant each */
     double statements; /* that the compiler sees of them */

@@ -15,7 +15,7 @@ static const double probing_seconds = 0.5;
 enum { MOST_PROBES = 4 };
 
 typedef struct placed_stage {
-    size_t channels, size, filters, kernel, stride, groups;
+    size_t channels, size, filters, kernel, stride, groups, padding;
     size_t terms, pixels, inputs, outputs; /* of one image */
     cl_mem x, weights, y, columns, scratch;
 } placed_stage;
@@ -40,7 +40,7 @@ static void by_convgemm(placed_layer *p, const placed_stage *s) {
                  filters = s->filters / s->groups;
     for (size_t i = 0; i < calls; i++)
         CHECK_CL(CLBlastSconvgemm, CLBlastKernelModeCrossCorrelation, s->channels / s->groups,
-                 s->size, s->size, s->kernel, s->kernel, s->kernel / 2, s->kernel / 2, s->stride,
+                 s->size, s->size, s->kernel, s->kernel, s->padding, s->padding, s->stride,
                  s->stride, 1, 1, filters, s->groups > 1 ? 1 : p->images, s->x,
                  i * s->inputs / s->groups, s->weights, i % s->groups * filters * s->terms, s->y,
                  i * s->outputs / s->groups, &p->queue, NULL);
@@ -53,8 +53,8 @@ static void by_im2col(placed_layer *p, const placed_stage *s) {
         const size_t from = s->columns ? 0 : image * s->inputs, to = image * s->outputs;
         if (s->columns)
             CHECK_CL(CLBlastSim2col, CLBlastKernelModeCrossCorrelation, s->channels, s->size,
-                     s->size, s->kernel, s->kernel, s->kernel / 2, s->kernel / 2, s->stride,
-                     s->stride, 1, 1, s->x, image * s->inputs, columns, 0, &p->queue, NULL);
+                     s->size, s->kernel, s->kernel, s->padding, s->padding, s->stride, s->stride, 1,
+                     1, s->x, image * s->inputs, columns, 0, &p->queue, NULL);
         if (s->groups == 1)
             CHECK_CL(CLBlastSgemmWithTempBuffer, CLBlastLayoutRowMajor, CLBlastTransposeNo,
                      CLBlastTransposeNo, m, n, k, 1, s->weights, 0, k, columns, from, n, 0, s->y,
@@ -81,17 +81,11 @@ static cl_mem make_buffer(const placed_layer *p, float *values, size_t count) {
 }
 
 static placed_stage place_stage(placed_layer *p, const stage *from, cl_mem x, size_t batch) {
-    placed_stage s = {(size_t)from->channels,
-                      (size_t)from->size,
-                      (size_t)from->filters,
-                      (size_t)from->kernel,
-                      (size_t)from->stride,
-                      (size_t)from->groups,
-                      terms_of(from),
-                      outputs_of(from) / (size_t)from->filters,
-                      inputs_of(from),
-                      outputs_of(from),
-                      .x = x};
+    placed_stage s = {
+        (size_t)from->channels, (size_t)from->size,   (size_t)from->filters,
+        (size_t)from->kernel,   (size_t)from->stride, (size_t)from->groups,
+        (size_t)from->padding,  terms_of(from),       outputs_of(from) / (size_t)from->filters,
+        inputs_of(from),        outputs_of(from),     .x = x};
     s.weights = make_buffer(p, from->weights, weights_of(from));
     s.y = make_buffer(p, NULL, batch * s.outputs);
     if (s.kernel > 1 || s.stride > 1)

@@ -28,12 +28,13 @@ bool read_layer(FILE *list, layer *l) {
         *l = (layer){.stage_count = 1};
         stage *s = l->stages;
         int projected = 0;
-        const int words =
-            sscanf(line, "%31s %31s %d %d %d %d %d %d %d", l->suite, l->name, &s->channels,
-                   &s->size, &s->filters, &s->kernel, &s->stride, &s->groups, &projected);
+        const int words = sscanf(line, "%31s %31s %d %d %d %d %d %d %d %d", l->suite, l->name,
+                                 &s->channels, &s->size, &s->filters, &s->kernel, &s->stride,
+                                 &s->groups, &projected, &s->padding);
         if (words == EOF)
             continue;
-        if (words != 9 || !is_possible(s) || projected < 0)
+        s->padding = words == 9 ? s->kernel / 2 : s->padding;
+        if (words < 9 || s->padding < 0 || !is_possible(s) || projected < 0)
             GIVE_UP("this is no layer: %s", line);
         if (projected)
             l->stages[l->stage_count++] =
@@ -44,7 +45,7 @@ bool read_layer(FILE *list, layer *l) {
 }
 
 int output_size(const stage *s) {
-    return (s->size + s->kernel / 2 * 2 - s->kernel) / s->stride + 1;
+    return (s->size + 2 * s->padding - s->kernel) / s->stride + 1;
 }
 
 size_t terms_of(const stage *s) {
@@ -76,6 +77,8 @@ void fill_layer(layer *l, int batch) {
         l->input[i] *= 4; /* so that some sums pass 6 */
     for (stage *s = l->stages; s <= last_stage(l); s++) {
         s->weights = random_floats(weights_of(s), rf_random(&seed));
+        for (size_t i = 0; !strcmp(l->suite, "pruned") && i < weights_of(s); i++)
+            s->weights[i] = rf_random_below(&seed, 10) == 0 ? s->weights[i] : 0;
         s->bias = l->stage_count > 1 ? random_floats((size_t)s->filters, rf_random(&seed)) : NULL;
     }
 }
@@ -120,8 +123,8 @@ static sum expect(const layer *l, int number, place at, bool is_bare) {
     sum total = {bias, fabs(bias)};
     for (int i = 0; i < (int)terms_of(s); i++) {
         const place from = {at.image, first + i / area,
-                            at.y * s->stride + i % area / s->kernel - s->kernel / 2,
-                            at.x * s->stride + i % s->kernel - s->kernel / 2};
+                            at.y * s->stride + i % area / s->kernel - s->padding,
+                            at.x * s->stride + i % s->kernel - s->padding};
         if (from.y < 0 || from.y >= s->size || from.x < 0 || from.x >= s->size)
             continue;
         const sum input = expect(l, number - 1, from, is_bare);

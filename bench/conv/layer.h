@@ -5,9 +5,9 @@
 #include <rafter/conv.h>
 #include <stdio.h>
 
-/* One convolution: a plain layer, or half of a pair. The padding is kernel / 2. */
+/* One convolution: a plain layer, or half of a pair. */
 typedef struct stage {
-    int channels, size, filters, kernel, stride, groups;
+    int channels, size, filters, kernel, stride, groups, padding;
     float *weights;
     float *bias; /* in pairs only, whose first stage then has ReLU6, as in MobileNetV2 */
 } stage;

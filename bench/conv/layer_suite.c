@@ -24,7 +24,7 @@ static rafter_layer describe_stage(const stage *s, rafter_activation activation)
                           .weights = s->weights,
                           .bias = s->bias,
                           .stride = {s->stride, s->stride},
-                          .padding = {s->kernel / 2, s->kernel / 2},
+                          .padding = {s->padding, s->padding},
                           .groups = s->groups,
                           .activation = activation};
 }
@@ -54,7 +54,7 @@ static timing time_plan(suite *s, const layer *l, rafter_tensor_layout layout, r
     check(rafter_buffer_read(p.y.buffer, 0, values, output_bytes));
     const char *configuration = t.summary.choice.configuration;
     const layer_output output = {values, l->batch, layout,
-                                 .is_winograd = strstr(configuration, "algorithm=winograd")};
+                                 .is_winograd = strstr(configuration, "winograd")};
     if (!is_right_output(l, &output, TOLERANCE))
         t = failure(s, l->name, configuration, "the result is wrong");
     free_array(&p.x);

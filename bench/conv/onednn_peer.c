@@ -49,7 +49,7 @@ static void describe_tensors(const stage *s, int batch, bool is_plain,
 /* False if oneDNN lacks the algorithm for this shape or this CPU. */
 static bool add_stage(planned_layer *p, const stage *s, int batch, dnnl_alg_kind_t algorithm) {
     planned_stage *added = &p->stages[p->stage_count];
-    const dnnl_dims_t stride = {s->stride, s->stride}, padding = {s->kernel / 2, s->kernel / 2};
+    const dnnl_dims_t stride = {s->stride, s->stride}, padding = {s->padding, s->padding};
     dnnl_memory_desc_t any[ROLE_COUNT];
     dnnl_convolution_desc_t convolution;
     describe_tensors(s, batch, false, any);

@@ -6,8 +6,8 @@
 enum { DEVICE = 256, BATCHES, ONLY, CONFIG, NO_PEERS, LAYERS };
 enum { LARGEST_BATCH = 256 };
 
-static const char *const all_suites[] = {"filters", "depthwise", "pairs", "pointwise",
-                                         "vgg",     "other",     "held",  NULL};
+static const char *const all_suites[] = {"filters", "depthwise", "pairs",  "pointwise", "vgg",
+                                         "other",   "held",      "pruned", NULL};
 
 static const struct argp_option options[] = {
     {"device", DEVICE, "SPEC", 0, "As for the rafter command; it must be a CPU", 0},
@@ -21,7 +21,8 @@ static const struct argp_option options[] = {
 static const char help[] =
     "Times Rafter's filters beside OpenCV's, and its layers beside CLBlast's and oneDNN's, on the "
     "same cores, and checks every result.\v"
-    "The SUITEs are filters, depthwise, pairs, pointwise, vgg, other, and held, on which nothing "
+    "The SUITEs are filters, depthwise, pairs, pointwise, vgg, other, pruned, and held, on which "
+    "nothing "
     "is tuned. Without any, all run.";
 
 static bool is_suite(const char *name) {

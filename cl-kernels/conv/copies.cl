@@ -18,7 +18,9 @@
 /* What does not exist becomes zeros, and is not read. */
 INLINE void start_copy(__local float *to, const __global float *from, uint run, bool exists) {
 #if ASYNC
-    if (run == 4)
+    if (run == 4 && CACHES_COPIES)
+        COPY("ca", 16);
+    else if (run == 4)
         COPY("cg", 16);
     else if (run == 2)
         COPY("ca", 8);

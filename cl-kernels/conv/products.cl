@@ -90,35 +90,6 @@ INLINE void add_stage(float *sums, const __local float *stage, Seat seat, uint s
         }
     }
 }
-#elif ZERO_SKIP == 2
-#define CASE(m)                                                              \
-    case m:                                                                  \
-        __asm__ volatile("// " #m);                                          \
-        UNROLLED (f, 4)                                                      \
-            if (m >> f & 1)                                                  \
-                UNROLLED (p, PIXELS)                                         \
-                    sums[SUM_AT(4 * q + f, p)] =                             \
-                        fma(w[f], values[0][p], sums[SUM_AT(4 * q + f, p)]); \
-        break;
-INLINE void add_stage(float *sums, const __local float *stage, Seat seat, uint slice) {
-    ROLLED for (uint turn = 0; turn < DEPTH; turn++) {
-        const uint term = slice * DEPTH + turn;
-        float values[4][PIXELS], weights[FILTERS];
-        load_pixels(values, stage, term, 1, 1, seat.across, 0, PIXELS);
-        load_filters(weights, stage, term, seat.down);
-        const uint lane = get_local_id(0) % FILTERS;
-        const uint mask =
-            __ballot_sync(~0u, stage[term * WEIGHT_PITCH + nth_filter(seat.down, lane)] != 0);
-        UNROLLED (q, FILTERS / 4) {
-            const float *w = weights + 4 * q;
-            switch (mask >> 4 * q & 15) {
-                CASE(1)
-                CASE(2) CASE(3) CASE(4) CASE(5) CASE(6) CASE(7) CASE(8) CASE(9) CASE(10) CASE(11)
-                    CASE(12) CASE(13) CASE(14) CASE(15)
-            }
-        }
-    }
-}
 #else
 INLINE void add_stage(float *sums, const __local float *stage, Seat seat, uint slice) {
     const uint terms = NHWC ? 4 : 1; /* that one load of a pixel brings */

@@ -2,11 +2,11 @@
  * a weight's input lies at the same distance from every output's corner.
  *
  * Wide images are cut into STRIPS. Each strip is a sheet of SHEET_ROWS rows, PITCH places apart;
- * neighbouring rows and sheets share their padding. A sheet has SLOT_COLUMNS slots for each output
- * row, of which the last may be idle. A tile of slots needs SPAN places. */
+ * neighbouring rows and sheets share their padding. A sheet has SLOT_ROWS x SLOT_COLUMNS slots,
+ * of which those past its outputs are idle. A tile of slots needs SPAN places. */
 
-#define SHEET_SLOTS (OUT_HEIGHT * SLOT_COLUMNS)
-#define ALL_SLOTS (IMAGES * STRIPS * SHEET_SLOTS)
+#define SHEET_SLOTS (SLOT_ROWS * SLOT_COLUMNS)
+#define ALL_SLOTS (IMAGES * STRIPS * SHEET_SLOTS - (SLOT_ROWS - OUT_HEIGHT) * SLOT_COLUMNS)
 #define NOWHERE 0xffffffffu
 
 /* Along a side of 1, what a stride passes over has no place. */
@@ -14,7 +14,7 @@
 #define GAIT_X (KERNEL_WIDTH == 1 ? 1 : STRIDE_X)
 
 INLINE uint corner_place(uint slot) {
-    const uint row = slot / SHEET_SLOTS * SHEET_ROWS + slot / SLOT_COLUMNS % OUT_HEIGHT * GAIT_Y;
+    const uint row = slot / SHEET_SLOTS * SHEET_ROWS + slot / SLOT_COLUMNS % SLOT_ROWS * GAIT_Y;
     return row * PITCH + slot % SLOT_COLUMNS * GAIT_X;
 }
 
@@ -28,9 +28,9 @@ INLINE uint input_of(uint place) {
 }
 
 INLINE uint output_of(uint slot) {
-    const uint sheet = slot / SHEET_SLOTS, y = slot / SLOT_COLUMNS % OUT_HEIGHT;
+    const uint sheet = slot / SHEET_SLOTS, y = slot / SLOT_COLUMNS % SLOT_ROWS;
     const uint column = slot % SLOT_COLUMNS, x = sheet % STRIPS * STRIP_WIDTH + column;
-    return (slot < ALL_SLOTS) & (column < STRIP_WIDTH) & (x < OUT_WIDTH)
+    return (slot < ALL_SLOTS) & (y < OUT_HEIGHT) & (column < STRIP_WIDTH) & (x < OUT_WIDTH)
                ? OUTPUT_AT(sheet / STRIPS, 0, y * OUT_WIDTH + x)
                : NOWHERE;
 }

@@ -35,6 +35,13 @@ INLINE void stage_inputs(__local float *stage, const __global float *x, const __
     }
 }
 
+/* Code that misses the cache comes one line after the other, however many units wait for it. So
+ * groups take each STAGGER steps in different orders: each fetches some, and finds the rest. */
+INLINE uint nth_step(uint n, uint first_slot) {
+    const uint order = (first_slot / STAGGER_SLOTS * 0x9e3779b1u >> 16) % STAGGER;
+    return n < STEPS / STAGGER * STAGGER ? n ^ order : n;
+}
+
 INLINE void store_sums(__global float *y, const float *sums, uint own_filter, uint own_slot) {
     UNROLLED (p, PIXELS) {
         const uint index = output_of(own_slot + p * ACROSS);
@@ -75,26 +82,27 @@ void multiply(const __global float *x, __global float *y, const __global float *
         sources[pack] = input_of(first_place + pack * PACK);
     group_barrier(CLK_LOCAL_MEM_FENCE);
 
-    UNROLLED (step, LEAST(STAGES - 1, STEPS))
-        start_copies(ring + step * STAGE_SIZE, weights + step * STAGE_WEIGHTS, STAGE_WEIGHTS);
+    UNROLLED (n, LEAST(STAGES - 1, STEPS))
+        start_copies(ring + n * STAGE_SIZE, weights + nth_step(n, first_slot) * STAGE_WEIGHTS,
+                     STAGE_WEIGHTS);
     await_earlier_launches();
-    UNROLLED (step, STAGES - 1) {
-        if (step < STEPS)
-            stage_inputs(ring + step * STAGE_SIZE, x, sources, step);
+    UNROLLED (n, STAGES - 1) {
+        if (n < STEPS)
+            stage_inputs(ring + n * STAGE_SIZE, x, sources, nth_step(n, first_slot));
         close_stage();
     }
-    ROLLED for (uint step = 0; step < STEPS; step++) {
-        const uint ahead = step + STAGES - 1;
+    ROLLED for (uint n = 0; n < STEPS; n++) {
+        const uint ahead = n + STAGES - 1, step = nth_step(ahead, first_slot);
         __local float *spare = ring + ahead % STAGES * STAGE_SIZE;
         await_stage();
         if (ahead < STEPS) {
-            start_copies(spare, weights + ahead * STAGE_WEIGHTS, STAGE_WEIGHTS);
-            stage_inputs(spare, x, sources, ahead);
+            start_copies(spare, weights + step * STAGE_WEIGHTS, STAGE_WEIGHTS);
+            stage_inputs(spare, x, sources, step);
         }
         close_stage();
-        start_part(earlier, sums, step);
-        add_terms(sums, ring + step % STAGES * STAGE_SIZE, corners, share,
-                  (block * DOWN * SPLIT + share) * STEPS + step);
+        start_part(earlier, sums, n);
+        add_terms(sums, ring + n % STAGES * STAGE_SIZE, corners, share,
+                  (block * DOWN * SPLIT + share) * STEPS + nth_step(n, first_slot));
     }
     add_up_parts(earlier, sums);
     add_up_slices(sums, SUMS, STORE_RUN, ring);

@@ -22,6 +22,7 @@ static rafter_status run(conv_job *job, const common_arguments *common) {
     if (!y.path)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "name a file for the result, as in -o y.npy");
     RF_TRY(open_conv_job(job, common, y.path));
+    job->options.constants.expected_runs = RF_MAX(job->options.constants.expected_runs, 1);
     show_progress(-1, "planning and convolving");
     rafter_conv *plan;
     RF_TRY(from_library(rafter_conv_plan(job->device, &job->convolution, &job->options, &plan)));

@@ -14,7 +14,10 @@ enum {
     POINTWISE,
     POINTWISE_BIAS,
     POINTWISE_ACTIVATION,
-    TF32
+    TF32,
+    RUNS,
+    UPDATES,
+    LEVEL
 };
 
 static const struct argp_option options[] = {
@@ -35,9 +38,15 @@ static const struct argp_option options[] = {
     {"pointwise-activation", POINTWISE_ACTIVATION, "relu|relu6", 0,
      "That layer's activation (default: none)", 0},
     {"tf32", TF32, NULL, 0, "Let tensor cores round the factors to 11 significant bits", 0},
+    {"runs", RUNS, "N", 0,
+     "Plan as for so many runs (default: 1; after tune and explain, a million)", 0},
+    {"update-every", UPDATES, "N", 0, "Plan as for weights that change after every N runs", 0},
+    {"level", LEVEL, "auto|none|source|ptx|cubin", 0,
+     "Where pruned weights enter the code (default: auto)", 0},
     {"algorithm", OPTION_ALGORITHM, "NAME", 0,
-     "direct, depthwise, gemm, winograd2, winograd4 or im2col; for CPUs, simd-direct, simd-gemm, "
-     "simd-winograd2 or simd-winograd4; for a block, direct, gemm or apart",
+     "direct, depthwise, gemm, winograd2, winograd4, fused-winograd2, fused-winograd4 or im2col; "
+     "for pruned weights, sparse, constants or sparse-im2col; for CPUs, simd-direct, simd-gemm, "
+     "simd-sparse, simd-winograd2 or simd-winograd4; for a block, direct, gemm or apart",
      0},
     {"config", OPTION_CONFIG, "SETTINGS", 0, CONFIG_HELP, 0},
     {0},
@@ -80,6 +89,13 @@ static void set_activation(const struct argp_state *state, rafter_activation act
     if (layer->activation != RAFTER_LINEAR && layer->activation != activation)
         argp_error(state, "give --relu or --relu6, not both");
     layer->activation = activation;
+}
+
+static rafter_level parse_level(const struct argp_state *state, const char *value) {
+    const char *names[RAFTER_LEVEL_CUBIN + 2];
+    for (size_t i = 0; i < RF_COUNT(names); i++)
+        names[i] = rafter_level_name((rafter_level)i);
+    return parse_choice(state, "--level", value, names);
 }
 
 static void check_arguments(const struct argp_state *state, const conv_arguments *arguments) {
@@ -132,6 +148,16 @@ static error_t parse(int key, char *value, struct argp_state *state) {
         break;
     case TF32:
         arguments->allows_tf32 = true;
+        break;
+    case RUNS:
+        arguments->constants.expected_runs = parse_count(state, "--runs", value, 1, INT_MAX);
+        break;
+    case UPDATES:
+        arguments->constants.runs_per_update =
+            parse_count(state, "--update-every", value, 1, INT_MAX);
+        break;
+    case LEVEL:
+        arguments->constants.level = parse_level(state, value);
         break;
     case ARGP_KEY_ARG:
         arguments->paths[state->arg_num == 0 ? CONV_X : CONV_WEIGHTS] = value;

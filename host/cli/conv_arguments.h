@@ -19,6 +19,7 @@ typedef struct conv_arguments {
     rafter_layer layer, pointwise;      /* without their sizes and values */
     rafter_tensor_layout layout;
     bool allows_tf32;
+    rafter_constant_options constants;
 } conv_arguments;
 
 /* Ends the program after a usage error. */

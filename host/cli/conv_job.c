@@ -119,7 +119,8 @@ static rafter_status read_files(conv_job *job, bool headers_only) {
 rafter_status open_conv_job(conv_job *job, const common_arguments *common, const char *output) {
     const conv_arguments *arguments = &job->arguments;
     job->options = (rafter_conv_options){.configuration = arguments->plan.settings,
-                                         .allows_tf32 = arguments->allows_tf32};
+                                         .allows_tf32 = arguments->allows_tf32,
+                                         .constants = arguments->constants};
     for (conv_file file = CONV_X; file < CONV_FILE_COUNT; file++)
         RF_TRY(rf_protect_input(output, arguments->paths[file]));
     RF_TRY(read_files(job, true));

@@ -4,6 +4,8 @@
 #include "host/cli/explain.h"
 #include "host/cli/progress.h"
 
+#include <string.h>
+
 void print_conv_result(const rafter_device *device, const rafter_conv_summary *summary,
                        written_array output, bool as_json) {
     const rafter_device_info *info = rafter_device_describe(device);
@@ -33,6 +35,23 @@ static void print_summary(const rafter_conv_explanation *e) {
                100 * summary->skipped_share, in_units(e->free_skip_seconds, "s").text);
 }
 
+static void print_ways(const rafter_conv_explanation *e) {
+    printf("weights  %.1f%% are zero", 100 * e->zero_share);
+    if (e->summary.level != RAFTER_LEVEL_NONE)
+        printf("; the others are compiled in at the %s level", rafter_level_name(e->summary.level));
+    printf("\n\n%-16s %10s  %10s  %s\n", "algorithm", "predicted", "weights", "stored as");
+    for (const rafter_conv_way *way = e->ways; way < e->ways + e->way_count; way++) {
+        const char *name = strchr(way->configuration, '=') + 1;
+        printf("%-16.*s %10s  %10s  %s", (int)strcspn(name, " "), name,
+               in_units(way->predicted_seconds, "s").text, in_units(way->weight_bytes, "B").text,
+               way->storage);
+        if (way->level != RAFTER_LEVEL_NONE)
+            printf(", after a build of about %s", in_units(way->making_seconds, "s").text);
+        putchar('\n');
+    }
+    printf("\n%s\n", e->advice);
+}
+
 rafter_status print_conv_explanation(const explain_arguments *explaining,
                                      const rafter_device *device,
                                      const rafter_conv_explanation *explanation) {
@@ -41,5 +60,7 @@ rafter_status print_conv_explanation(const explain_arguments *explaining,
                           conv_explanation_as_json(rafter_device_describe(device), explanation));
     if (!explaining->common.json)
         print_summary(explanation);
+    if (!explaining->common.json && explanation->advice)
+        print_ways(explanation);
     return status;
 }

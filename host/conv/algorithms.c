@@ -17,7 +17,7 @@
 #define SPACE RF_PARAMETER("space", 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 #define LAUNCH RF_PARAMETER("registers", 0, 64, 96, 128, 168), RF_PARAMETER("overlap", 0, 1, 2)
 #define WINDOW RF_SWITCH("shuffle"), RF_SWITCH("unroll"), RF_SWITCH("ahead"), LAUNCH
-#define WINOGRAD RF_SWITCH("add_opt"), RF_PARAMETER("zero_skip", 0, 1, 2), SPACE
+#define WINOGRAD RF_SWITCH("add_opt"), RF_SWITCH("zero_skip"), SPACE
 #define GEMM                                                                                      \
     RF_PARAMETER("filters", 1, 2, 4, 6, 8, 10, 12), RF_PARAMETER("pixels", 1, 2, 4, 8, 16),       \
         RF_PARAMETER("down", 1, 2, 4, 8, 16, 32), RF_PARAMETER("across", 1, 2, 4, 8, 16, 32, 64), \
@@ -52,13 +52,20 @@ static const rf_parameter lists_parameters[] = {
     RF_PARAMETER("filters", 1, 2, 4, 8, 16), RF_PARAMETER("pixels", 1, 2, 4, 7, 8),
     RF_PARAMETER("down", 1, 2, 4, 8, 16, 32), RF_PARAMETER("across", 1, 8, 32, 64, 128), SPARSE};
 static const rf_parameter constants_parameters[] = {
-    RF_PARAMETER("filters", 4, 8, 16, 24, 32, 64, 128), RF_PARAMETER("pixels", 1, 2),
+    RF_PARAMETER("filters", 4, 8, 16, 24, 32, 64, 128),
+    RF_PARAMETER("pixels", 1, 2),
     RF_PARAMETER("down", 1, 2, 4, 8),
-    RF_PARAMETER("across", 1, 8, 32, 64, 96, 128, 192, 256, 384, 512, 768), SPARSE};
+    RF_PARAMETER("across", 1, 8, 32, 64, 96, 128, 192, 256, 384, 512, 768),
+    RF_PARAMETER("stagger", 1, 2, 4, 8, 16),
+    SPARSE};
 static const rf_parameter library_parameters[] = {SPACE};
 static const rf_parameter parts_parameters[] = {RF_SWITCH("overlap")};
 static const rf_parameter panels_parameters[] = {PANELS, RF_SWITCH("zero_skip")};
 static const rf_parameter simd_winograd_parameters[] = {PANELS, WINOGRAD};
+static const rf_parameter simd_lists_parameters[] = {
+    RF_PARAMETER("pixels", 1, 2, 4, 7, 8, 12, 14, 16, 24), LANES,
+    RF_PARAMETER("down", 8, 16, 32, 64, 128, 256),
+    RF_PARAMETER("depth", 1, 2, 4, 8, 16, 32, 64, 128)};
 static const rf_parameter filter_parameters[] = {
     RF_PARAMETER("rows", 1, 2, 4, 6, 8, 16), RF_PARAMETER("columns", 2, 4, 8, 12),
     RF_PARAMETER("across", 1, 8, 16, 32, 64, 128), GROUP, WINDOW};
@@ -80,7 +87,7 @@ int *rf_conv_field(rf_conv_scheme *scheme, const rf_parameter *parameter) {
         FIELD(down),      FIELD(across),  FIELD(split),   FIELD(group),     FIELD(depth),
         FIELD(stages),    FIELD(shuffle), FIELD(unroll),  FIELD(ahead),     FIELD(add_opt),
         FIELD(zero_skip), FIELD(tensor),  FIELD(overlap), FIELD(registers), FIELD(space),
-        FIELD(pack),      FIELD(compact)};
+        FIELD(pack),      FIELD(compact), FIELD(stagger)};
     return rf_slot_for(scheme, fields, parameter);
 }
 
@@ -93,9 +100,10 @@ typedef struct entry {
 
 static rf_conv_scheme neutral_scheme(const rf_algorithm *algorithm) {
     const entry *e = (const entry *)algorithm;
-    return (rf_conv_scheme){e->method,   e->winograd, .rows = 1,   .columns = 1, .filters = 1,
-                            .pixels = 1, .lanes = 1,  .down = 1,   .across = 1,  .split = 1,
-                            .group = 1,  .depth = 1,  .stages = 2, .add_opt = 1, .pack = 1};
+    return (rf_conv_scheme){e->method,    e->winograd,  .rows = 1,  .columns = 1,
+                            .filters = 1, .pixels = 1,  .lanes = 1, .down = 1,
+                            .across = 1,  .split = 1,   .group = 1, .depth = 1,
+                            .stages = 2,  .add_opt = 1, .pack = 1,  .stagger = 1};
 }
 
 rf_conv_scheme rf_conv_scheme_of(const rf_configuration *configuration) {
@@ -157,13 +165,14 @@ static const entry simd_winograd2 = {ALGORITHM("simd-winograd2", simd_winograd_p
                                      RF_BY_PANELS, 2};
 static const entry simd_winograd4 = {ALGORITHM("simd-winograd4", simd_winograd_parameters),
                                      RF_BY_PANELS, 4};
+static const entry simd_sparse = {ALGORITHM("simd-sparse", simd_lists_parameters), RF_BY_SIMD_LISTS,
+                                  0};
 static const entry apart = {ALGORITHM("apart", parts_parameters), RF_BY_PARTS, 0};
 static const entry direct_filter = {ALGORITHM("direct", filter_parameters), RF_BY_FILTER, 0};
 static const entry staged = {ALGORITHM("staged", staged_parameters), RF_BY_STAGED, 0};
 
-rf_configuration rf_portable_twin(const rf_problem *problem, const rf_conv_scheme *scheme) {
-    return configuration_of(&sparse.algorithm,
-                            rf_estimate_twin(problem, &sparse.algorithm, *scheme));
+rf_conv_scheme rf_portable_twin(const rf_problem *problem, const rf_conv_scheme *scheme) {
+    return rf_estimate_twin(problem, &sparse.algorithm, *scheme);
 }
 
 /* The first of each takes every problem. The speed of the products over im2col cannot be foreseen,
@@ -202,7 +211,8 @@ static const rf_algorithm *const layer_algorithms[] = {&gemm.algorithm,
                                                        &simd_winograd4.algorithm,
                                                        &sparse.algorithm,
                                                        &constants.algorithm,
-                                                       &sparse_im2col.algorithm};
+                                                       &sparse_im2col.algorithm,
+                                                       &simd_sparse.algorithm};
 static const rf_algorithm *const block_algorithms[] = {&apart.algorithm, &direct.algorithm,
                                                        &gemm.algorithm};
 static const rf_algorithm *const filter_algorithms[] = {&direct_filter.algorithm, &staged.algorithm,

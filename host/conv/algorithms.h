@@ -13,6 +13,6 @@ rf_conv_scheme rf_conv_scheme_of(const rf_configuration *configuration);
 int *rf_conv_field(rf_conv_scheme *scheme, const rf_parameter *parameter);
 
 /* Of `sparse`, with sums in the same order as those of a scheme of `constants`. */
-rf_configuration rf_portable_twin(const rf_problem *problem, const rf_conv_scheme *scheme);
+rf_conv_scheme rf_portable_twin(const rf_problem *problem, const rf_conv_scheme *scheme);
 
 #endif

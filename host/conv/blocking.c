@@ -203,18 +203,24 @@ static size_t list_room(const rf_conv_job *job, const rf_conv_scheme *scheme, in
 
 static void block_sparse(rf_blocking *b, const rf_conv_job *job, const rf_conv_scheme *scheme) {
     rf_layer *layer = &b->layer;
-    const int tile_slots = scheme->pixels * scheme->across;
+    const bool is_simd = scheme->method == RF_BY_SIMD_LISTS;
+    const int tile_slots = scheme->pixels * scheme->across * scheme->lanes;
     flatten_if_pointwise(layer);
-    b->spans = rf_spans_of(layer, tile_slots, scheme->pack, scheme->compact);
+    b->spans = rf_spans_of(layer, tile_slots, scheme->pack,
+                           is_simd           ? RF_WHOLE_SHEETS
+                           : scheme->compact ? RF_NO_IDLE_SLOTS
+                                             : RF_WHOLE_ROWS);
     b->pack = scheme->pack;
     b->store_run = layer->is_nhwc ? run_of(layer->out_channels, scheme->filters) : 1;
-    b->group_size = scheme->down * scheme->across * scheme->split;
     b->step = scheme->depth * scheme->split;
     b->steps = (int)rf_divide_up(layer->in_channels, b->step);
     b->plain_steps = RF_MAX(job->census.plain_channels / b->step, 1);
-    b->stage_weights = scheme->method == RF_BY_LISTS ? list_room(job, scheme, b->step) : 0;
+    b->stage_weights = scheme->method == RF_BY_CONSTANTS ? 0 : list_room(job, scheme, b->step);
     b->groups = rf_divide_up(b->spans.slots, tile_slots) *
                 rf_divide_up(layer->out_channels, (size_t)scheme->filters * scheme->down);
+    if (is_simd)
+        return;
+    b->group_size = scheme->down * scheme->across * scheme->split;
     b->local_bytes = sizeof(float) * (RF_MIN(scheme->stages, b->steps) *
                                           (b->stage_weights + b->step * b->spans.span) +
                                       b->spans.span / b->pack);
@@ -253,6 +259,7 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
         block_fused_winograd(&b, scheme);
         break;
     case RF_BY_LISTS:
+    case RF_BY_SIMD_LISTS:
     case RF_BY_CONSTANTS:
         block_sparse(&b, job, scheme);
         break;

@@ -4,7 +4,7 @@
 #include "host/conv/cost.h"
 #include "host/conv/probe.h"
 #include "host/conv/source.h"
-#include "tuner/space.h"
+#include "platforms/program.h"
 #include "tuner/specialiser.h"
 
 #include <stdlib.h>
@@ -14,7 +14,8 @@ struct rf_compiled {
     rf_problem problem;
     rf_conv_scheme scheme;
     rf_specialiser *specialiser;
-    rf_planned twin; /* only with a patched kernel, or builds in the background */
+    rf_module *twin_module;
+    rf_passes *twin; /* only with a patched kernel, or builds in the background */
     rf_probe probe;
     float first_weights[]; /* a template has a term for each that is not zero */
 };
@@ -30,14 +31,20 @@ static rafter_status check(void *context, rf_queue *queue, rf_kernel *patched) {
 }
 
 static rafter_status plan_twin(rf_compiled *c, rf_passes *passes, bool has_probe) {
-    const rf_configuration twin = rf_portable_twin(&c->problem, &c->scheme);
-    char settings[RAFTER_CONFIGURATION_SIZE];
-    rf_format_configuration(&twin, settings);
-    RF_TRY(rf_plan(&c->problem, &(rafter_plan_options){settings}, &c->twin));
+    const rf_conv_scheme scheme = rf_portable_twin(&c->problem, &c->scheme);
+    const char *objection = rf_object_to_conv_scheme(&c->problem, &scheme);
+    if (objection)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT,
+                       "no portable kernel adds in the order of these settings: %s", objection);
+    rf_source source;
+    RF_TRY(rf_write_conv_kernels(&c->problem, &scheme, NULL, &source));
+    const rafter_status status = rf_program_obtain(passes->device, &source, &c->twin_module);
+    free(source.text);
+    RF_TRY(status);
+    RF_TRY(rf_passes_make(&c->problem, scheme, c->twin_module, &c->twin));
     if (has_probe)
-        RF_TRY(rf_probe_make(&c->probe, &c->job, passes, &c->twin));
-    passes->summary.held_bytes +=
-        ((rf_passes *)c->twin.plan)->summary.held_bytes + c->probe.held_bytes;
+        RF_TRY(rf_probe_make(&c->probe, &c->job, passes, c->twin, c->twin_module));
+    passes->summary.held_bytes += c->twin->summary.held_bytes + c->probe.held_bytes;
     return RAFTER_OK;
 }
 
@@ -72,8 +79,9 @@ void rf_compiled_destroy(rf_compiled *c) {
         return;
     rf_specialiser_destroy(c->specialiser);
     rf_probe_release(&c->probe);
-    if (c->twin.plan)
-        rf_planned_release(&c->twin);
+    if (c->twin)
+        rf_passes_destroy(c->twin);
+    c->problem.device->backend->module_destroy(c->twin_module);
     free(c);
 }
 
@@ -93,8 +101,8 @@ rafter_status rf_compiled_wait(rf_passes *passes) {
 
 rafter_status rf_compiled_set_weights(rf_passes *passes, const rf_conv_job *job) {
     rf_compiled *c = passes->compiled;
-    if (c->twin.plan)
-        RF_TRY(rf_passes_set_weights(c->twin.plan, job));
+    if (c->twin)
+        RF_TRY(rf_passes_set_weights(c->twin, job));
     return specialise(c, passes, job->layer.weights);
 }
 
@@ -104,5 +112,5 @@ rf_passes *rf_ready_passes(rf_passes *passes) {
     rf_kernel *kernel = rf_specialiser_kernel(passes->compiled->specialiser);
     for (size_t i = 0; i < passes->all.count; i++)
         passes->all.items[i].launch.kernel = kernel;
-    return kernel ? passes : passes->compiled->twin.plan;
+    return kernel ? passes : passes->compiled->twin;
 }

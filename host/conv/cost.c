@@ -31,18 +31,13 @@ static const struct {
 /* What one of the other instructions, of the lines and of the trips costs. */
 static const struct {
     double other, line, trip;
-} weights[] = {[RF_DIRECT_WORK] = {0.796, 0.724, 136},
-               [RF_DEPTHWISE_WORK] = {0.485, 0.493, 250},
-               [RF_GEMM_WORK] = {0.86, 0.546, 102},
-               [RF_FUSED_GEMM_WORK] = {1.09, 1.2, 966},
-               [RF_FILTER_WORK] = {0.562, 0.407, 278},
-               [RF_STAGED_WORK] = {0.639, 0.992, 1880},
-               [RF_TRANSFORM_WORK] = {0.953, 2.5, 645},
-               [RF_TENSOR_WORK] = {1.61, 0.565, 293},
-               [RF_FUSED_DIRECT_WORK] = {2.69, 1.18, 310},
-               [RF_FUSED_WINOGRAD_WORK] = {0.86, 0.546, 300},
-               [RF_LISTS_WORK] = {0.8, 1, 300},
-               [RF_CONSTANTS_WORK] = {0.8, 1, 300}};
+} weights[] = {
+    [RF_DIRECT_WORK] = {0.796, 0.724, 136},     [RF_DEPTHWISE_WORK] = {0.485, 0.493, 250},
+    [RF_GEMM_WORK] = {0.86, 0.546, 102},        [RF_FUSED_GEMM_WORK] = {1.09, 1.2, 966},
+    [RF_FILTER_WORK] = {0.562, 0.407, 278},     [RF_STAGED_WORK] = {0.639, 0.992, 1880},
+    [RF_TRANSFORM_WORK] = {0.953, 2.5, 645},    [RF_TENSOR_WORK] = {1.61, 0.565, 293},
+    [RF_FUSED_DIRECT_WORK] = {2.69, 1.18, 310}, [RF_FUSED_WINOGRAD_WORK] = {1.11, 1.24, 500},
+    [RF_LISTS_WORK] = {0.7, 1.0, 330},         [RF_CONSTANTS_WORK] = {0.2, 0.6, 24}};
 
 enum { MOST_REGISTERS = 255, TENSOR_CORE_GAIN = 8 };
 
@@ -77,6 +72,7 @@ static double gpu_cycles(const rafter_device *device, const rf_work *w, double w
                           (1 + gpu.last_wave * fmin(1, resident / groups));
     const double crowding = fmin(1, fmax(0, 2 - resident / groups));
     return gpu.launch + crowding * gpu.crowded_launch + w->code * gpu.cold_instruction +
+           groups * w->group_delay + ceil(groups / resident) * w->wave_delay +
            cbrt(cube(issue) + cube(near) + cube(latency) + cube(cache) + cube(memory) +
                 cube(groups * gpu.group));
 }

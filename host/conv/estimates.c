@@ -11,10 +11,11 @@ enum {
     LEAST_WINOGRAD_CHANNELS = 16,
     MOST_DIRECT_TERMS = 1024,
     MOST_DIRECT_TAPS = 81,
+    MOST_LISTED_SUMS = 32,
     LARGEST_USUAL_GROUP = 256
 };
 
-static bool is_pruned(const rf_conv_job *job) {
+bool rf_is_pruned(const rf_conv_job *job) {
     return 5 * job->census.non_zeros <= 3 * rf_weight_count(&job->layer);
 }
 
@@ -36,12 +37,14 @@ bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *schem
         scheme->method == RF_BY_LIBRARY)
         return true;
     if (scheme->method == RF_BY_MATRIX)
-        return is_pruned(job);
+        return rf_is_pruned(job);
     if (rf_is_for_cpus(scheme) != rf_is_cpu(problem->device))
         return false;
     if (rf_is_staged_sparse(scheme))
-        return is_pruned(job) &&
+        return rf_is_pruned(job) &&
                (scheme->method == RF_BY_LISTS || may_repay_constants(problem, scheme));
+    if (scheme->method == RF_BY_SIMD_LISTS)
+        return rf_is_pruned(job);
     if (scheme->method == RF_BY_FILTER)
         return rf_taps(layer) <= MOST_DIRECT_TAPS;
     if (scheme->winograd)
@@ -80,7 +83,8 @@ static bool is_plausible(const hunt *h, bool is_complete) {
     const int filters = s->filters * (s->method == RF_BY_STRIPS ? 1 : s->down);
     if (group > limit || (is_complete && !rf_is_cpu(device) && 8 * group < limit))
         return false;
-    if (filters >= RF_MAX(2 * rf_group_filters(layer), s->tensor ? 32 : 2) ||
+    if (filters >= RF_MAX(2 * rf_group_filters(layer),
+                          s->tensor || s->method == RF_BY_SIMD_LISTS ? 32 : 2) ||
         s->lanes > RF_MAX(device->info.vector_lanes, rf_is_cpu(device) ? 4 : 2))
         return false;
     if (s->method == RF_BY_STRIPS &&
@@ -88,7 +92,7 @@ static bool is_plausible(const hunt *h, bool is_complete) {
          (s->across > 1 && s->across * s->columns * s->lanes >= 2 * layer->out_width)))
         return false;
     if (rf_is_staged_sparse(s))
-        return s->split * s->depth < 2 * layer->in_channels &&
+        return (s->method == RF_BY_CONSTANTS || s->filters * s->pixels <= MOST_LISTED_SUMS) && s->split * s->depth < 2 * layer->in_channels &&
                (!is_complete || s->across >= device->unit.lanes);
     if (s->method != RF_BY_GEMM)
         return s->rows < 2 * (rf_is_pointwise(&job->layer) ? 1 : layer->out_height);
@@ -156,11 +160,25 @@ static rf_conv_scheme estimate_products(const rf_problem *problem, const rf_algo
                                         rf_conv_scheme s) {
     const rf_conv_job *job = problem->subject;
     const rf_conv_scheme plain = estimate_product(problem, algorithm, s);
-    s.zero_skip = (s.winograd || s.method == RF_BY_PANELS) && is_pruned(job);
+    s.zero_skip = (s.winograd || s.method == RF_BY_PANELS) && rf_is_pruned(job);
     s.tensor = s.method == RF_BY_GEMM && !s.winograd && job->allows_tf32 &&
                problem->device->unit.has_ampere_ptx;
     return s.zero_skip || s.tensor ? faster(problem, plain, estimate_product(problem, algorithm, s))
                                    : plain;
+}
+
+/* The tiles, and then the details for them, as the whole space is too large. */
+static rf_conv_scheme estimate_sparse(const rf_problem *problem, const rf_algorithm *algorithm,
+                                      rf_conv_scheme s) {
+    rf_conv_scheme found[2];
+    s.pack = rf_widest_pack(&((const rf_conv_job *)problem->subject)->layer);
+    s.stages = s.method == RF_BY_CONSTANTS ? 3 : 2;
+    s.stagger = s.method == RF_BY_CONSTANTS ? 8 : 1;
+    for (s.compact = 0; s.compact < 2; s.compact++)
+        found[s.compact] =
+            FASTEST(FASTEST(s, "filters", "pixels", "down", "across", "split", "depth"), "depth",
+                    "stages", "pack", "stagger");
+    return faster(problem, found[0], found[1]);
 }
 
 static rf_conv_scheme estimate_tiles(const rf_problem *problem, const rf_algorithm *algorithm,
@@ -183,12 +201,13 @@ static rf_conv_scheme estimate_tiles(const rf_problem *problem, const rf_algorit
             return FASTEST(s, "rows", "columns", "lanes", "across", "group");
         s.across = 0; /* a pixel's channels in a row, which the prefetchers follow */
         return FASTEST(s, "rows", "columns", "lanes", "group");
+    case RF_BY_SIMD_LISTS:
+        return FASTEST(s, "pixels", "down", "depth");
     case RF_BY_STRIPS:
         return FASTEST(s, "rows", "columns", "down", "across", "depth");
     case RF_BY_LISTS:
     case RF_BY_CONSTANTS:
-        return FASTEST(s, "filters", "pixels", "down", "across", "split", "depth", "stages", "pack",
-                       "compact");
+        return estimate_sparse(problem, algorithm, s);
     case RF_BY_FUSED_WINOGRAD:
         return FASTEST(s, "filters", "pixels", "down", "across", "split", "depth");
     case RF_BY_GEMM:
@@ -205,6 +224,12 @@ static int roomy_cap(const rf_problem *problem, const rf_conv_scheme *s) {
     rf_work works[RF_MAX_WORKS];
     rf_work_of(problem, s, works);
     switch (works->kind) {
+    case RF_FUSED_WINOGRAD_WORK:
+    case RF_CONSTANTS_WORK:
+        return works->registers > 120 &&
+                       rf_registers_within(problem->device, (int)works->group_size) < 256
+                   ? 168
+                   : 0;
     case RF_GEMM_WORK:
         return works->registers <= 90 ? 96 : 0;
     case RF_DIRECT_WORK:
@@ -215,6 +240,13 @@ static int roomy_cap(const rf_problem *problem, const rf_conv_scheme *s) {
     default:
         return 0;
     }
+}
+
+/* If the next launch started early, its groups would crowd on the units that this one frees first.
+ * That costs a long launch more than the early start gains. */
+static bool is_long(const rf_problem *problem, const rf_conv_scheme *s) {
+    const double long_cycles = s->winograd && s->method == RF_BY_GEMM ? 45000 : 20000;
+    return rf_conv_cycles(problem, s) > long_cycles;
 }
 
 rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algorithm *algorithm,
@@ -232,6 +264,11 @@ rf_conv_scheme rf_estimate_conv_scheme(const rf_problem *problem, const rf_algor
     if (device->info.limits_registers && s.method < RF_BY_STRIPS &&
         !rf_object_to_conv_scheme(problem, &s))
         s.registers = roomy_cap(problem, &s);
+    if (s.registers && rf_object_to_conv_scheme(problem, &s))
+        s.registers = 0;
+    if (s.overlap && s.method != RF_BY_PARTS && !rf_object_to_conv_scheme(problem, &s) &&
+        is_long(problem, &s))
+        s.overlap = 2;
     return s;
 }
 
@@ -239,7 +276,8 @@ rf_conv_scheme rf_estimate_twin(const rf_problem *problem, const rf_algorithm *a
                                 rf_conv_scheme scheme) {
     scheme.method = RF_BY_LISTS;
     scheme.registers = 0;
-    return scheme.split == 1
+    scheme.stagger_slots = scheme.stagger > 1 ? scheme.pixels * scheme.across : 0;
+    return scheme.split * scheme.stagger == 1
                ? FASTEST(scheme, "filters", "pixels", "down", "across", "stages", "depth")
                : FASTEST(scheme, "filters", "pixels", "down", "across", "stages");
 }

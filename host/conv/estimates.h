@@ -4,6 +4,9 @@
 
 #include "host/conv/scheme.h"
 
+/* Whether so many weights are zero that skipping them may pay. */
+bool rf_is_pruned(const rf_conv_job *job);
+
 bool rf_conv_method_suits(const rf_problem *problem, const rf_conv_scheme *scheme);
 
 /* `neutral` has the algorithm's method. The result is invalid only if no scheme of it was found. */

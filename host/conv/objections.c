@@ -57,6 +57,10 @@ const char *rf_object_to_method(const rf_problem *problem, const rf_conv_scheme 
     case RF_BY_LISTS:
     case RF_BY_MATRIX:
         return layer->groups > 1 ? "it takes no groups" : NULL;
+    case RF_BY_SIMD_LISTS:
+        if (layer->groups > 1 || layer->is_nhwc || layer->stride_y * layer->stride_x > 1)
+            return "it needs NCHW, and takes no groups or stride";
+        /* fall through */
     case RF_BY_PANELS:
         return is_cuda ? "it needs OpenCL" : NULL;
     default:
@@ -181,12 +185,12 @@ static const char *object_to_fused_winograd(const rf_problem *problem, const rf_
 static const char *object_to_sparse(const rf_problem *problem, const rf_conv_scheme *s) {
     const rf_conv_job *job = problem->subject;
     const rf_layer *l = &job->layer;
-    const int width = rf_is_pointwise(l) ? l->in_height * l->in_width : l->in_width;
     const int sums = s->filters * s->pixels;
+    if (s->stagger_slots % (s->pixels * s->across) != 0)
+        return "a tile must lie within one of its twin";
     if (s->depth > job->census.plain_channels)
         return "a step's sums would be too long to stay accurate";
-    if (s->pack > 1 &&
-        (l->is_nhwc || width % s->pack != 0 || (l->kernel_width == 1 && l->stride_x > 1)))
+    if (s->pack > rf_widest_pack(l))
         return "a pack must be of neighbours in an NCHW row, and divide its width";
     if (sums > MOST_SUMS ||
         sums + 16 > rf_registers_within(problem->device, s->down * s->across * s->split))
@@ -200,6 +204,16 @@ static const char *object_to_sparse(const rf_problem *problem, const rf_conv_sch
              MOST_UNITS))
         return "the code would be too long";
     return NULL;
+}
+
+static const char *object_to_simd_lists(const rf_problem *problem, const rf_conv_scheme *s) {
+    const rf_conv_job *job = problem->subject;
+    const rf_blocking b = rf_blocking_of(problem, s);
+    if (s->depth > job->census.plain_channels || b.steps > RF_PLAIN_SUM_TERMS / 2)
+        return "the sums would be too long to stay accurate";
+    return RF_MAX(b.step * b.spans.span, (size_t)s->down * s->pixels * s->lanes) > LARGEST_STRIP
+               ? "the tile is too large"
+               : NULL;
 }
 
 static const char *object_to_strips(const rf_layer *layer, const rf_conv_scheme *s) {
@@ -234,6 +248,8 @@ static const char *object_to_parameters(const rf_problem *problem, const rf_conv
         return object_to_filter(problem, s);
     case RF_BY_STAGED:
         return object_to_staged(job, s);
+    case RF_BY_SIMD_LISTS:
+        return object_to_simd_lists(problem, s);
     case RF_BY_STRIPS:
         return object_to_strips(&job->layer, s);
     case RF_BY_PANELS:

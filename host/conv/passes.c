@@ -154,11 +154,12 @@ static rafter_status add_chunks(rf_passes *p, const rf_problem *problem, const r
 static rafter_status set_up(rf_passes *p, const rf_problem *problem, const rf_conv_scheme *scheme,
                             rf_module *module) {
     static const char *const names[RF_BY_PARTS] = {
-        [RF_BY_DIRECT] = "convolve",    [RF_BY_DEPTHWISE] = "convolve",
-        [RF_BY_GEMM] = "multiply",      [RF_BY_FILTER] = "filter",
-        [RF_BY_STAGED] = "filter",      [RF_BY_STRIPS] = "filter",
-        [RF_BY_PANELS] = "multiply",    [RF_BY_LISTS] = "multiply",
-        [RF_BY_CONSTANTS] = "multiply", [RF_BY_FUSED_WINOGRAD] = "multiply"};
+        [RF_BY_DIRECT] = "convolve",        [RF_BY_DEPTHWISE] = "convolve",
+        [RF_BY_GEMM] = "multiply",          [RF_BY_FILTER] = "filter",
+        [RF_BY_STAGED] = "filter",          [RF_BY_STRIPS] = "filter",
+        [RF_BY_PANELS] = "multiply",        [RF_BY_SIMD_LISTS] = "multiply",
+        [RF_BY_LISTS] = "multiply",         [RF_BY_CONSTANTS] = "multiply",
+        [RF_BY_FUSED_WINOGRAD] = "multiply"};
     const rf_blocking *b = &p->blocking;
     p->blocking = rf_blocking_of(problem, scheme);
     p->uses_tf32 = scheme->tensor;
@@ -203,9 +204,8 @@ static rafter_status add_part(rf_passes *p, const rf_problem *block, const rf_co
     return RAFTER_OK;
 }
 
-rafter_status rf_passes_create(const rf_problem *problem, const rf_configuration *configuration,
-                               rf_module *module, void **plan) {
-    const rf_conv_scheme scheme = rf_conv_scheme_of(configuration);
+rafter_status rf_passes_make(const rf_problem *problem, rf_conv_scheme scheme, rf_module *module,
+                             rf_passes **passes) {
     rf_passes *p = calloc(1, sizeof *p);
     if (!p)
         return RF_OUT_OF_MEMORY();
@@ -220,8 +220,16 @@ rafter_status rf_passes_create(const rf_problem *problem, const rf_configuration
     if (status)
         rf_passes_destroy(p);
     else
-        *plan = p;
+        *passes = p;
     return status;
+}
+
+rafter_status rf_passes_create(const rf_problem *problem, const rf_configuration *configuration,
+                               rf_module *module, void **plan) {
+    rf_passes *passes;
+    RF_TRY(rf_passes_make(problem, rf_conv_scheme_of(configuration), module, &passes));
+    *plan = passes;
+    return RAFTER_OK;
 }
 
 void rf_passes_destroy(void *plan) {

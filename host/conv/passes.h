@@ -35,6 +35,10 @@ typedef struct rf_passes {
     rafter_conv_summary summary; /* without its choice */
 } rf_passes;
 
+rafter_status rf_passes_make(const rf_problem *problem, rf_conv_scheme scheme, rf_module *module,
+                             rf_passes **passes);
+
+/* As an rf_operation's. */
 rafter_status rf_passes_create(const rf_problem *problem, const rf_configuration *configuration,
                                rf_module *module, void **plan);
 void rf_passes_destroy(void *plan);

@@ -50,23 +50,23 @@ static rafter_status make_memories(rf_probe *probe, const rf_conv_job *job) {
 }
 
 rafter_status rf_probe_make(rf_probe *probe, const rf_conv_job *job, const rf_passes *own,
-                            const rf_planned *twin) {
+                            const rf_passes *twin, rf_module *twin_module) {
     rf_memory **memories = probe->memories;
     rf_conv_job few = *job;
-    few.layer.images = (int)RF_MIN((size_t)job->layer.images,
-                                   RF_MAX(images_touched(own), images_touched(twin->plan)));
+    few.layer.images =
+        (int)RF_MIN((size_t)job->layer.images, RF_MAX(images_touched(own), images_touched(twin)));
     probe->device = own->device;
     probe->outputs = rf_output_bytes(job) / sizeof(float) / job->layer.images;
     RF_TRY(make_memories(probe, &few));
     probe->patched = first_image_of(own, memories[RF_PROBE_X], memories[RF_PROBE_Y]);
-    probe->twin = first_image_of(twin->plan, memories[RF_PROBE_X], memories[RF_PROBE_TWIN_Y]);
+    probe->twin = first_image_of(twin, memories[RF_PROBE_X], memories[RF_PROBE_TWIN_Y]);
     rf_launch *comparison = &probe->comparison;
     *comparison = (rf_launch){.groups = {(size_t)probe->device->info.compute_units},
                               .group_size = {COMPARING_GROUP}};
     for (int i = RF_PROBE_Y; i <= RF_PROBE_VERDICT; i++)
         RF_PASS(comparison, memories[i]);
     RF_PASS(comparison, (uint32_t){(uint32_t)probe->outputs});
-    return rf_kernel_for_group(probe->device, twin->module, "compare", COMPARING_GROUP,
+    return rf_kernel_for_group(probe->device, twin_module, "compare", COMPARING_GROUP,
                                &comparison->kernel, NULL);
 }
 

@@ -17,7 +17,7 @@ typedef struct rf_probe {
 } rf_probe;
 
 rafter_status rf_probe_make(rf_probe *probe, const rf_conv_job *job, const rf_passes *own,
-                            const rf_planned *twin);
+                            const rf_passes *twin, rf_module *twin_module);
 void rf_probe_release(rf_probe *probe);
 
 rafter_status rf_probe_check(rf_probe *probe, rf_queue *queue, rf_kernel *patched);

@@ -17,6 +17,7 @@ typedef enum rf_conv_method {
     RF_BY_STAGED,
     RF_BY_STRIPS, /* those before it are kernels for GPUs */
     RF_BY_PANELS,
+    RF_BY_SIMD_LISTS,
     RF_BY_LIBRARY, /* between the kernels of im2col.cl */
     RF_BY_MATRIX,  /* the sparse product, between the same */
     RF_BY_PARTS    /* a block's layers, each with a plan of its own */
@@ -31,8 +32,9 @@ typedef struct rf_conv_scheme {
     int rows, columns, filters, pixels, lanes;
     int down, across, split, group, depth, stages;
     int shuffle, unroll, ahead, add_opt, zero_skip, tensor, overlap, registers;
-    int pack, compact;
-    int space; /* in MiB */
+    int pack, compact, stagger;
+    int stagger_slots; /* that share an order of steps: a twin's are not those of its own tile */
+    int space;         /* in MiB */
 } rf_conv_scheme;
 
 typedef struct rf_blocking {
@@ -89,11 +91,13 @@ static inline bool rf_is_im2col(const rf_conv_scheme *scheme) {
 }
 
 static inline bool rf_skips_zeros(const rf_conv_scheme *scheme) {
-    return scheme->zero_skip || rf_is_staged_sparse(scheme) || scheme->method == RF_BY_MATRIX;
+    return scheme->zero_skip || rf_is_staged_sparse(scheme) || scheme->method == RF_BY_SIMD_LISTS ||
+           scheme->method == RF_BY_MATRIX;
 }
 
 static inline bool rf_is_for_cpus(const rf_conv_scheme *scheme) {
-    return scheme->method == RF_BY_STRIPS || scheme->method == RF_BY_PANELS;
+    return scheme->method == RF_BY_STRIPS || scheme->method == RF_BY_PANELS ||
+           scheme->method == RF_BY_SIMD_LISTS;
 }
 
 /* Whether its kernel takes its weights as taps.cl says. */

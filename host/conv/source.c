@@ -20,6 +20,7 @@ static const char *const files[][8] = {
     [RF_BY_STAGED] = {"conv/samples.cl", "conv/copies.cl", "conv/taps.cl", "conv/staged.cl"},
     [RF_BY_STRIPS] = {"conv/samples.cl", "conv/strips.cl"},
     [RF_BY_PANELS] = {"conv/patches.cl", "conv/panels.cl"},
+    [RF_BY_SIMD_LISTS] = {"conv/spans.cl", "conv/simd_sparse.cl"},
     [RF_BY_MATRIX] = {"conv/patches.cl", "conv/im2col.cl"},
     [RF_BY_LIBRARY] = {"conv/patches.cl", "conv/im2col.cl"},
 };
@@ -89,11 +90,14 @@ static void define_scheme(FILE *out, const rf_problem *problem, const rf_conv_sc
                                {"TENSOR", s->tensor},
                                {"OVERLAP", s->overlap},
                                {"ASYNC", problem->device->unit.has_ampere_ptx},
+                               {"CACHES_COPIES", rf_is_staged_sparse(s)},
                                {"PACK", b->pack},
                                {"STORE_RUN", b->store_run},
                                {"STEP", b->step},
                                {"ROUNDS", rf_rounds(s)},
                                {"STEPS", b->steps},
+                               {"STAGGER", s->stagger},
+                               {"STAGGER_SLOTS", RF_MAX(s->stagger_slots, s->pixels * s->across)},
                                {"PLAIN_STEPS", b->plain_steps},
                                {"STAGE_WEIGHTS", (int)b->stage_weights},
                                {"WEIGHT_PITCH", b->weight_pitch},
@@ -107,9 +111,13 @@ static void define_scheme(FILE *out, const rf_problem *problem, const rf_conv_sc
 }
 
 static void define_spans(FILE *out, const rf_spans *s) {
-    const rf_macro macros[] = {{"STRIPS", s->strips},         {"STRIP_WIDTH", s->strip_width},
-                               {"MARGIN", s->margin},         {"PITCH", s->pitch},
-                               {"SHEET_ROWS", s->sheet_rows}, {"SLOT_COLUMNS", s->slot_columns},
+    const rf_macro macros[] = {{"STRIPS", s->strips},
+                               {"STRIP_WIDTH", s->strip_width},
+                               {"MARGIN", s->margin},
+                               {"PITCH", s->pitch},
+                               {"SHEET_ROWS", s->sheet_rows},
+                               {"SLOT_ROWS", s->slot_rows},
+                               {"SLOT_COLUMNS", s->slot_columns},
                                {"SPAN", (int)s->span}};
     rf_define_macros(out, macros, RF_COUNT(macros));
 }

@@ -3,6 +3,7 @@
 #include "host/conv/algorithms.h"
 #include "host/conv/cost.h"
 #include "host/conv/passes.h"
+#include "host/conv/ways.h"
 #include "host/conv/workload.h"
 #include "tuner/explain.h"
 #include "tuner/search/search.h"
@@ -100,6 +101,8 @@ static rafter_status explain(rafter_device *device, const rf_conv_job *job, cons
     RF_TRY(rf_write_conv_task(job, &task));
     const rafter_status status = rf_explain(&problem, &task, &options, &explanation->run);
     free((void *)task.data);
+    if (job->kind == RF_LAYER)
+        rf_rank_ways(&problem, &scheme, explanation);
     if (scheme.winograd)
         explanation->free_skip_seconds = explanation->run.seconds *
                                          rf_free_skip_cycles(&problem, &scheme) /

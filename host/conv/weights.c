@@ -119,7 +119,7 @@ static rafter_status pack_sparse(const rf_layer *l, const rf_conv_scheme *s, con
     const size_t tiles = rf_divide_up(l->out_channels, tile_filters);
     RF_TRY(make_zeros(RF_MAX(tiles * b->steps * b->stage_weights, 1), &arrays[RF_WEIGHTS]));
     RF_TRY(make_zeros(tiles * tile_filters, &arrays[RF_BIAS]));
-    if (s->method == RF_BY_LISTS)
+    if (b->stage_weights)
         rf_write_lists(l, s, b, arrays[RF_WEIGHTS].values);
     if (l->bias)
         memcpy(arrays[RF_BIAS].values, l->bias, l->out_channels * sizeof(float));
@@ -237,6 +237,7 @@ rafter_status rf_pack_weights(const rf_conv_job *job, const rf_conv_scheme *sche
     case RF_BY_DEPTHWISE:
         return pack_across_channels(layer, arrays);
     case RF_BY_LISTS:
+    case RF_BY_SIMD_LISTS:
     case RF_BY_CONSTANTS:
     case RF_BY_MATRIX:
         return pack_sparse(layer, scheme, blocking, arrays);

@@ -1,26 +1,9 @@
 #include "host/conv/work.h"
 
-#include <math.h>
+#include "host/conv/counting.h"
+#include "host/conv/sparse_work.h"
 
-enum {
-    WARP = 32,
-    WORD = sizeof(float),
-    BASE_REGISTERS = 20,
-    START = 50,
-    NEAR_STRIP_BYTES = 48 << 10
-};
-
-static double up(double count, double each) {
-    return ceil(count / each);
-}
-
-static double input_values(const rf_layer *l) {
-    return (double)l->images * l->in_channels * l->in_height * l->in_width;
-}
-
-static double output_values(const rf_layer *l) {
-    return (double)rf_pixel_count(l) * l->out_channels;
-}
+enum { NEAR_STRIP_BYTES = 48 << 10 };
 
 double rf_transformed_density(const rf_conv_job *job, const rf_conv_scheme *scheme) {
     const int inner = scheme->winograd;
@@ -58,20 +41,6 @@ static void add_windows(rf_work *w, const rf_conv_scheme *s, const rf_blocking *
     w->lines +=
         count * (own_loads * lines + (s->shuffle ? margins + margin_loads : margin_loads * lines));
     w->loaded_bytes += count * (own + margins * unlent) * sample_bytes * w->groups * w->group_size;
-}
-
-static void add_stores(rf_work *w, const rf_conv_scheme *s, const rf_blocking *b, double sums,
-                       double lines) {
-    const double runs = sums / b->store_run;
-    const double own = up(runs, s->split);
-    w->others += START + sums + own * (4 + b->store_run);
-    w->lines += own * lines;
-    if (s->split > 1) {
-        w->others += runs + own * (12 + s->split * (1 + b->store_run));
-        w->lines += 2 * sums;
-    }
-    w->cache_bytes +=
-        WORD * output_values(&b->layer) * fmax(1, fmin(lines / b->store_run, 8.0 / b->store_run));
 }
 
 static void direct_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *s,
@@ -289,50 +258,6 @@ static void fused_winograd_work(rf_work *w, const rf_conv_job *job, const rf_con
     w->tile_use = output_values(&b->layer) / (w->groups * b->weight_pitch * tile_pixels);
 }
 
-static void sparse_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *s,
-                        const rf_blocking *b) {
-    const rf_layer *l = &b->layer;
-    const rf_spans *spans = &b->spans;
-    const double density = rf_transformed_density(job, s);
-    const double sums = s->filters * s->pixels;
-    const double filters = fmin(s->filters, l->out_channels);
-    const double taps = fmin(b->steps * s->depth, l->in_channels) * rf_taps(l);
-    const double terms = density * taps * filters;
-    const double places = (double)l->in_channels * (double)spans->span;
-    const double copies = places / b->pack / w->group_size;
-    const double list_copies = b->steps * up((double)b->stage_weights, 4 * w->group_size);
-    const double run = spans->slot_columns == spans->pitch
-                           ? (double)spans->slot_columns * l->out_height
-                           : spans->slot_columns;
-    const double conflicts = (l->kernel_width > 1 ? l->stride_x : 1) +
-                             (rf_taps(l) > 1) * fmin(1, WARP / run) * (fmod(run, WARP) > 0);
-    w->products = terms * s->pixels;
-    if (s->method == RF_BY_LISTS) {
-        w->kind = RF_LISTS_WORK;
-        w->others = terms * (2 * s->pixels + 2) + b->steps * s->filters * 16;
-        w->lines = terms * (s->pixels * conflicts + 1) + b->steps * s->filters;
-        w->trips = 2 + b->steps + (terms / 4 + 2 * b->steps * s->filters) / 4;
-        w->code = 20 * sums;
-        w->registers = BASE_REGISTERS + 10 + sums + 5 * s->pixels;
-    } else {
-        const double reads = taps * (1 - pow(1 - density, filters)) * s->pixels;
-        w->kind = RF_CONSTANTS_WORK;
-        w->others = reads;
-        w->lines = reads * conflicts;
-        w->trips = 2 + b->steps * 2.0 / s->stages;
-        w->code = (w->products + reads) * s->down * s->split;
-        w->registers = BASE_REGISTERS + 10 + sums;
-    }
-    w->others += START + 30 * (s->pixels + up((double)spans->span / b->pack, w->group_size)) +
-                 b->steps * 40 + 2 * (copies + list_copies);
-    w->lines += copies * (l->is_nhwc ? 6 : 2 + b->pack) + 8 * list_copies;
-    w->loaded_bytes = WORD * places * w->groups;
-    w->cache_bytes = w->loaded_bytes + WORD * w->groups * b->steps * (double)b->stage_weights;
-    w->bytes = WORD * (input_values(l) + output_values(l) + 2 * (double)job->census.non_zeros);
-    w->tile_use = output_values(l) / (w->groups * s->down * s->across * sums);
-    add_stores(w, s, b, sums, l->is_nhwc ? WARP : 2);
-}
-
 static void strips_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *s,
                         const rf_blocking *b) {
     const rf_layer *l = &b->layer;
@@ -429,7 +354,7 @@ size_t rf_work_of(const rf_problem *problem, const rf_conv_scheme *scheme,
         break;
     case RF_BY_LISTS:
     case RF_BY_CONSTANTS:
-        sparse_work(w, job, scheme, &b);
+        rf_sparse_work(w, problem, scheme, &b);
         break;
     case RF_BY_FILTER:
         filter_work(w, job, scheme, &b);
@@ -439,6 +364,9 @@ size_t rf_work_of(const rf_problem *problem, const rf_conv_scheme *scheme,
         break;
     case RF_BY_STRIPS:
         strips_work(w, job, scheme, &b);
+        break;
+    case RF_BY_SIMD_LISTS:
+        rf_simd_lists_work(w, job, scheme, &b);
         break;
     case RF_BY_PANELS:
         panels_work(w, job, scheme, &b);

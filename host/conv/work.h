@@ -31,6 +31,9 @@ typedef struct rf_work {
     double others;   /* instructions */
     double lines;    /* on a GPU, turns that its warp takes of the nearest cache; on a CPU, loads */
     double trips;    /* to global memory, one after the other */
+    /* Cycles in which a unit does nothing else: */
+    double group_delay; /* for each group */
+    double wave_delay;  /* once for all the groups that it holds at a time */
     /* Of the launch: */
     double cache_bytes;  /* that groups fetch and store */
     double bytes;        /* that are distinct */

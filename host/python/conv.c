@@ -1,6 +1,8 @@
 /* Convolution layers and separable blocks as an operation. */
 #include "host/python/conv.h"
 
+#include "host/python/plan.h"
+
 void *start_weighted_problem(size_t bytes, const operation *of, PyObject *arguments) {
     weighted_problem *made = calloc(1, bytes);
     if (!made)
@@ -31,13 +33,19 @@ typedef struct conv_problem {
     weighted_problem start;
     rafter_convolution convolution;
     rafter_layer pointwise;
-    bool allows_tf32;
+    rafter_conv_options options; /* without settings */
 } conv_problem;
+
+static rafter_conv_options options_of(const conv_problem *conv, const char *configuration) {
+    rafter_conv_options options = conv->options;
+    options.configuration = configuration;
+    return options;
+}
 
 static rafter_status plan_conv(rafter_device *device, const problem *of, const char *configuration,
                                library_plan *plan) {
     const conv_problem *conv = (const conv_problem *)of;
-    const rafter_conv_options options = {configuration, .allows_tf32 = conv->allows_tf32};
+    const rafter_conv_options options = options_of(conv, configuration);
     return rafter_conv_plan(device, &conv->convolution, &options, &plan->conv);
 }
 
@@ -57,15 +65,14 @@ static json_t *summarise_conv(library_plan plan) {
 static rafter_status tune_conv(rafter_device *device, const problem *of,
                                const rafter_tune_options *search, rafter_tune_report *report) {
     const conv_problem *conv = (const conv_problem *)of;
-    const rafter_conv_options options = {.allows_tf32 = conv->allows_tf32};
-    return rafter_conv_tune(device, &conv->convolution, &options, search, report);
+    return rafter_conv_tune(device, &conv->convolution, &conv->options, search, report);
 }
 
 static rafter_status explain_conv(rafter_device *device, const problem *of,
                                   const char *configuration, rafter_explanation *run,
                                   json_t **all) {
     const conv_problem *conv = (const conv_problem *)of;
-    const rafter_conv_options options = {configuration, .allows_tf32 = conv->allows_tf32};
+    const rafter_conv_options options = options_of(conv, configuration);
     rafter_conv_explanation why;
     RF_TRY(rafter_conv_explain(device, &conv->convolution, &options, &why));
     report_explanation(device, &why, run, all);
@@ -98,16 +105,30 @@ static int to_layer(PyObject *fields, void *result) {
     return 1;
 }
 
+/* From a rafter._conv.Constants. */
+static int to_constant_options(PyObject *fields, void *result) {
+    rafter_constant_options *options = result;
+    int level;
+    int in_background;
+    if (!PyArg_ParseTuple(fields, "illp", &level, &options->expected_runs,
+                          &options->runs_per_update, &in_background))
+        return 0;
+    options->level = (rafter_level)level;
+    options->in_background = in_background;
+    return 1;
+}
+
 /* From a rafter._conv.Block, the input's size, and whether that is in NHWC. */
 static bool fill_conv(PyObject *arguments, conv_problem *made) {
     rafter_convolution *convolution = &made->convolution;
     PyObject *pointwise;
     int allows_tf32;
     int is_nhwc;
-    if (!PyArg_ParseTuple(arguments, "(O&Op)O&p", to_layer, &convolution->layer, &pointwise,
-                          &allows_tf32, to_size, &convolution->input, &is_nhwc))
+    if (!PyArg_ParseTuple(arguments, "(O&OpO&)O&p", to_layer, &convolution->layer, &pointwise,
+                          &allows_tf32, to_constant_options, &made->options.constants, to_size,
+                          &convolution->input, &is_nhwc))
         return false;
-    made->allows_tf32 = allows_tf32;
+    made->options.allows_tf32 = allows_tf32;
     convolution->layout = is_nhwc ? RAFTER_NHWC : RAFTER_NCHW;
     convolution->pointwise = pointwise == Py_None ? NULL : &made->pointwise;
     return pointwise == Py_None || to_layer(pointwise, &made->pointwise);
@@ -132,6 +153,25 @@ static PyObject *conv_output(PyObject *module, PyObject *arguments) {
                : NULL;
 }
 
-PyMethodDef conv_functions[] = {{"describe_conv", describe_conv, METH_VARARGS, NULL},
+static PyObject *set_conv_weights(PyObject *module, PyObject *arguments) {
+    held_plan *plan;
+    rafter_layer layer;
+    if (!PyArg_ParseTuple(arguments, "O&O&", to_plan, &plan, to_layer, &layer))
+        return NULL;
+    return WITHOUT_GIL(rafter_conv_set_weights(plan->plan.conv, layer.weights, layer.bias))
+               ? Py_NewRef(Py_None)
+               : NULL;
+}
+
+static PyObject *await_conv(PyObject *module, PyObject *handle) {
+    held_plan *plan;
+    return to_plan(handle, &plan) && WITHOUT_GIL(rafter_conv_wait(plan->plan.conv))
+               ? Py_NewRef(Py_None)
+               : NULL;
+}
+
+PyMethodDef conv_functions[] = {{"set_conv_weights", set_conv_weights, METH_VARARGS, NULL},
+                                {"await_conv", await_conv, METH_O, NULL},
+                                {"describe_conv", describe_conv, METH_VARARGS, NULL},
                                 {"conv_output", conv_output, METH_VARARGS, NULL},
                                 {0}};

@@ -138,12 +138,12 @@ static json_t *sizes_as_json(const size_t sizes[3]) {
 
 json_t *conv_summary_as_json(const rafter_conv_summary *summary) {
     return json_pack(
-        "{s:s, s:s, s:o, s:i, s:I, s:I, s:f, s:I, s:f}", "configuration",
+        "{s:s, s:s, s:o, s:i, s:I, s:I, s:f, s:I, s:f, s:s}", "configuration",
         summary->choice.configuration, "origin", describe_origin(summary->choice.origin, false),
         "source", json_text(summary->choice.source), "launches", summary->launches, "held_bytes",
         (json_int_t)summary->held_bytes, "multiplications", (json_int_t)summary->multiplications,
         "skipped_share", summary->skipped_share, "loaded_bytes", (json_int_t)summary->loaded_bytes,
-        "utilisation", summary->utilisation);
+        "utilisation", summary->utilisation, "level", rafter_level_name(summary->level));
 }
 
 json_t *conv_explanation_as_json(const rafter_device_info *device,
@@ -152,6 +152,16 @@ json_t *conv_explanation_as_json(const rafter_device_info *device,
     json_object_set_new(all, "summary", conv_summary_as_json(&e->summary));
     json_object_set_new(all, "free_skip_seconds",
                         e->free_skip_seconds > 0 ? json_real(e->free_skip_seconds) : json_null());
+    json_t *ways = json_array();
+    for (const rafter_conv_way *way = e->ways; way < e->ways + e->way_count; way++)
+        json_array_append_new(
+            ways, json_pack("{s:s, s:s, s:I, s:f, s:s, s:f}", "configuration", way->configuration,
+                            "storage", way->storage, "weight_bytes", (json_int_t)way->weight_bytes,
+                            "predicted_seconds", way->predicted_seconds, "level",
+                            rafter_level_name(way->level), "making_seconds", way->making_seconds));
+    json_object_set_new(all, "ways", ways);
+    json_object_set_new(all, "zero_share", json_real(e->zero_share));
+    json_object_set_new(all, "weight_advice", e->advice ? json_string(e->advice) : json_null());
     return all;
 }
 

@@ -97,11 +97,28 @@ RAFTER_API rafter_status rafter_conv_tune(rafter_device *device,
                                           const rafter_tune_options *tune_options,
                                           rafter_tune_report *report);
 
+typedef struct rafter_conv_way {
+    char configuration[RAFTER_CONFIGURATION_SIZE];
+    const char *storage; /* of the weights: a constant, such as "lists of non-zeros" */
+    double weight_bytes;
+    double predicted_seconds;
+    rafter_level level;    /* at which the weights would be compiled in, and: */
+    double making_seconds; /* predicted */
+} rafter_conv_way;
+
+enum { RAFTER_MAX_CONV_WAYS = 12 };
+
 typedef struct rafter_conv_explanation {
     rafter_explanation run;
     rafter_conv_summary summary;
     /* With Winograd, the model's time if zero weights cost nothing, as in hardware; or 0. */
     double free_skip_seconds;
+    /* Of a layer; empty for a block or a filter: */
+    double zero_share; /* of its weights */
+    rafter_conv_way
+        ways[RAFTER_MAX_CONV_WAYS]; /* each algorithm that suits, from the fastest predicted */
+    size_t way_count;
+    const char *advice; /* a constant, or NULL */
 } rafter_conv_explanation;
 
 /* Verifies and times the plan that these options give. */

@@ -22,7 +22,7 @@ static bool loads_one_word(const rf_instruction *i) {
 static void note_reads(const rf_instruction *i, bool is_dead[REGISTERS]) {
     const unsigned fields[] = {i->a, i->c, i->target, i->immediate & 0xff};
     const size_t count = loads_one_word(i) ? 1 : rf_is_term(i) ? 2 : RF_COUNT(fields);
-    const unsigned width = count < RF_COUNT(fields) ? 1 : WIDEST_OPERAND;
+    const unsigned width = count < RF_COUNT(fields) || i->opcode == RF_FSEL ? 1 : WIDEST_OPERAND;
     for (size_t field = 0; field < count; field++)
         for (unsigned r = fields[field]; r < RF_MIN(fields[field] + width, REGISTERS); r++)
             is_dead[r] = false;

@@ -30,6 +30,7 @@ static const struct {
                   {RF_LAYER, "algorithm=simd-gemm"},
                   {RF_LAYER, "algorithm=simd-winograd2"},
                   {RF_LAYER, "algorithm=simd-winograd4"},
+                  {RF_LAYER, "algorithm=simd-sparse"},
                   {RF_LAYER, "algorithm=im2col"}};
 
 enum { ON_CUDA = 15, DRAWS = 2000 };

@@ -14,8 +14,9 @@ static rafter_convolution pruned_layer(void) {
 }
 
 static rafter_conv_options coded(int which) {
-    return (rafter_conv_options){"algorithm=constants filters=16 pixels=1 down=1 across=32 split=2 depth=4",
-                                 .constants.level = RAFTER_LEVEL_SOURCE + which};
+    return (rafter_conv_options){
+        "algorithm=constants filters=16 pixels=1 down=1 across=32 split=2 depth=2 stagger=2",
+        .constants.level = RAFTER_LEVEL_SOURCE + which};
 }
 
 static rafter_conv *plan_of(const rafter_convolution *c, rafter_conv_options options) {
@@ -61,7 +62,8 @@ START_TEST(weights_go_and_come_back) {
 END_TEST
 
 START_TEST(odd_weights_give_the_right_result) {
-    const uint32_t odd[] = {0x7fc00000, 0x7f800000, 0xff800000, RF_MARKER(0), RF_MARKER(700), 0x00400000};
+    const uint32_t odd[] = {0x7fc00000,   0x7f800000,     0xff800000,
+                            RF_MARKER(0), RF_MARKER(700), 0x00400000};
     rafter_convolution c = pruned_layer();
     c.layer.bias = NULL;
     float *weights = thinned(&c.layer, 0);
@@ -83,7 +85,8 @@ END_TEST
 
 START_TEST(zero_weight_ignores_its_input) {
     const rafter_convolution c = pruned_layer();
-    rafter_conv *plan = plan_of(&c, _i < LEVELS ? coded(_i) : (rafter_conv_options){.configuration = "algorithm=sparse"});
+    rafter_conv *plan = plan_of(
+        &c, _i < LEVELS ? coded(_i) : (rafter_conv_options){.configuration = "algorithm=sparse"});
     float *weights = thinned(&c.layer, 0);
     float *x = random_floats(count_of(c.input), 0);
     for (size_t i = 0; i < count_of(c.layer.size); i++)
@@ -113,12 +116,15 @@ START_TEST(portable_kernel_serves_with_the_same_bits) {
 END_TEST
 
 START_TEST(other_algorithms_take_new_weights) {
-    static const char *const settings[] = {NULL, "algorithm=sparse", "algorithm=sparse-im2col", "algorithm=winograd2"};
+    static const char *const settings[] = {NULL, "algorithm=sparse", "algorithm=sparse-im2col",
+                                           "algorithm=winograd2"};
     const rafter_convolution c = pruned_layer();
-    rafter_conv *plan = plan_of(&c, (rafter_conv_options){settings[_i], .constants.runs_per_update = 1});
+    rafter_conv *plan =
+        plan_of(&c, (rafter_conv_options){settings[_i], .constants.runs_per_update = 1});
     expect_update(plan, c, random_floats(count_of(c.layer.size), 0.85));
     expect_update(plan, c, random_floats(count_of(c.layer.size), 0));
-    EXPECT_ERROR(rafter_conv_set_weights(plan, c.layer.weights, NULL), RAFTER_ERROR_ARGUMENT, "planned with a bias");
+    EXPECT_ERROR(rafter_conv_set_weights(plan, c.layer.weights, NULL), RAFTER_ERROR_ARGUMENT,
+                 "planned with a bias");
     rafter_conv_destroy(plan);
 }
 END_TEST
@@ -130,7 +136,8 @@ START_TEST(long_sums_of_equal_terms_stay_accurate) {
     for (size_t i = 0; i < count_of(c.input); i++)
         x[i] = weights[i % count_of(c.layer.size)] = 0.1F;
     c.layer.weights = weights;
-    expect_convolution(&c, (rafter_conv_options){.configuration = "algorithm=sparse split=1 depth=8"}, x);
+    expect_convolution(
+        &c, (rafter_conv_options){.configuration = "algorithm=sparse split=1 depth=8"}, x);
 }
 END_TEST
 

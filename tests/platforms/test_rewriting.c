@@ -38,16 +38,24 @@ static rf_cuda_binary build(rf_source source) {
 }
 
 static const char *layer_template(void) {
-    rafter_device gpu = {.info = {.type = RAFTER_DEVICE_GPU, .compute_units = 132, .max_group_size = 1024, .local_bytes = 227 << 10},
-                         .unit = rf_nvidia_unit(RF_PATCHED_CAPABILITY), .backend = &rf_cuda_backend};
+    rafter_device gpu = {.info = {.type = RAFTER_DEVICE_GPU,
+                                  .compute_units = 132,
+                                  .max_group_size = 1024,
+                                  .local_bytes = 227 << 10},
+                         .unit = rf_nvidia_unit(RF_PATCHED_CAPABILITY),
+                         .backend = &rf_cuda_backend};
     memcpy(weights, random_floats(WEIGHTS, 0.8), sizeof weights);
-    const rafter_convolution c = {{8, CHANNELS, 16, 16}, .layer = {{FILTERS, CHANNELS, 3, 3}, weights}};
+    const rafter_convolution c = {{8, CHANNELS, 16, 16},
+                                  .layer = {{FILTERS, CHANNELS, 3, 3}, weights}};
     rf_conv_job job;
     rf_chosen chosen;
     rf_source source;
     EXPECT_OK(rf_conv_job_make(&c, NULL, &job));
     const rf_problem problem = rf_conv_problem(&gpu, &job);
-    EXPECT_OK(rf_choose(&problem, "algorithm=constants filters=32 pixels=1 down=1 across=128 split=1 depth=4 stages=2", &chosen));
+    EXPECT_OK(rf_choose(
+        &problem,
+        "algorithm=constants filters=32 pixels=1 down=1 across=128 split=1 depth=4 stages=2",
+        &chosen));
     const rf_conv_scheme scheme = rf_conv_scheme_of(&chosen.configuration);
     EXPECT_OK(rf_write_conv_kernels(&problem, &scheme, NULL, &source));
     source.stops_at_ptx = true;
@@ -60,7 +68,10 @@ static const char *kernel_template(const char *body) {
     fputs("#define RF_HAS_MARKERS\n", text.out);
     rf_include_kernel(text.out, "markers.h");
     rf_include_kernel(text.out, "terms.cl");
-    fprintf(text.out, "__global__ void k(float *x, int n) { float s = x[threadIdx.x]; %s x[threadIdx.x] = s; }", body);
+    fprintf(
+        text.out,
+        "__global__ void k(float *x, int n) { float s = x[threadIdx.x]; %s x[threadIdx.x] = s; }",
+        body);
     EXPECT_OK(rf_draft_close(&text));
     return build((rf_source){text.text, RF_CUDA_CPP, .stops_at_ptx = true}).code;
 }
@@ -114,7 +125,8 @@ START_TEST(zero_terms_go_with_their_loads) {
     EXPECT_OK(rewrite(template, values, &ptx));
     ck_assert_uint_eq(occurrences(ptx, "fma.rn"), count_non_zeros(values));
     const size_t terms_gone = count_non_zeros(weights) - count_non_zeros(values);
-    const size_t bytes_gone = assemble(template, weights).code_bytes - assemble(template, values).code_bytes;
+    const size_t bytes_gone =
+        assemble(template, weights).code_bytes - assemble(template, values).code_bytes;
     ck_assert_uint_gt(bytes_gone / sizeof(rf_instruction), terms_gone + CHANNELS * 9 / 4);
 }
 END_TEST
@@ -123,10 +135,15 @@ START_TEST(odd_values_keep_their_bits) {
     const uint32_t bits[] = {0x7fc00001, 0xff800000, 1, RF_MARKER(0), 0x80000000};
     memcpy(weights, bits, sizeof bits);
     char *ptx;
-    EXPECT_OK(rewrite(kernel_template("_Pragma(\"unroll\") for (int i = 0; i < 5; i++) RAFTER_ADD_TERM(s, w, i, x[n + i]);"), weights, &ptx));
+    EXPECT_OK(rewrite(
+        kernel_template(
+            "_Pragma(\"unroll\") for (int i = 0; i < 5; i++) RAFTER_ADD_TERM(s, w, i, x[n + i]);"),
+        weights, &ptx));
     ck_assert_uint_eq(occurrences(ptx, "fma.rn"), 4);
     const char *at = ptx;
-    for (const char *const *word = (const char *const[]){"0f7FC00001", "0fFF800000", "0f00000001", "0f2D000001", NULL}; *word; word++)
+    for (const char *const *word =
+             (const char *const[]){"0f7FC00001", "0fFF800000", "0f00000001", "0f2D000001", NULL};
+         *word; word++)
         ck_assert_ptr_nonnull(at = strstr(at, *word));
 }
 END_TEST
@@ -137,7 +154,8 @@ START_TEST(index_that_varies_is_refused) {
         "_Pragma(\"unroll 1\") for (int i = 0; i < 9; i++) RAFTER_ADD_TERM(s, w, i, x[i]);",
         "RAFTER_ADD_TERM(s, w, 99999, x[9]);"};
     char *ptx;
-    EXPECT_ERROR(rewrite(kernel_template(bodies[_i]), weights, &ptx), RAFTER_ERROR_UNSUPPORTED, "the index of a constant");
+    EXPECT_ERROR(rewrite(kernel_template(bodies[_i]), weights, &ptx), RAFTER_ERROR_UNSUPPORTED,
+                 "the index of a constant");
 }
 END_TEST
 
@@ -146,9 +164,11 @@ END_TEST
 START_TEST(folded_and_duplicated_markers_are_noticed) {
     static const char *const cases[][2] = {
         {"RAFTER_ADD_TERM(s, w, 3, 2.0f);", "folded the marker of constant 3"},
-        {"RAFTER_ADD_TERM(s, w, 3, x[n]); s = fmaf(s, __uint_as_float(RF_MARKER(3)), x[1]);", "duplicated the marker of constant 3"}};
+        {"RAFTER_ADD_TERM(s, w, 3, x[n]); s = fmaf(s, __uint_as_float(RF_MARKER(3)), x[1]);",
+         "duplicated the marker of constant 3"}};
     const rf_cuda_binary binary = assemble(kernel_template(cases[_i][0]), NULL);
-    EXPECT_ERROR(rf_cubin_map_make(&map, binary.code, uses, WEIGHTS), RAFTER_ERROR_UNSUPPORTED, cases[_i][1]);
+    EXPECT_ERROR(rf_cubin_map_make(&map, binary.code, uses, WEIGHTS), RAFTER_ERROR_UNSUPPORTED,
+                 cases[_i][1]);
     rf_cubin_map_release(&map);
 }
 END_TEST
@@ -159,9 +179,9 @@ START_TEST(fields_are_those_of_the_listings) {
         uint64_t words[2];
         rf_instruction as;
     } forward = {{0x000000ec00147947, 0x000fec0003800000}},
-      backward = {{0xfffffffc00988947, 0x000fea000383ffff}}, /* at 0x350, to 0x1c0 */
+      backward = {{0xfffffffc00988947, 0x000fea000383ffff}},  /* at 0x350, to 0x1c0 */
         meeting = {{0x0000033000007945, 0x000fec0003800000}}, /* BSSY at 0x30, to 0x370 */
-        term = {{0x3d8854e135157823, 0x042fe2000000003a}}; /* FFMA R21, R53.reuse, 0.0666, R58 */
+        term = {{0x3d8854e135157823, 0x042fe2000000003a}};    /* FFMA R21, R53.reuse, 0.0666, R58 */
     const rf_instruction jump = rf_jump_over((0x11dc0 - 0x3170) / 16);
     ck_assert_mem_eq(&jump, &forward.as, sizeof jump);
     ck_assert_int_eq(rf_branch_distance(&backward.as), (0x1c0 - 0x360) / 16);
@@ -197,15 +217,18 @@ START_TEST(patched_code_computes_the_same_without_races) {
         rf_cubin_patch(&map, patched, values);
         machine whole = {0};
         machine shortened = {0};
-        for (const rf_stretch *s = map.stretches.items; s < map.stretches.items + map.stretches.count; s++) {
+        for (const rf_stretch *s = map.stretches.items;
+             s < map.stretches.items + map.stretches.count; s++) {
             compare_stretch(s, template.code, patched, values, &whole, &shortened);
-            memcpy(patched + s->offset, template.code + s->offset, s->count * sizeof(rf_instruction));
+            memcpy(patched + s->offset, template.code + s->offset,
+                   s->count * sizeof(rf_instruction));
         }
         ck_assert_mem_eq(patched, template.code, template.code_bytes);
         ck_assert_uint_eq(whole.terms, count_non_zeros(weights));
         /* A sum's first term in each unit goes to another register, and stays. */
         ck_assert_uint_le(shortened.terms, count_non_zeros(values) + whole.terms / 6);
-        ck_assert(percent < 90 || shortened.loads < whole.loads * 3 / 4);
+        if (percent >= 90)
+            ck_assert_uint_lt(shortened.loads, whole.loads * 3 / 4);
     }
     rf_cubin_map_release(&map);
 }

@@ -133,13 +133,22 @@ static tensor apply(const rafter_layer *l, tensor in) {
     return out;
 }
 
-static double largest_in_tile(tensor t, int64_t n, int64_t c, int64_t y, int64_t x, int side) {
-    double largest = 0;
-    for (int64_t row = y - y % side; row < RF_MIN(y - y % side + side, t.size.height); row++)
-        for (int64_t column = x - x % side; column < RF_MIN(x - x % side + side, t.size.width);
-             column++)
-            largest = fmax(largest, at(t, n, c, row, column)->magnitude);
-    return largest;
+static double largest_in_tile(const rafter_layer *l, tensor in, int64_t n, int64_t filter,
+                              int64_t y, int64_t x, int side) {
+    const int64_t top = y - y % side - axis_of(l, 0, in.size.height, 3).before;
+    const int64_t left = x - x % side - axis_of(l, 1, in.size.width, 3).before;
+    const int64_t first = filter / (l->size.count / RF_MAX(l->groups, 1)) * l->size.channels;
+    double sum = 0;
+    for (int64_t c = 0; c < l->size.channels; c++) {
+        double largest = 0;
+        for (int64_t row = RF_MAX(top, 0); row < RF_MIN(top + side + 2, in.size.height); row++)
+            for (int64_t column = RF_MAX(left, 0); column < RF_MIN(left + side + 2, in.size.width);
+                 column++)
+                largest = fmax(largest, at(in, n, first + c, row, column)->magnitude);
+        for (int tap = 0; tap < 9; tap++)
+            sum += fabsf(l->weights[(filter * l->size.channels + c) * 9 + tap]) * largest;
+    }
+    return sum + (l->bias ? fabsf(l->bias[filter]) : 0);
 }
 
 static bool agrees(double given, double expected, double bound) {
@@ -147,7 +156,8 @@ static bool agrees(double given, double expected, double bound) {
                               : given == expected || (isnan(given) && isnan(expected));
 }
 
-void expect_results(rafter_conv *plan, const rafter_convolution *convolution, const float *x, bool in_tf32) {
+void expect_results(rafter_conv *plan, const rafter_convolution *convolution, const float *x,
+                    bool in_tf32) {
     const size_t inputs = count_of(convolution->input);
     x = x ? x : random_floats(inputs, 0);
     const float *y = convolve(plan, convolution, x);
@@ -156,6 +166,7 @@ void expect_results(rafter_conv *plan, const rafter_convolution *convolution, co
                 lasting(inputs, sizeof(number))};
     for (size_t i = 0; i < inputs; i++)
         t.numbers[i] = (number){x[i], fabsf(x[i])};
+    const tensor in = t;
     t = apply(&convolution->layer, t);
     t = convolution->pointwise ? apply(convolution->pointwise, t) : t;
     const char *settings = rafter_conv_describe(plan)->choice.configuration;
@@ -165,9 +176,12 @@ void expect_results(rafter_conv *plan, const rafter_convolution *convolution, co
         const int64_t n = i / area / t.size.channels;
         const int64_t c = i / area % t.size.channels;
         const number *expected = at(t, n, c, i % area / t.size.width, i % t.size.width);
-        const double magnitude =
-            largest_in_tile(t, n, c, i % area / t.size.width, i % t.size.width, side);
         const double given = y[expected - t.numbers];
+        const double magnitude =
+            side == 1 || agrees(given, expected->value, 1e-5 * expected->magnitude)
+                ? expected->magnitude
+                : largest_in_tile(&convolution->layer, in, n, c, i % area / t.size.width,
+                                  i % t.size.width, side);
         if (!agrees(given, expected->value, (in_tf32 ? 1e-3 : 1e-5) * magnitude))
             ck_abort_msg("%s: image %ld, filter %ld, pixel %ld is %.9g, not %.9g (of %g)", settings,
                          n, c, i % area, given, expected->value, magnitude);

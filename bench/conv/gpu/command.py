@@ -8,6 +8,7 @@ import time
 import traceback
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from . import counters, suites
@@ -35,7 +36,7 @@ def _parse_batches(text: str) -> list[int]:
 
 
 def _parse_request() -> argparse.Namespace:
-    known = suites.COMPARISONS + suites.ABLATIONS
+    known = suites.COMPARISONS + suites.ABLATIONS + suites.PRUNING
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add(
@@ -43,7 +44,7 @@ def _parse_request() -> argparse.Namespace:
         nargs="*",
         default=suites.COMPARISONS,
         metavar="SUITE",
-        help=f"by default {', '.join(suites.COMPARISONS)}; also {', '.join(suites.ABLATIONS)}",
+        help=f"by default {', '.join(suites.COMPARISONS)}; also {', '.join(known[len(suites.COMPARISONS):])}",
     )
     add("--batches", type=_parse_batches, metavar="N,...", help="in place of each suite's own")
     add("--only", default="", metavar="REGEX", help="the rows whose first cells match")
@@ -54,6 +55,7 @@ def _parse_request() -> argparse.Namespace:
         metavar="SETTINGS",
         help="also time plans with these settings, such as overlap=0; may be repeated",
     )
+    add("--patterns", nargs="+", type=Path, default=[], metavar="SMTX", help="more pruned layers")
     add("--no-peers", action="store_true", help="time Rafter alone")
     add("--no-counters", action="store_true", help="do not run ncu in the suite reuse")
     add("--tune", type=float, default=0, metavar="SECONDS", help="for each variant of an ablation")
@@ -67,7 +69,7 @@ def _parse_request() -> argparse.Namespace:
 
 
 def _choose_sections(request: argparse.Namespace) -> list[Section]:
-    choice = suites.Choice(request.batches, request.config)
+    choice = suites.Choice(request.batches, request.config, request.patterns)
     chosen = []
     for section in (each for name in request.suites for each in suites.sections(name, choice)):
         jobs = [

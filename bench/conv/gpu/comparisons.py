@@ -42,7 +42,7 @@ def _add_plan(trial: Trial[P], ours: Timing, rival: Timing) -> None:
     row.cells["Configuration"] = f"{ours.configuration} ({ours.summary.get('origin', '-')})"
 
 
-def _layer_peers(trial: Trial[Layer]) -> tuple[Timing, Timing]:
+def layer_peers(trial: Trial[Layer]) -> tuple[Timing, Timing]:
     layer = trial.problem
     stages = layer.bare_stages
     reference = layer.reference(stages) if layer.pointwise_filters else trial.reference
@@ -67,7 +67,7 @@ def compare_layer(trial: Trial[Layer], variants: list[Variant]) -> None:
         trial.show("Rafter TF32", ours_tf32)
     rival = Timing()
     if trial.settings.has_peers:
-        rival, rival_tf32 = _layer_peers(trial)
+        rival, rival_tf32 = layer_peers(trial)
         row.add_ratio("Speed-up", rival.seconds / ours.seconds)
         row.add_ratio("f32 over TF32", rival_tf32.seconds / ours.seconds)
         if trial.problem.suite != "depthwise":
@@ -86,7 +86,7 @@ def _filter_peers(trial: Trial[Filtering]) -> Timing:
     )
 
     def cudnn_ways(tf32: bool) -> Iterator[tuple[str, Call]]:
-        stages = [Stage(problem.kernel[None, None], None, 1, 1)]
+        stages = [Stage(problem.kernel[None, None], None, 1, 1, problem.side // 2)]
         for nhwc in [] if problem.is_8_bit else [False, True]:
             yield from torch_peer.ways(x[None, None], stages, nhwc, tf32)
 

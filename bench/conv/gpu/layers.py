@@ -1,5 +1,7 @@
 """The layers of layers.txt, with their data and their results in f64."""
 
+import gzip
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,13 +24,10 @@ class Stage(NamedTuple):
     bias: Any
     stride: int
     groups: int
+    padding: int
     has_relu6: bool = False
 
-    @property
-    def padding(self) -> int:
-        return int(self.weight.shape[-1]) // 2
-
-    def in_rafter(self, tf32: bool, config: str | None = None) -> Operation:
+    def in_rafter(self, variant: Variant) -> Operation:
         return rafter.Conv2d(
             self.weight,
             self.bias,
@@ -36,8 +35,10 @@ class Stage(NamedTuple):
             padding=self.padding,
             groups=self.groups,
             activation="relu6" if self.has_relu6 else None,
-            tf32=tf32,
-            config=config,
+            tf32=variant.tf32,
+            level=variant.level,
+            runs_per_update=variant.runs_per_update,
+            config=variant.config,
         )
 
     def after(self, earlier: Reference) -> Reference:
@@ -63,8 +64,10 @@ class Layer:
     stride: int
     groups: int
     pointwise_filters: int
+    padding: int
     batch: int = 1
     sparsity: float = 0  # the share of the weights, the smallest, that are zero
+    pattern: Path | None = None  # of the others, in place of that
 
     @property
     def is_depthwise(self) -> bool:
@@ -80,7 +83,7 @@ class Layer:
 
     @property
     def output_pixels(self) -> int:
-        side = (self.size + self.kernel // 2 * 2 - self.kernel) // self.stride + 1
+        side = (self.size + 2 * self.padding - self.kernel) // self.stride + 1
         return self.batch * side * side
 
     @property
@@ -106,17 +109,19 @@ class Layer:
 
         def draw(*shape: int) -> Any:
             values = random.standard_normal(shape, np.float32) / float(np.prod(shape[1:])) ** 0.5
-            if self.sparsity:
+            if self.pattern:
+                values *= _read_pattern(self.pattern, values.shape)
+            elif self.sparsity:
                 values[abs(values) < np.quantile(abs(values), self.sparsity)] = 0
             return values
 
         weight = draw(self.filters, self.channels // self.groups, self.kernel, self.kernel)
         if not self.pointwise_filters:
-            return [Stage(weight, None, self.stride, self.groups)]
+            return [Stage(weight, None, self.stride, self.groups, self.padding)]
         projection = draw(self.pointwise_filters, self.filters, 1, 1)
         return [
-            Stage(weight, draw(self.filters), self.stride, self.groups, has_relu6=True),
-            Stage(projection, draw(self.pointwise_filters), 1, 1),
+            Stage(weight, draw(self.filters), self.stride, self.groups, self.padding, has_relu6=True),
+            Stage(projection, draw(self.pointwise_filters), 1, 1, 0),
         ]
 
     @property
@@ -131,8 +136,8 @@ class Layer:
 
     def operation(self, variant: Variant) -> Operation:
         if not self.pointwise_filters:
-            return self.stages[0].in_rafter(variant.tf32, variant.config)
-        depthwise, pointwise = (stage.in_rafter(variant.tf32) for stage in self.stages)
+            return self.stages[0].in_rafter(variant)
+        depthwise, pointwise = (stage.in_rafter(Variant(tf32=variant.tf32)) for stage in self.stages)
         return rafter.SeparableConv2d(depthwise, pointwise, config=variant.config)
 
     def reference(self, stages: list[Stage] | None = None) -> Reference:
@@ -145,4 +150,35 @@ class Layer:
 
 def read_layers() -> list[Layer]:
     lines = (line.partition("#")[0].split() for line in LIST.read_text().splitlines())
-    return [Layer(words[0], words[1], *map(int, words[2:])) for words in lines if words]
+    layers = []
+    for suite, name, *words in filter(None, lines):
+        numbers = [*map(int, words), int(words[3]) // 2]
+        layers.append(Layer(suite, name, *numbers[:8], sparsity=0.9 * (suite == "pruned")))
+    return layers
+
+
+def _read_smtx(path: Path) -> list[Any]:
+    """The size, the rows' offsets and the columns."""
+    with gzip.open(path, "rt") if path.suffix == ".gz" else path.open() as lines:
+        return [np.array(line.replace(",", " ").split(), int) for line in lines]
+
+
+def _read_pattern(path: Path, shape: tuple[int, ...]) -> Any:
+    """Its columns go by tap, and then by channel."""
+    (rows, terms, _), offsets, columns = _read_smtx(path)
+    mask = np.zeros((rows, terms), np.float32)
+    mask[np.repeat(range(rows), np.diff(offsets)), columns] = 1
+    return mask.reshape(rows, *shape[2:], shape[1]).transpose(0, 3, 1, 2)
+
+
+def layer_of_pattern(path: Path) -> Layer:
+    """From a file of ResNet-50 in the Deep Learning Matrix Collection, under its own name."""
+    found = re.match(r"rn50_(\w)\w+_([\d.]+)_bottleneck_(\d)_block_group(\d)", path.name)
+    if not found:
+        raise SystemExit(f"bench: {path} is not named as a bottleneck layer of ResNet-50")
+    method, share, place, group = found.groups()
+    filters, terms, non_zeros = map(int, _read_smtx(path)[0])
+    kernel = 3 if place == "2" else 1
+    numbers = terms // kernel**2, 112 >> int(group), filters, kernel, 1, 1, 0, kernel // 2
+    name = f"dlmc-{method}{share}-{group}.{place}"
+    return Layer("real", name, *numbers, sparsity=1 - non_zeros / filters / terms, pattern=path)

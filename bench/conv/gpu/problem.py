@@ -1,10 +1,11 @@
 """What layers and filters have in common, and the check of their results."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import torch
 
+Level = Literal["auto", "none", "source", "ptx", "cubin"]
 Tensor = Any
 Operation = Any  # a rafter.Conv2d, SeparableConv2d or Filter
 
@@ -24,6 +25,8 @@ class Variant:
     config: str | None = None
     nhwc: bool = False
     tf32: bool = False
+    level: Level = "auto"
+    runs_per_update: int | None = None
 
     @property
     def layout(self) -> str:

@@ -4,20 +4,24 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import ablations, comparisons, filters
+from . import ablations, comparisons, filters, pruned
 from .filters import Filtering
-from .layers import Layer, read_layers
+from .layers import Layer, layer_of_pattern, read_layers
 from .problem import Problem, Variant
 from .trial import Trial
 
 COMPARISONS = ["depthwise", "pairs", "vgg", "pointwise", "other", "held", "filters"]
 ABLATIONS = ["reuse", "blocking", "winograd", "tuning"]
+PRUNING = ["pruned", "updates", "levels", "sparsity"]
 
 LIGHT_SUITES = {"depthwise", "pairs", "pointwise"}
 LIGHT_BATCHES = [1, 8, 64]
 HEAVY_BATCHES = [1, 32]
+PRUNED_BATCHES = [1, 64]
+MOST_CODED_TERMS = 80_000  # more take too long to build
 WINOGRADS = {"winograd2": "F(2×2, 3×3)", "winograd4": "F(4×4, 3×3)"}
 SPARSITIES = [0.5, 0.7, 0.8, 0.9, 0.95]
 EXPLAINED_LAYER = "vgg-3.2"
@@ -49,6 +53,7 @@ class Section(NamedTuple):
 class Choice(NamedTuple):
     batches: list[int] | None
     configs: list[str]
+    patterns: list[Path]
 
     def layers(self, suites_or_names: Iterable[str], batches: list[int]) -> list[Layer]:
         listed = [each for each in read_layers() if {each.suite, each.name} & {*suites_or_names}]
@@ -112,15 +117,16 @@ def _winograd_variants(algorithm: str, switches: list[tuple[int, int]]) -> list[
 def _winograd(choice: Choice) -> Iterator[Section]:
     dense = choice.layers(["vgg-1.2", "vgg-2.2", "vgg-3.2", "vgg-4.2", "vgg-5.1"], HEAVY_BATCHES)
     jobs = []
-    for (algorithm, name), layer in product(WINOGRADS.items(), dense):
-        variants = _winograd_variants(algorithm, [(0, 0), (1, 0)])
+    fused = {f"fused-{algorithm}": f"{name}, fused" for algorithm, name in WINOGRADS.items()}
+    for (algorithm, name), layer in product((WINOGRADS | fused).items(), dense):
+        variants = [Variant(f"algorithm={algorithm} add_opt={switch}") for switch in (0, 1)]
         groups = [name, f"{name}, batch {layer.batch}"]
         jobs.append(Job(ablations.add_opt, layer, variants, groups, {"Algorithm": name}))
     yield Section("Winograd: AddOpt", jobs)
 
-    pruned = choice.layers(["vgg-1.2", EXPLAINED_LAYER], HEAVY_BATCHES[-1:])
+    thinned = choice.layers(["vgg-1.2", EXPLAINED_LAYER], HEAVY_BATCHES[-1:])
     jobs = []
-    for (algorithm, name), layer, sparsity in product(WINOGRADS.items(), pruned, SPARSITIES):
+    for (algorithm, name), layer, sparsity in product(WINOGRADS.items(), thinned, SPARSITIES):
         measure = partial(ablations.zero_skip, explains=layer.name == EXPLAINED_LAYER)
         variants = _winograd_variants(algorithm, [(0, 0), (1, 0), (1, 1)])
         problem, groups = replace(layer, sparsity=sparsity), [f"{name}, {sparsity:.0%} zeros"]
@@ -137,6 +143,46 @@ def _tuning(choice: Choice) -> Iterator[Section]:
     yield Section("Held-out filters, untuned and tuned", jobs)
 
 
+def _pruned_layers(choice: Choice) -> list[Layer]:
+    real = [layer_of_pattern(path) for path in choice.patterns]
+    batches = choice.batches or PRUNED_BATCHES
+    listed = choice.layers(["pruned"], batches)
+    return listed + [replace(layer, batch=batch) for batch in batches for layer in real]
+
+
+def _pruned(choice: Choice) -> Iterator[Section]:
+    jobs = [
+        Job(pruned.static, layer, pruned.STATIC, [f"batch {layer.batch}", layer.suite])
+        for layer in _pruned_layers(choice)
+    ]
+    yield Section("Pruned layers, whose weights stay", jobs)
+
+
+def _updates(choice: Choice) -> Iterator[Section]:
+    jobs = [Job(pruned.dynamic, layer, pruned.DYNAMIC) for layer in _pruned_layers(choice)]
+    yield Section(f"Pruned layers, with new weights every {pruned.RUNS_PER_UPDATE} runs", jobs)
+
+
+def _levels(choice: Choice) -> Iterator[Section]:
+    layers = choice.layers(["resnet-2", "resnet-3"], PRUNED_BATCHES[-1:])
+    jobs = [
+        Job(pruned.by_level, layer, [variant], further_labels={"Level": variant.level})
+        for layer, variant in product(layers, pruned.LEVELS)
+    ]
+    yield Section("The making of each level", jobs)
+
+
+def _sparsity(choice: Choice) -> Iterator[Section]:
+    jobs = []
+    layers = choice.layers(["resnet-2", "resnet-3"], PRUNED_BATCHES)
+    for layer, sparsity in product(layers, [0, *SPARSITIES, 0.99]):
+        variants = [*pruned.BY_ALGORITHM.values()]
+        if layer.weight_count * (1 - sparsity) > MOST_CODED_TERMS:
+            variants.remove(pruned.BY_ALGORITHM["constants"])
+        jobs.append(Job(pruned.by_algorithm, replace(layer, sparsity=sparsity), variants))
+    yield Section("Each algorithm, by the share of zeros", jobs)
+
+
 def sections(suite: str, choice: Choice) -> Iterator[Section]:
     special = {
         "filters": _filters,
@@ -144,5 +190,9 @@ def sections(suite: str, choice: Choice) -> Iterator[Section]:
         "blocking": _blocking,
         "winograd": _winograd,
         "tuning": _tuning,
+        "pruned": _pruned,
+        "updates": _updates,
+        "levels": _levels,
+        "sparsity": _sparsity,
     }
     return special[suite](choice) if suite in special else _layers(suite, choice)

@@ -105,7 +105,7 @@ class Trial(Generic[P]):
             return y
 
         seconds, _ = median_seconds(call)
-        is_winograd = "algorithm=winograd" in summary["configuration"]
+        is_winograd = "winograd" in summary["configuration"]
         reference = self.reference.by_tiles() if is_winograd else self.reference
         excess = reference.excess(y, TF32_TOLERANCE if variant.tf32 else TOLERANCE)
         if excess <= 1:

@@ -1,6 +1,7 @@
 """Convolution layers, with the meaning of PyTorch's conv2d."""
 
 import operator
+from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -16,6 +17,7 @@ from ._windowed import Key, Result, Windowed
 
 MAX_PLANS = 32
 _ACTIVATIONS = (None, "relu", "relu6")  # in the order of rafter_activation
+_LEVELS = ("auto", "none", "source", "ptx", "cubin")  # of rafter_level
 _CHANNELS_LAST = {3: (1, 2, 0), 4: (0, 2, 3, 1)}
 
 Pair = int | Sequence[int]
@@ -35,10 +37,20 @@ class Layer(NamedTuple):
     activation: int
 
 
+class Constants(NamedTuple):
+    """C's rafter_constant_options."""
+
+    level: int = 0
+    expected_runs: int = 0
+    runs_per_update: int = 0
+    in_background: bool = False
+
+
 class Block(NamedTuple):
     layer: Layer
     pointwise: Layer | None
     allows_tf32: bool
+    constants: Constants = Constants()
 
 
 def _whole(value: int, name: str, least: int) -> int:
@@ -59,6 +71,22 @@ def _floats(array: Any, name: str) -> NDArray[Any]:
     if values.dtype != np.float32:
         raise ArrayError(f"{name} must be of float32, not {values.dtype}")
     return values
+
+
+def _parameters(weight: Any, bias: Any) -> tuple[NDArray[Any], bytes | None]:
+    weights = _floats(weight, "weight")
+    if weights.ndim != 4 or weights.size == 0:
+        raise ArrayError(
+            "weight must have the shape (filters, channels in a group, height, width), "
+            f"not {weights.shape}"
+        )
+    biases = None if bias is None else _floats(bias, "bias")
+    if biases is not None and biases.shape != weights.shape[:1]:
+        raise ArrayError(
+            f"with a weight of {weights.shape}, bias must have the shape "
+            f"{weights.shape[:1]}, not {biases.shape}"
+        )
+    return weights, None if biases is None else biases.tobytes()
 
 
 def _order_of(x: Form) -> Order:
@@ -97,7 +125,7 @@ class _Convolution(Windowed[Block]):
 
 
 class Conv2d(_Convolution):
-    """A layer with fixed weights, for float32 arrays of NumPy, PyTorch and CuPy.
+    """A layer, for float32 arrays of NumPy, PyTorch and CuPy.
 
     It takes the shape (N, C, H, W) or (C, H, W), with the channels first or last in memory, and its
     result has the same layout. Threads and streams may share it.
@@ -114,30 +142,24 @@ class Conv2d(_Convolution):
         *,
         activation: Literal["relu", "relu6"] | None = None,
         tf32: bool = False,
+        level: Literal["auto", "none", "source", "ptx", "cubin"] = "auto",
+        expected_runs: int | None = None,
+        runs_per_update: int | None = None,
+        background: bool = False,
         device: Spec = None,
         config: str | None = None,
     ) -> None:
         """Takes the arguments of torch.nn.functional.conv2d, and copies the weights.
 
-        `tf32` lets tensor cores round the factors to 11 significant bits.
+        `tf32` lets tensor cores round the factors to 11 significant bits. The next four decide
+        whether pruned weights are compiled into the kernel, and how.
         """
-        weights = _floats(weight, "weight")
-        if weights.ndim != 4 or weights.size == 0:
-            raise ArrayError(
-                "weight must have the shape (filters, channels in a group, height, width), "
-                f"not {weights.shape}"
-            )
-        biases = None if bias is None else _floats(bias, "bias")
-        if biases is not None and biases.shape != weights.shape[:1]:
-            raise ArrayError(
-                f"with a weight of {weights.shape}, bias must have the shape "
-                f"{weights.shape[:1]}, not {biases.shape}"
-            )
+        weights, biases = _parameters(weight, bias)
         is_named = isinstance(padding, str)
         layer = Layer(
             weights.shape,
             weights.tobytes(),
-            None if biases is None else biases.tobytes(),
+            biases,
             _pair(stride, "stride", 1),
             _pair(0 if is_named else padding, "padding", 0),
             _pair(dilation, "dilation", 1),
@@ -145,7 +167,41 @@ class Conv2d(_Convolution):
             _whole(groups, "groups", 1),
             check_choice(activation, "activation", _ACTIVATIONS),
         )
-        super().__init__(Block(layer, None, tf32), MAX_PLANS, device, config)
+        constants = Constants(
+            check_choice(level, "level", _LEVELS),
+            0 if expected_runs is None else _whole(expected_runs, "expected_runs", 1),
+            0 if runs_per_update is None else _whole(runs_per_update, "runs_per_update", 1),
+            background,
+        )
+        super().__init__(Block(layer, None, tf32, constants), MAX_PLANS, device, config)
+
+    def set_weights(self, weight: Any, bias: Any = None) -> None:
+        """Gives it other weights of the same shape. Without `bias`, the old one stays.
+
+        It waits for its runs. CUDA graphs that hold one go on with the old weights.
+        """
+        weights, biases = _parameters(weight, bias)
+        with self._lock:
+            block = self._open()
+            old = block.layer
+            if weights.shape != old.size:
+                raise ArrayError(f"weight must have the shape {old.size}, not {weights.shape}")
+            if biases and not old.bias:
+                raise ArgumentError("the layer was made without a bias")
+            layer = old._replace(weights=weights.tobytes(), bias=biases or old.bias)
+            self._source = block._replace(layer=layer)
+            self._streams.wait()
+            plans, self._plans = self._plans, OrderedDict()  # so that a failure leaves no old one
+            for key, plan in plans.items():
+                if plan not in self._captured:
+                    _native.set_conv_weights(plan, layer)
+                    self._plans[key] = plan
+
+    def wait(self) -> None:
+        """Returns once its builds in the background have ended."""
+        with self._lock:
+            for plan in self._plans.values():
+                _native.await_conv(plan)
 
 
 class SeparableConv2d(_Convolution):

@@ -162,8 +162,21 @@ class ConvSummary(TypedDict):
     skipped_share: float
     loaded_bytes: int
     utilisation: float
+    level: str
+
+
+class ConvWay(TypedDict):
+    configuration: str
+    storage: str
+    weight_bytes: int
+    predicted_seconds: float
+    level: str
+    making_seconds: float
 
 
 class ConvExplanation(Explanation):
     summary: ConvSummary
     free_skip_seconds: float | None
+    zero_share: float
+    ways: list[ConvWay]
+    weight_advice: str | None
