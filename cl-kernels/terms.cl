@@ -1,7 +1,7 @@
 /* For users' kernels in OpenCL C and CUDA C++, whose spec marks an array as constant.
  *
- * RAFTER_ADD_TERM(sum, array, index, input) adds array[index] * input to sum, and does nothing where
- * that constant is zero. */
+ * RAFTER_ADD_TERM(sum, array, index, input) adds array[index] * input to sum, and does nothing
+ * where that constant is zero. */
 
 #if defined(RF_HAS_MARKERS)
 /* The compiler cannot look into this, and so folds no marker. */
@@ -21,10 +21,10 @@ __constant uint rf_constant_bits[] = {RF_CONSTANT_BITS};
 #define RF_CONSTANT(array, index) as_float(rf_constant_bits[index])
 #endif
 
-#define RAFTER_ADD_TERM(sum, array, index, input)              \
-    do {                                                       \
-        const float rf_constant = RF_CONSTANT(array, index);   \
-        if (rf_constant != 0)                                  \
-            (sum) = fma((float)(input), rf_constant, (sum));   \
+#define RAFTER_ADD_TERM(sum, array, index, input)            \
+    do {                                                     \
+        const float rf_constant = RF_CONSTANT(array, index); \
+        if (rf_constant != 0)                                \
+            (sum) = fma((float)(input), rf_constant, (sum)); \
     } while (0)
 #endif

@@ -23,6 +23,7 @@ void multiply(const __global float *x, __global float *y, const __global float *
               const __global float *restrict bias, const __global float *restrict inner_weights,
               const __global float *restrict inner_bias, __local float4 *memory, uint first_group) {
     __local float *ring = (__local float *)sized_at_launch(memory);
+    __local uint *latest = (__local uint *)(ring + LEAST(STAGES, STEPS) * STAGE_SIZE);
     const uint tile = first_group + get_group_id(0), group = tile / (FILTER_TILES * PIXEL_TILES);
     const uint block = group * FILTER_TILES + tile % FILTER_TILES;
     const Source source = {x, inner_weights, inner_bias, group * GROUP_CHANNELS,
@@ -39,6 +40,7 @@ void multiply(const __global float *x, __global float *y, const __global float *
 
     UNROLLED (step, LEAST(STAGES - 1, STEPS))
         start_copies(ring + step * STAGE_SIZE, weights + step * STAGE_WEIGHTS, STAGE_WEIGHTS);
+    start_seeking_blanks(latest);
     await_earlier_launches();
     UNROLLED (step, STAGES - 1) {
         if (step < STEPS)
@@ -55,7 +57,9 @@ void multiply(const __global float *x, __global float *y, const __global float *
         }
         close_stage();
         start_part(earlier, sums, step);
-        add_stage(sums, ring + ready, seat, own_slice());
+        if (!is_blank_stage(ring + ready + STAGE_WEIGHTS, NHWC ? TILE_PIXELS : STEP,
+                            NHWC ? STEP : TILE_PIXELS, PIXEL_PITCH, latest, step))
+            add_stage(sums, ring + ready, seat, own_slice());
         spare = ready;
         ready = ready == (STAGES - 1) * STAGE_SIZE ? 0 : ready + STAGE_SIZE;
     }

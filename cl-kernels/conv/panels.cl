@@ -50,6 +50,17 @@ INLINE void pack_tap(Line *panel, const __global float *x, uint first_pixel, uin
     }
 }
 
+INLINE bool is_blank_panel(const Line *panel, uint terms) {
+    for (uint term = 0; term < terms; term++) {
+        intv bits = 0;
+        UNROLLED (v, PIXELS)
+            bits |= as_intv(panel[term].all[v]);
+        if (any(bits << 1 != 0)) /* without the sign */
+            return false;
+    }
+    return true;
+}
+
 INLINE void add_panel(Line totals[FILTERS], Line lost[FILTERS], const Line *panel, uint terms,
                       const __global float *restrict weights) {
     floatv sums[FILTERS][PIXELS] = {0};
@@ -116,6 +127,8 @@ void multiply(const __global float *x, __global float *y, const __global float *
             pack_tap(panel + done, x, first_pixel, group * GROUP_CHANNELS + channel, count,
                      (first + done) / GROUP_CHANNELS);
         }
+        if (SKIP_BLANKS && is_blank_panel(panel, terms))
+            continue;
         for (uint block = 0; block < blocks; block++)
             add_panel(totals + block * FILTERS, lost + HAS_MANY_PARTS * block * FILTERS, panel,
                       terms, weights + ((size_t)(own + block) * STEPS + step) * BLOCK_WEIGHTS);

@@ -62,6 +62,7 @@ void multiply(const __global float *x, __global float *y, const __global float *
               const __global float *restrict bias, __local float4 *memory, uint first_group) {
     __local float *ring = (__local float *)sized_at_launch(memory);
     __local uint *sources = (__local uint *)(ring + LEAST(STAGES, STEPS) * STAGE_SIZE);
+    __local uint *latest = sources + SPAN_PACKS;
     const uint tile = first_group + get_group_id(0), block = tile % FILTER_TILES;
     const uint share = get_local_id(0) / ACROSS,
                own_filter = (block * DOWN + share % DOWN) * FILTERS;
@@ -80,6 +81,7 @@ void multiply(const __global float *x, __global float *y, const __global float *
     }
     for (uint pack = get_local_id(0); pack < SPAN_PACKS; pack += GROUP)
         sources[pack] = input_of(first_place + pack * PACK);
+    start_seeking_blanks(latest);
     group_barrier(CLK_LOCAL_MEM_FENCE);
 
     UNROLLED (n, LEAST(STAGES - 1, STEPS))
@@ -101,8 +103,12 @@ void multiply(const __global float *x, __global float *y, const __global float *
         }
         close_stage();
         start_part(earlier, sums, n);
-        add_terms(sums, ring + n % STAGES * STAGE_SIZE, corners, share,
-                  (block * DOWN * SPLIT + share) * STEPS + nth_step(n, first_slot));
+        const __local float *stage = ring + n % STAGES * STAGE_SIZE;
+        const uint own_step = nth_step(n, first_slot),
+                   channels = min((uint)STEP, IN_CHANNELS - own_step * STEP);
+        if (!is_blank_stage(stage + STAGE_WEIGHTS, channels, SPAN, SPAN, latest, n))
+            add_terms(sums, stage, corners, share,
+                      (block * DOWN * SPLIT + share) * STEPS + own_step);
     }
     add_up_parts(earlier, sums);
     add_up_slices(sums, SUMS, STORE_RUN, ring);

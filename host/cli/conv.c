@@ -48,6 +48,7 @@ int run_conv(int argc, char **argv) {
 
 static rafter_status tune(conv_job *job, tune_arguments *tuning) {
     RF_TRY(open_conv_job(job, &tuning->common, tuning->options.results_file));
+    job->options.sample = job->arrays[CONV_X]->values;
     const rafter_tune_options search = start_tuning(tuning, job->arguments.plan.settings);
     rafter_tune_report report;
     RF_TRY(from_library(
@@ -67,6 +68,7 @@ int tune_conv(int argc, char **argv, tune_arguments *tuning) {
 static rafter_status explain(conv_job *job, const explain_arguments *explaining) {
     RF_TRY(open_conv_job(job, &explaining->common, explaining->svg_file));
     RF_TRY(start_explaining(explaining, job->device));
+    job->options.sample = job->arrays[CONV_X]->values;
     rafter_conv_explanation e;
     RF_TRY(from_library(rafter_conv_explain(job->device, &job->convolution, &job->options, &e)));
     return print_conv_explanation(explaining, job->device, &e);

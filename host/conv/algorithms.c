@@ -24,7 +24,7 @@
         SPLIT, RF_PARAMETER("depth", 4, 8, 16, 32), RF_PARAMETER("stages", 2, 3, 4), LAUNCH
 #define SPARSE                                                                                  \
     SPLIT, RF_PARAMETER("depth", 1, 2, 4, 8, 16, 32, 64, 128), RF_PARAMETER("stages", 2, 3, 4), \
-        RF_PARAMETER("pack", 1, 2, 4), RF_SWITCH("compact"), LAUNCH
+        RF_PARAMETER("pack", 1, 2, 4), RF_SWITCH("compact"), RF_SWITCH("skip_blanks"), LAUNCH
 #define PANELS                                                                               \
     RF_PARAMETER("filters", 1, 2, 3, 4, 6, 8), RF_PARAMETER("pixels", 1, 2, 3, 4, 8), LANES, \
         RF_PARAMETER("down", 1, 2, 4, 8, 16, 32, 64, 128),                                   \
@@ -37,7 +37,7 @@ static const rf_parameter direct_parameters[] = {
 static const rf_parameter depthwise_parameters[] = {TILE, RF_PARAMETER("lanes", 1, 2, 4, 8, 16),
                                                     RF_PARAMETER("across", 0, 8, 16, 32), GROUP,
                                                     LAUNCH};
-static const rf_parameter gemm_parameters[] = {GEMM, RF_SWITCH("tensor")};
+static const rf_parameter gemm_parameters[] = {GEMM, RF_SWITCH("tensor"), RF_SWITCH("skip_blanks")};
 static const rf_parameter winograd_parameters[] = {GEMM, WINOGRAD};
 static const rf_parameter fused_winograd_parameters[] = {
     RF_PARAMETER("filters", 4, 8, 12),
@@ -60,7 +60,8 @@ static const rf_parameter constants_parameters[] = {
     SPARSE};
 static const rf_parameter library_parameters[] = {SPACE};
 static const rf_parameter parts_parameters[] = {RF_SWITCH("overlap")};
-static const rf_parameter panels_parameters[] = {PANELS, RF_SWITCH("zero_skip")};
+static const rf_parameter panels_parameters[] = {PANELS, RF_SWITCH("zero_skip"),
+                                                 RF_SWITCH("skip_blanks")};
 static const rf_parameter simd_winograd_parameters[] = {PANELS, WINOGRAD};
 static const rf_parameter simd_lists_parameters[] = {
     RF_PARAMETER("pixels", 1, 2, 4, 7, 8, 12, 14, 16, 24), LANES,
@@ -83,11 +84,11 @@ int *rf_conv_field(rf_conv_scheme *scheme, const rf_parameter *parameter) {
 #define FIELD(name) \
     { #name, offsetof(rf_conv_scheme, name) }
     static const rf_slot fields[] = {
-        FIELD(rows),      FIELD(columns), FIELD(filters), FIELD(pixels),    FIELD(lanes),
-        FIELD(down),      FIELD(across),  FIELD(split),   FIELD(group),     FIELD(depth),
-        FIELD(stages),    FIELD(shuffle), FIELD(unroll),  FIELD(ahead),     FIELD(add_opt),
-        FIELD(zero_skip), FIELD(tensor),  FIELD(overlap), FIELD(registers), FIELD(space),
-        FIELD(pack),      FIELD(compact), FIELD(stagger)};
+        FIELD(rows),      FIELD(columns), FIELD(filters),     FIELD(pixels),    FIELD(lanes),
+        FIELD(down),      FIELD(across),  FIELD(split),       FIELD(group),     FIELD(depth),
+        FIELD(stages),    FIELD(shuffle), FIELD(unroll),      FIELD(ahead),     FIELD(add_opt),
+        FIELD(zero_skip), FIELD(tensor),  FIELD(overlap),     FIELD(registers), FIELD(space),
+        FIELD(pack),      FIELD(compact), FIELD(skip_blanks), FIELD(stagger)};
     return rf_slot_for(scheme, fields, parameter);
 }
 

@@ -171,7 +171,8 @@ static void block_gemm(rf_blocking *b, const rf_conv_job *job, const rf_conv_sch
     b->stage_weights = (size_t)b->step * b->weight_pitch;
     const size_t stage =
         b->stage_weights + (size_t)(layer->is_nhwc ? tile_pixels : b->step) * b->pixel_pitch;
-    b->local_bytes = sizeof(float) * stage * RF_MIN(scheme->stages, b->steps);
+    b->local_bytes =
+        sizeof(float) * (stage * RF_MIN(scheme->stages, b->steps) + scheme->skip_blanks);
     make_room_for_slices(b, scheme, scheme->filters * scheme->pixels);
 }
 
@@ -223,7 +224,7 @@ static void block_sparse(rf_blocking *b, const rf_conv_job *job, const rf_conv_s
     b->group_size = scheme->down * scheme->across * scheme->split;
     b->local_bytes = sizeof(float) * (RF_MIN(scheme->stages, b->steps) *
                                           (b->stage_weights + b->step * b->spans.span) +
-                                      b->spans.span / b->pack);
+                                      b->spans.span / b->pack + scheme->skip_blanks);
     make_room_for_slices(b, scheme, scheme->filters * scheme->pixels);
 }
 

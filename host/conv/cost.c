@@ -37,7 +37,7 @@ static const struct {
     [RF_FILTER_WORK] = {0.562, 0.407, 278},     [RF_STAGED_WORK] = {0.639, 0.992, 1880},
     [RF_TRANSFORM_WORK] = {0.953, 2.5, 645},    [RF_TENSOR_WORK] = {1.61, 0.565, 293},
     [RF_FUSED_DIRECT_WORK] = {2.69, 1.18, 310}, [RF_FUSED_WINOGRAD_WORK] = {1.11, 1.24, 500},
-    [RF_LISTS_WORK] = {0.7, 1.0, 330},         [RF_CONSTANTS_WORK] = {0.2, 0.6, 24}};
+    [RF_LISTS_WORK] = {0.7, 1.0, 330},          [RF_CONSTANTS_WORK] = {0.2, 0.6, 24}};
 
 enum { MOST_REGISTERS = 255, TENSOR_CORE_GAIN = 8 };
 
@@ -226,7 +226,8 @@ rf_cost rf_conv_cost(const rf_problem *problem, const rf_conv_scheme *scheme) {
                     .operations =
                         2 * rf_multiplications(job, scheme) *
                         (rf_skips_zeros(scheme) ? rf_transformed_density(job, scheme) : 1) /
-                        (may_use_tf32 ? TENSOR_CORE_GAIN : 1),
+                        (may_use_tf32 ? TENSOR_CORE_GAIN : 1) *
+                        (1 - scheme->skip_blanks * job->blank_share),
                     .arithmetic = RAFTER_F32,
                     .round_trips = works->trips,
                     .group_size = works->group_size,

@@ -6,12 +6,7 @@
 
 #include <math.h>
 
-enum {
-    WARP = 32,
-    WORD = sizeof(float),
-    BASE_REGISTERS = 20,
-    START = 50
-};
+enum { WARP = 32, WORD = sizeof(float), BASE_REGISTERS = 20, START = 50 };
 
 static inline double up(double count, double each) {
     return ceil(count / each);
@@ -25,8 +20,8 @@ static inline double output_values(const rf_layer *l) {
     return (double)rf_pixel_count(l) * l->out_channels;
 }
 
-static inline void add_stores(rf_work *w, const rf_conv_scheme *s, const rf_blocking *b, double sums,
-                       double lines) {
+static inline void add_stores(rf_work *w, const rf_conv_scheme *s, const rf_blocking *b,
+                              double sums, double lines) {
     const double runs = sums / b->store_run;
     const double own = up(runs, s->split);
     w->others += START + sums + own * (4 + b->store_run);

@@ -92,7 +92,8 @@ static bool is_plausible(const hunt *h, bool is_complete) {
          (s->across > 1 && s->across * s->columns * s->lanes >= 2 * layer->out_width)))
         return false;
     if (rf_is_staged_sparse(s))
-        return (s->method == RF_BY_CONSTANTS || s->filters * s->pixels <= MOST_LISTED_SUMS) && s->split * s->depth < 2 * layer->in_channels &&
+        return (s->method == RF_BY_CONSTANTS || s->filters * s->pixels <= MOST_LISTED_SUMS) &&
+               s->split * s->depth < 2 * layer->in_channels &&
                (!is_complete || s->across >= device->unit.lanes);
     if (s->method != RF_BY_GEMM)
         return s->rows < 2 * (rf_is_pointwise(&job->layer) ? 1 : layer->out_height);

@@ -203,6 +203,23 @@ void rf_take_weights(rf_conv_job *job) {
     rf_take_weight_census(&job->layer, &job->census);
 }
 
+rafter_status rf_take_sample(rf_conv_job *job, const float *sample) {
+    enum { RUN = 32 };
+    const size_t count = sample ? rf_input_bytes(job) / sizeof *sample : 0;
+    if (!are_finite(sample, count))
+        return RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
+                       "trials cannot be verified on an input that is infinite or NaN");
+    job->sample = sample;
+    for (size_t first = 0; first < count; first += RUN) {
+        float largest = 0;
+        for (size_t i = first; i < RF_MIN(first + RUN, count); i++)
+            largest = RF_MAX(largest, fabsf(sample[i]));
+        job->largest_input = fmax(job->largest_input, largest);
+        job->blank_share += largest == 0 ? 1 / (double)rf_divide_up(count, RUN) : 0;
+    }
+    return RAFTER_OK;
+}
+
 rf_conv_job rf_block_part(const rf_conv_job *block, int part) {
     rf_conv_job job = *block;
     job.kind = RF_LAYER;
@@ -211,6 +228,8 @@ rf_conv_job rf_block_part(const rf_conv_job *block, int part) {
     job.samples = plain_samples(&job.layer);
     rf_take_weight_census(&job.layer, &job.census);
     job.constants.level = RAFTER_LEVEL_NONE;
+    job.sample = NULL;
+    job.blank_share = 0;
     job.allows_tf32 &= part == 1;
     return job;
 }

@@ -264,6 +264,8 @@ const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_sc
     const char *objection = rf_object_to_method(problem, scheme);
     if (objection || (objection = object_to_parameters(problem, scheme)))
         return objection;
+    if (scheme->skip_blanks && !((const rf_conv_job *)problem->subject)->has_finite_weights)
+        return "blank inputs can be skipped only with finite weights";
     if (scheme->overlap && !device->unit.overlaps_launches)
         return "the device cannot overlap launches";
     if (scheme->registers && scheme->registers < rf_rounds(scheme) * scheme->filters *

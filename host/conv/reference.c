@@ -7,11 +7,13 @@
 enum { MOST_TERMS = 20000000, MOST_OUTPUTS = 200000, LARGEST_BYTE = 255 };
 
 static double largest_input(const rf_conv_job *job) {
-    return job->samples.input_bytes == 1 ? LARGEST_BYTE : 1;
+    return job->sample ? job->largest_input : job->samples.input_bytes == 1 ? LARGEST_BYTE : 1;
 }
 
-/* Any sample can be had alone, so the reference needs no copy of the input. */
+/* Without the caller's sample, any value can be had alone, so the reference needs no copy. */
 static float input_at(const rf_conv_job *job, size_t index) {
+    if (job->sample)
+        return job->sample[index];
     const uint64_t bits = rf_random(&(uint64_t){index});
     return job->samples.input_bytes == 1 ? (float)(bits & LARGEST_BYTE)
                                          : (float)(bits >> 40) * 0x1p-23F - 1;

@@ -31,7 +31,7 @@ typedef struct rf_conv_scheme {
     int winograd; /* the side of its tile of outputs, or 0 */
     int rows, columns, filters, pixels, lanes;
     int down, across, split, group, depth, stages;
-    int shuffle, unroll, ahead, add_opt, zero_skip, tensor, overlap, registers;
+    int shuffle, unroll, ahead, add_opt, zero_skip, skip_blanks, tensor, overlap, registers;
     int pack, compact, stagger;
     int stagger_slots; /* that share an order of steps: a twin's are not those of its own tile */
     int space;         /* in MiB */

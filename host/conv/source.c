@@ -4,18 +4,18 @@
 #include "host/conv/terms.h"
 #include "platforms/program.h"
 
-static const char *const files[][8] = {
+static const char *const files[][9] = {
     [RF_BY_DIRECT] = {"conv/samples.cl", "conv/window.cl", "conv/slices.cl", "conv/direct.cl"},
     [RF_BY_DEPTHWISE] = {"conv/depthwise.cl"},
     [RF_BY_GEMM] = {"conv/patches.cl", "conv/slices.cl", "conv/copies.cl", "conv/stages.cl",
-                    "conv/products.cl", "conv/parts.cl", "conv/gemm.cl"},
+                    "conv/products.cl", "conv/parts.cl", "conv/blanks.cl", "conv/gemm.cl"},
     [RF_BY_FUSED_WINOGRAD] = {"conv/patches.cl", "conv/slices.cl", "conv/copies.cl",
                               "conv/stages.cl", "conv/products.cl", "conv/parts.cl",
                               "conv/fused_winograd.cl"},
     [RF_BY_LISTS] = {"conv/spans.cl", "conv/slices.cl", "conv/copies.cl", "conv/parts.cl",
-                     "conv/lists.cl", "conv/sparse.cl", "conv/compare.cl"},
+                     "conv/lists.cl", "conv/blanks.cl", "conv/sparse.cl", "conv/compare.cl"},
     [RF_BY_CONSTANTS] = {"conv/spans.cl", "conv/slices.cl", "conv/copies.cl", "conv/parts.cl",
-                         "conv/constants.cl", "conv/sparse.cl"},
+                         "conv/constants.cl", "conv/blanks.cl", "conv/sparse.cl"},
     [RF_BY_FILTER] = {"conv/samples.cl", "conv/window.cl", "conv/taps.cl", "conv/filter.cl"},
     [RF_BY_STAGED] = {"conv/samples.cl", "conv/copies.cl", "conv/taps.cl", "conv/staged.cl"},
     [RF_BY_STRIPS] = {"conv/samples.cl", "conv/strips.cl"},
@@ -87,6 +87,7 @@ static void define_scheme(FILE *out, const rf_problem *problem, const rf_conv_sc
                                {"AHEAD", s->ahead},
                                {"BY_COLUMNS", s->method == RF_BY_STAGED && !samples->is_separable},
                                {"ZERO_SKIP", s->zero_skip},
+                               {"SKIP_BLANKS", s->skip_blanks},
                                {"TENSOR", s->tensor},
                                {"OVERLAP", s->overlap},
                                {"ASYNC", problem->device->unit.has_ampere_ptx},

@@ -17,18 +17,22 @@ static void add_code_delays(rf_work *w, const rafter_device *device, const rf_co
     const double staggered = fmin(s->stagger, b->steps);
     const double streams = fmin(staggered, fmax(1, busy / tiles));
     const double misses = fmin(1, fmax(0, tiles * own / code.cached - 1));
-    w->wave_delay += code.first_pass * own + (s->stagger > 1) * code.crowding * shared * staggered / b->steps +
+    w->wave_delay += code.first_pass * own +
+                     (s->stagger > 1) * code.crowding * shared * staggered / b->steps +
                      misses * (code.wait * warp_code / streams + code.transfer * shared);
     w->group_delay += misses * code.supply * own;
 }
 
 /* How many turns a warp's load of inputs takes, as its slots cross the gaps between rows. */
 static double bank_conflicts(const rf_layer *l, const rf_spans *spans) {
-    const double run = spans->slot_columns * (spans->slot_columns == spans->pitch ? (double)l->out_height : 1);
-    return (l->kernel_width > 1 ? l->stride_x : 1) + (rf_taps(l) > 1 && fmod(run, WARP) > 0) * fmin(1, WARP / run);
+    const double run =
+        spans->slot_columns * (spans->slot_columns == spans->pitch ? (double)l->out_height : 1);
+    return (l->kernel_width > 1 ? l->stride_x : 1) +
+           (rf_taps(l) > 1 && fmod(run, WARP) > 0) * fmin(1, WARP / run);
 }
 
-void rf_sparse_work(rf_work *w, const rf_problem *problem, const rf_conv_scheme *s, const rf_blocking *b) {
+void rf_sparse_work(rf_work *w, const rf_problem *problem, const rf_conv_scheme *s,
+                    const rf_blocking *b) {
     const rf_conv_job *job = problem->subject;
     const rf_layer *l = &b->layer;
     const double density = rf_transformed_density(job, s);
@@ -78,7 +82,7 @@ void rf_sparse_work(rf_work *w, const rf_problem *problem, const rf_conv_scheme 
 
 /* A load at any word takes two turns. */
 void rf_simd_lists_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme *s,
-                            const rf_blocking *b) {
+                        const rf_blocking *b) {
     const rf_layer *l = &b->layer;
     const double filters = l->out_channels / up(l->out_channels, s->down);
     const double terms = rf_transformed_density(job, s) * rf_terms(l) * filters;
@@ -94,4 +98,3 @@ void rf_simd_lists_work(rf_work *w, const rf_conv_job *job, const rf_conv_scheme
     w->loaded_bytes = WORD * l->in_channels * span * w->groups;
     w->tile_use = output_values(l) / (w->groups * filters * s->pixels * s->lanes);
 }
-

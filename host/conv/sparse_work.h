@@ -4,7 +4,9 @@
 
 #include "host/conv/work.h"
 
-void rf_sparse_work(rf_work *work, const rf_problem *problem, const rf_conv_scheme *scheme, const rf_blocking *blocking);
-void rf_simd_lists_work(rf_work *work, const rf_conv_job *job, const rf_conv_scheme *scheme, const rf_blocking *blocking);
+void rf_sparse_work(rf_work *work, const rf_problem *problem, const rf_conv_scheme *scheme,
+                    const rf_blocking *blocking);
+void rf_simd_lists_work(rf_work *work, const rf_conv_job *job, const rf_conv_scheme *scheme,
+                        const rf_blocking *blocking);
 
 #endif

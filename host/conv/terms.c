@@ -2,6 +2,8 @@
 
 #include "cl-kernels/markers.h"
 
+#include <stdlib.h>
+
 /* The filters and channels of one unit of work. */
 typedef struct unit {
     int first_filter, filters;
@@ -39,40 +41,62 @@ static void put_word(float *to, size_t word) {
     memcpy(to, &(uint32_t){(uint32_t)word}, sizeof *to);
 }
 
-/* Gives the count of its entries. Zeros come at random, so they are passed without a branch. */
-static size_t write_list(const rf_layer *l, const rf_blocking *b, unit u, int filter, float *list) {
-    const unsigned taps = (unsigned)rf_taps(l);
-    const unsigned terms = (unsigned)RF_MAX(u.channels, 0) * taps;
-    const float *weights = kernel_at(l, u, filter, 0);
-    unsigned found[RF_PLAIN_SUM_TERMS + 1];
-    size_t count = 0;
-    for (unsigned term = 0; term < terms; term++) {
-        found[count] = term;
-        count += weights[term] != 0;
+/* A bit for each of up to 64 weights that is not zero. Zeros come at random, so no branch tests
+ * them. */
+static uint64_t non_zero_bits(const float *weights, size_t count) {
+    uint8_t flags[64] = {0};
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        flags[i] = weights[i] != 0;
+    for (size_t i = 0; i < count; i += 8) {
+        uint64_t eight;
+        memcpy(&eight, flags + i, sizeof eight);
+        bits |= eight * 0x0102040810204080U >> 56 << i;
     }
-    for (size_t i = 0; i < count; i++) {
-        put_word(&list[2 * i],
-                 sizeof(float) * place_of(b, u, (int)(found[i] / taps), (int)(found[i] % taps)));
-        list[2 * i + 1] = weights[found[i]];
+    return bits;
+}
+
+/* Gives the count of its entries. `places` has each term's, from the unit's first. */
+static size_t write_list(const rf_layer *l, unit u, int filter, const uint32_t *places,
+                         float *list) {
+    const size_t terms = (size_t)u.channels * rf_taps(l);
+    const float *weights = kernel_at(l, u, filter, 0);
+    size_t count = 0;
+    for (size_t first = 0; first < terms; first += 64) {
+        for (uint64_t bits = non_zero_bits(weights + first, RF_MIN(terms - first, 64)); bits;
+             bits &= bits - 1) {
+            const size_t term = first + (size_t)__builtin_ctzll(bits);
+            put_word(&list[2 * count], sizeof(float) * (u.first_place + places[term]));
+            list[2 * count++ + 1] = weights[term];
+        }
     }
     return count;
 }
 
-void rf_write_lists(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b,
-                    float *lists) {
+rafter_status rf_write_lists(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b,
+                             float *lists) {
     const int shares = s->down * s->split;
+    const int taps = rf_taps(l);
+    const int terms = RF_MIN(s->depth, l->in_channels) * taps;
+    uint32_t *places = malloc(terms * sizeof *places);
+    if (!places)
+        return RF_OUT_OF_MEMORY();
+    for (int term = 0; term < terms; term++)
+        places[term] = (uint32_t)place_of(b, (unit){0}, term / taps, term % taps);
     for (int i = 0; i < filter_tiles(l, s) * b->steps; i++) {
         float *stage = lists + i * b->stage_weights;
         size_t pairs = rf_divide_up((size_t)shares * s->filters, 4);
         for (int share = 0; share < shares; share++) {
             const unit u = unit_at(l, s, b, i / b->steps, share, i % b->steps);
-            for (int filter = 0; filter < u.filters; filter++) {
-                const size_t count = write_list(l, b, u, filter, stage + 4 * pairs);
+            for (int filter = 0; u.channels > 0 && filter < u.filters; filter++) {
+                const size_t count = write_list(l, u, filter, places, stage + 4 * pairs);
                 put_word(&stage[share * s->filters + filter], RF_LIST_HEAD(pairs, count));
                 pairs += rf_divide_up(count, 2);
             }
         }
     }
+    free(places);
+    return RAFTER_OK;
 }
 
 /* Code */

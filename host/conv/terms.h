@@ -5,8 +5,8 @@
 #include "host/conv/weights.h"
 
 /* The stages' lists of lists.cl. */
-void rf_write_lists(const rf_layer *layer, const rf_conv_scheme *scheme,
-                    const rf_blocking *blocking, float *lists);
+rafter_status rf_write_lists(const rf_layer *layer, const rf_conv_scheme *scheme,
+                             const rf_blocking *blocking, float *lists);
 
 /* The macros that constants.cl takes. A marker is that of its weight's index. */
 void rf_define_units(FILE *out, const rf_layer *layer, const rf_conv_scheme *scheme,

@@ -119,6 +119,7 @@ rafter_status rafter_conv_tune(rafter_device *device, const rafter_convolution *
     RF_REQUIRE(report);
     rf_conv_job job;
     RF_TRY(rf_conv_job_make(convolution, options, &job));
+    RF_TRY(rf_take_sample(&job, options ? options->sample : NULL));
     RF_TRY(check_timeable(&job));
     if (job.kind == RF_BLOCK)
         return search_block(device, &job, tune_options ? *tune_options : (rafter_tune_options){0},
@@ -134,6 +135,7 @@ rafter_status rafter_conv_explain(rafter_device *device, const rafter_convolutio
     RF_REQUIRE(explanation);
     rf_conv_job job;
     RF_TRY(rf_conv_job_make(convolution, options, &job));
+    RF_TRY(rf_take_sample(&job, options ? options->sample : NULL));
     return explain(device, &job, options ? options->configuration : NULL, explanation);
 }
 

@@ -120,7 +120,7 @@ static rafter_status pack_sparse(const rf_layer *l, const rf_conv_scheme *s, con
     RF_TRY(make_zeros(RF_MAX(tiles * b->steps * b->stage_weights, 1), &arrays[RF_WEIGHTS]));
     RF_TRY(make_zeros(tiles * tile_filters, &arrays[RF_BIAS]));
     if (b->stage_weights)
-        rf_write_lists(l, s, b, arrays[RF_WEIGHTS].values);
+        RF_TRY(rf_write_lists(l, s, b, arrays[RF_WEIGHTS].values));
     if (l->bias)
         memcpy(arrays[RF_BIAS].values, l->bias, l->out_channels * sizeof(float));
     return RAFTER_OK;

@@ -377,6 +377,11 @@ size_t rf_work_of(const rf_problem *problem, const rf_conv_scheme *scheme,
         w->products = b.terms * (rf_skips_zeros(scheme) ? rf_transformed_density(job, scheme) : 1);
         break;
     }
+    if (scheme->skip_blanks) { /* as if each blank run of the sample were in a blank step */
+        w->others += w->products / 16;
+        w->products *= 1 - job->blank_share;
+        w->lines *= 1.1 - job->blank_share;
+    }
     if (!b.chunk)
         return 1;
     works[1] = transform_work(scheme, &b, b.spread_values, 5);

@@ -24,11 +24,12 @@ static void unpack_weights(const char **task, rf_layer *layer) {
     layer->bias = layer->bias ? bias : NULL;
 }
 
-/* The traits tell the sample: of the weights, times depend only on the share of zeros. */
+/* Times depend only on the share of zeros: of the weights, which is a trait, and of the input. */
 rafter_status rf_write_conv_task(const rf_conv_job *job, rf_task *task) {
     const size_t space = (size_t)512 << 20;
     *task = (rf_task){.workload = rf_conv_workload.name,
                       .worker_bytes = 2 * (rf_input_bytes(job) + rf_output_bytes(job))};
+    task->identity = (uint64_t)(20 * job->blank_share);
     task->worker_bytes += RF_MIN(2 * task->worker_bytes, space);
     rf_expectations expectations = {0};
     rf_draft draft;
@@ -37,6 +38,7 @@ rafter_status rf_write_conv_task(const rf_conv_job *job, rf_task *task) {
         rf_pack(draft.out, job, sizeof *job);
         pack_weights(draft.out, &job->layer);
         pack_weights(draft.out, &job->pointwise);
+        rf_pack(draft.out, job->sample, job->sample ? rf_input_bytes(job) : 0);
         RF_PACK_ARRAY(draft.out, expectations);
         status = rf_draft_close(&draft);
     }
@@ -66,6 +68,8 @@ static rafter_status open_task(rafter_device *device, const char *task, rf_probl
     w.job.is_trial = true;
     unpack_weights(&task, &w.job.layer);
     unpack_weights(&task, &w.job.pointwise);
+    const float *sample = rf_unpack(&task, NULL);
+    w.job.sample = w.job.sample ? sample : NULL;
     RF_UNPACK_ARRAY(&task, w.expectations);
     *problem = rf_conv_problem(device, &w.job);
     *context = &w;

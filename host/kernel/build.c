@@ -1,5 +1,7 @@
 #include "host/kernel/build.h"
 
+#include "platforms/program.h"
+
 #include <stdlib.h>
 
 rafter_status rf_write_entry_point(const rafter_kernel *kernel, const rf_entry_point *entry,
@@ -9,6 +11,10 @@ rafter_status rf_write_entry_point(const rafter_kernel *kernel, const rf_entry_p
     for (size_t i = 0; i < kernel->algorithm.parameter_count; i++)
         fprintf(text.out, "#define %s %s\n", kernel->parameters[i].name,
                 rf_macro_of(kernel, values, i));
+    if (rf_has_constants(kernel)) {
+        rf_include_kernel(text.out, "markers.h");
+        rf_include_kernel(text.out, "terms.cl");
+    }
     fputs(entry->text, text.out);
     RF_TRY(rf_draft_close(&text));
     *source = (rf_source){.text = text.text,

@@ -1,6 +1,8 @@
 /* The public API of users' kernels: loading, choosing and running. */
 #include "host/kernel/build.h"
 #include "host/kernel/operation.h"
+#include "host/kernel/specialised.h"
+#include "tuner/levels.h"
 #include "tuner/planner.h"
 
 #include <pthread.h>
@@ -166,9 +168,8 @@ struct rafter_kernel_plan {
     rf_operation operation; /* a copy, to outlast the kernel */
     pthread_mutex_t launching;
     size_t vector_count;
-    struct {
-        size_t argument, bytes;
-    } vectors[RF_MAX_ARGUMENTS];
+    rf_vector_use vectors[RF_MAX_ARGUMENTS];
+    rf_specialised *specialised; /* of a kernel with a constant array */
 };
 
 static rafter_status make_plan(rafter_device *device, const rafter_kernel *kernel,
@@ -178,13 +179,20 @@ static rafter_status make_plan(rafter_device *device, const rafter_kernel *kerne
     const rf_binding binding = rf_binding_of(kernel, NULL);
     plan->vector_count = rafter_kernel_vector_count(kernel);
     for (size_t i = 0; i < plan->vector_count; i++) {
-        plan->vectors[i].argument = (size_t)(vector_at(kernel, i) - kernel->arguments);
-        RF_TRY(rf_argument_bytes(&binding, vector_at(kernel, i), &plan->vectors[i].bytes));
+        const rf_argument *vector = vector_at(kernel, i);
+        plan->vectors[i] = (rf_vector_use){(size_t)(vector - kernel->arguments), 0,
+                                           vector->access != RF_READ_ONLY, vector->is_constant};
+        RF_TRY(rf_argument_bytes(&binding, vector, &plan->vectors[i].bytes));
     }
     plan->launching = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     plan->operation = kernel->operation;
     problem.operation = &plan->operation;
-    return rf_plan(&problem, options, &plan->planned);
+    RF_TRY(rf_plan(&problem, options, &plan->planned));
+    const rf_built_kernel *built = plan->planned.plan;
+    return rf_has_constants(kernel)
+               ? rf_specialised_create(device, kernel, built->values, &built->launch, plan->vectors,
+                                       plan->vector_count, &plan->specialised)
+               : RAFTER_OK;
 }
 
 rafter_status rafter_kernel_plan_create(rafter_device *device, const rafter_kernel *kernel,
@@ -198,7 +206,7 @@ rafter_status rafter_kernel_plan_create(rafter_device *device, const rafter_kern
     const rafter_status status =
         made ? make_plan(device, kernel, options, made) : RF_OUT_OF_MEMORY();
     if (status)
-        free(made);
+        rafter_kernel_plan_destroy(made);
     else
         *plan = made;
     return status;
@@ -207,7 +215,9 @@ rafter_status rafter_kernel_plan_create(rafter_device *device, const rafter_kern
 void rafter_kernel_plan_destroy(rafter_kernel_plan *plan) {
     if (!plan || rf_forked())
         return;
-    rf_planned_release(&plan->planned);
+    rf_specialised_destroy(plan->specialised);
+    if (plan->planned.plan)
+        rf_planned_release(&plan->planned);
     free(plan);
 }
 
@@ -239,7 +249,37 @@ rafter_status rafter_kernel_run(rafter_kernel_plan *plan, rafter_buffer *const *
     for (size_t i = 0; i < count; i++)
         memcpy(launch->arguments[plan->vectors[i].argument].value, &buffers[i]->memory,
                sizeof buffers[i]->memory);
+    rf_kernel *portable = launch->kernel;
+    rf_kernel *specialised = rf_specialised_kernel(plan->specialised);
+    launch->kernel = specialised ? specialised : portable;
     const rafter_status status = device->backend->launch(device->queue, launch);
+    launch->kernel = portable;
     pthread_mutex_unlock(&plan->launching);
     return status ? status : device->backend->flush(device->queue);
+}
+
+rafter_status rafter_kernel_specialise(rafter_kernel_plan *plan, rafter_buffer *const *buffers,
+                                       size_t count, const rafter_constant_options *options) {
+    RF_REQUIRE(plan);
+    RF_REQUIRE(buffers);
+    const rafter_constant_options chosen = options ? *options : (rafter_constant_options){0};
+    RF_TRY(rf_refuse_after_fork());
+    RF_TRY(rf_check_constant_options(&chosen));
+    RF_TRY(check_buffers(plan, buffers, count));
+    if (!plan->specialised)
+        return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the spec marks no argument as \"Constant\"");
+    pthread_mutex_lock(&plan->launching);
+    const rafter_status status = rf_specialised_set(plan->specialised, buffers, &chosen);
+    pthread_mutex_unlock(&plan->launching);
+    return status;
+}
+
+rafter_status rafter_kernel_wait(rafter_kernel_plan *plan, rafter_level *level) {
+    RF_REQUIRE(plan);
+    RF_REQUIRE(level);
+    RF_TRY(rf_refuse_after_fork());
+    pthread_mutex_lock(&plan->launching);
+    const rafter_status status = rf_specialised_wait(plan->specialised, level);
+    pthread_mutex_unlock(&plan->launching);
+    return status;
 }

@@ -62,7 +62,7 @@ typedef struct rf_argument {
     rf_type type;
     rf_placement placement;
     rf_access access;
-    bool is_compared;
+    bool is_compared, is_constant;
     rf_rule count; /* of elements */
     rf_fill input, reference;
     rf_tolerance tolerance;
@@ -128,6 +128,13 @@ typedef struct rf_spec_origin {
 /* The kernel is NULL after a failure. */
 rafter_status rf_spec_read(const rf_spec_origin *origin, rafter_kernel **kernel);
 void rf_spec_destroy(rafter_kernel *kernel);
+
+static inline bool rf_has_constants(const rafter_kernel *kernel) {
+    for (size_t i = 0; i < kernel->argument_count; i++)
+        if (kernel->arguments[i].is_constant)
+            return true;
+    return false;
+}
 
 /* Hands `memory`, which may be NULL for want of it, to the kernel to free. */
 rafter_status rf_spec_keep(rafter_kernel *kernel, void *memory);

@@ -57,4 +57,7 @@ static inline void *take_spare(spares *pool) {
 extern PyMethodDef array_functions[], conv_functions[], detector_functions[], filter_functions[],
     kernel_functions[], matrix_functions[], plan_functions[], spmv_functions[], tuner_functions[];
 
+/* For "O&", from a rafter._constants.Constants. */
+int to_constant_options(PyObject *fields, void *result);
+
 #endif

@@ -105,28 +105,16 @@ static int to_layer(PyObject *fields, void *result) {
     return 1;
 }
 
-/* From a rafter._conv.Constants. */
-static int to_constant_options(PyObject *fields, void *result) {
-    rafter_constant_options *options = result;
-    int level;
-    int in_background;
-    if (!PyArg_ParseTuple(fields, "illp", &level, &options->expected_runs,
-                          &options->runs_per_update, &in_background))
-        return 0;
-    options->level = (rafter_level)level;
-    options->in_background = in_background;
-    return 1;
-}
-
-/* From a rafter._conv.Block, the input's size, and whether that is in NHWC. */
+/* From a rafter._conv.Block, the input's size, whether that is in NHWC, and perhaps a sample of
+ * that size. */
 static bool fill_conv(PyObject *arguments, conv_problem *made) {
     rafter_convolution *convolution = &made->convolution;
     PyObject *pointwise;
     int allows_tf32;
     int is_nhwc;
-    if (!PyArg_ParseTuple(arguments, "(O&OpO&)O&p", to_layer, &convolution->layer, &pointwise,
+    if (!PyArg_ParseTuple(arguments, "(O&OpO&)O&p|z#", to_layer, &convolution->layer, &pointwise,
                           &allows_tf32, to_constant_options, &made->options.constants, to_size,
-                          &convolution->input, &is_nhwc))
+                          &convolution->input, &is_nhwc, &made->options.sample, &(Py_ssize_t){0}))
         return false;
     made->options.allows_tf32 = allows_tf32;
     convolution->layout = is_nhwc ? RAFTER_NHWC : RAFTER_NCHW;

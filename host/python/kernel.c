@@ -129,9 +129,24 @@ static PyObject *plan_kernel(PyObject *module, PyObject *arguments) {
 
 /* Running */
 
+/* A run, or with options the specialising for such runs. */
+typedef struct request {
+    const rafter_constant_options *options;
+    rafter_level level; /* that it reached, unless it builds in the background */
+} request;
+
+static rafter_status submit(const kernel_plan *plan, rafter_buffer *const *buffers,
+                            request *asked) {
+    if (!asked->options)
+        return rafter_kernel_run(plan->plan, buffers, plan->count);
+    RF_TRY(rafter_kernel_specialise(plan->plan, buffers, plan->count, asked->options));
+    return asked->options->in_background ? RAFTER_OK
+                                         : rafter_kernel_wait(plan->plan, &asked->level);
+}
+
 /* Outputs go in too, so that what the kernel leaves alone stays as it was. */
 static rafter_status copy_and_run(const kernel_plan *plan, const array *arrays, mirrors *copies,
-                                  char *dense) {
+                                  char *dense, request *asked) {
     for (size_t i = 0; i < plan->count; i++) {
         const size_t bytes = plan->vectors[i].bytes;
         const bool has_gaps = !array_is_dense(&arrays[i]);
@@ -141,7 +156,7 @@ static rafter_status copy_and_run(const kernel_plan *plan, const array *arrays, 
             array_transfer(&arrays[i], dense, false);
         RF_TRY(rafter_buffer_write(copies->of[i], 0, has_gaps ? dense : arrays[i].data, bytes));
     }
-    RF_TRY(rafter_kernel_run(plan->plan, copies->of, plan->count));
+    RF_TRY(submit(plan, copies->of, asked));
     for (size_t i = 0; i < plan->count; i++) {
         const bool has_gaps = !array_is_dense(&arrays[i]);
         if (!plan->vectors[i].is_written)
@@ -154,7 +169,7 @@ static rafter_status copy_and_run(const kernel_plan *plan, const array *arrays, 
     return RAFTER_OK;
 }
 
-static bool run_on_host_arrays(kernel_plan *plan, const array *arrays) {
+static bool run_on_host_arrays(kernel_plan *plan, const array *arrays, request *asked) {
     size_t room = 1;
     for (size_t i = 0; i < plan->count; i++)
         room = array_is_dense(&arrays[i]) ? room : RF_MAX(room, plan->vectors[i].bytes);
@@ -162,8 +177,8 @@ static bool run_on_host_arrays(kernel_plan *plan, const array *arrays) {
     if (!copies && !(copies = calloc(1, sizeof *copies)))
         return PyErr_NoMemory();
     char *dense = malloc(room);
-    const bool has_run =
-        dense ? WITHOUT_GIL(copy_and_run(plan, arrays, copies, dense)) : (bool)PyErr_NoMemory();
+    const bool has_run = dense ? WITHOUT_GIL(copy_and_run(plan, arrays, copies, dense, asked))
+                               : (bool)PyErr_NoMemory();
     free(dense);
     if (RF_APPEND(plan->mirrors, copies)) {
         destroy_buffers(copies->of, plan->count);
@@ -187,7 +202,7 @@ static bool find_common_stream(const kernel_plan *plan, const array *arrays, voi
     return true;
 }
 
-static bool run_on_device_arrays(kernel_plan *plan, const array *arrays) {
+static bool run_on_device_arrays(kernel_plan *plan, const array *arrays, request *asked) {
     void *stream;
     if (!find_common_stream(plan, arrays, &stream))
         return false;
@@ -196,8 +211,7 @@ static bool run_on_device_arrays(kernel_plan *plan, const array *arrays) {
     while (count < plan->count &&
            array_wrap(&arrays[count], stream, &plan->last, &buffers[count], &(size_t){0}))
         count++;
-    const bool has_run =
-        count == plan->count && WITHOUT_GIL(rafter_kernel_run(plan->plan, buffers, count));
+    const bool has_run = count == plan->count && WITHOUT_GIL(submit(plan, buffers, asked));
     destroy_buffers(buffers, count);
     return has_run;
 }
@@ -220,21 +234,25 @@ static bool check_argument(const kernel_plan *plan, const array *arrays, size_t 
     return true;
 }
 
-static bool run_plan(kernel_plan *plan, const array *arrays, size_t count) {
+static bool run_plan(kernel_plan *plan, const array *arrays, size_t count, request *asked) {
     if (count != plan->count)
         return raise_array_error("the kernel takes %zu arrays, not %zu", plan->count, count);
     for (size_t i = 0; i < count; i++)
         if (!check_argument(plan, arrays, i))
             return false;
-    return (arrays[0].place == ON_HOST ? run_on_host_arrays : run_on_device_arrays)(plan, arrays);
+    return (arrays[0].place == ON_HOST ? run_on_host_arrays : run_on_device_arrays)(plan, arrays,
+                                                                                    asked);
 }
 
-/* `plans` maps an array's place to its plan. */
+/* `plans` maps an array's place to its plan. With options, it specialises, and gives the level. */
 static PyObject *run_kernel(PyObject *module, PyObject *arguments) {
     PyObject *plans;
     PyObject *given;
-    if (!PyArg_ParseTuple(arguments, "OO!", &plans, &PyTuple_Type, &given))
+    rafter_constant_options options;
+    if (!PyArg_ParseTuple(arguments, "OO!|O&", &plans, &PyTuple_Type, &given, to_constant_options,
+                          &options))
         return NULL;
+    request asked = {PyTuple_Size(arguments) > 2 ? &options : NULL, RAFTER_LEVEL_AUTO};
     const size_t count = (size_t)PyTuple_Size(given);
     if (count == 0 || count > RAFTER_MAX_KERNEL_ARGUMENTS)
         return raise_array_error("the kernel takes an array for each vector, not %zu", count);
@@ -245,7 +263,8 @@ static PyObject *run_kernel(PyObject *module, PyObject *arguments) {
         opened++;
     PyObject *handle = opened == count ? array_plan(&arrays[0], plans) : NULL;
     kernel_plan *plan = handle ? PyCapsule_GetPointer(handle, plan_kind.name) : NULL;
-    PyObject *result = plan && run_plan(plan, arrays, count) ? Py_NewRef(Py_None) : NULL;
+    PyObject *result =
+        plan && run_plan(plan, arrays, count, &asked) ? PyLong_FromLong(asked.level) : NULL;
     Py_XDECREF(handle);
     while (opened > 0)
         array_close(&arrays[--opened]);

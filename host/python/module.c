@@ -3,6 +3,18 @@
 
 /* Errors */
 
+int to_constant_options(PyObject *fields, void *result) {
+    rafter_constant_options *options = result;
+    int level;
+    int in_background;
+    if (!PyArg_ParseTuple(fields, "illp", &level, &options->expected_runs,
+                          &options->runs_per_update, &in_background))
+        return 0;
+    options->level = (rafter_level)level;
+    options->in_background = in_background;
+    return 1;
+}
+
 static PyObject *raise_named(const char *class_name, PyObject *message) {
     PyObject *errors = message ? PyImport_ImportModule("rafter._errors") : NULL;
     PyObject *class = errors ? PyObject_GetAttrString(errors, class_name) : NULL;

@@ -49,6 +49,8 @@ typedef struct rafter_conv_options {
     const char *configuration; /* settings that replace those which Rafter would choose */
     bool allows_tf32;          /* tensor cores may round the factors to 11 significant bits */
     rafter_constant_options constants; /* whether pruned weights are compiled in, and how */
+    /* For tuning and explaining, in place of random numbers: an input in the host's memory. */
+    const float *sample;
 } rafter_conv_options;
 
 /* Checks the shapes, and needs neither a device nor the weights' values. */

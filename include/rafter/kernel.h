@@ -4,12 +4,13 @@
 #ifndef RAFTER_KERNEL_H
 #define RAFTER_KERNEL_H
 
+#include <rafter/constants.h>
 #include <rafter/roofline.h>
 
 typedef struct rafter_kernel rafter_kernel;
 typedef struct rafter_kernel_plan rafter_kernel_plan;
 
-enum { RAFTER_MAX_KERNEL_ARGUMENTS = 32 };
+enum { RAFTER_MAX_KERNEL_ARGUMENTS = 32, RAFTER_MAX_KERNEL_CONSTANTS = 16384 };
 
 RAFTER_API rafter_status rafter_kernel_load(const char *spec_path, rafter_kernel **kernel);
 
@@ -96,5 +97,16 @@ RAFTER_API void rafter_kernel_plan_destroy(rafter_kernel_plan *plan);
 /* Queues a run, with a buffer for each vector argument in turn, all made with one device handle. */
 RAFTER_API rafter_status rafter_kernel_run(rafter_kernel_plan *plan, rafter_buffer *const *buffers,
                                            size_t count);
+
+/* For a kernel with a "Constant" array: compiles the values that its buffer now holds into the code
+ * of later runs, at the level that the options and the cost model give. Call it again after they
+ * change; once a level is taken, the options no longer count. The buffers are as for a run, and
+ * stay as they are. No run may be under way but on their queue. */
+RAFTER_API rafter_status rafter_kernel_specialise(rafter_kernel_plan *plan,
+                                                  rafter_buffer *const *buffers, size_t count,
+                                                  const rafter_constant_options *options);
+
+/* Returns once a build in the background has ended, and gives the level that later runs have. */
+RAFTER_API rafter_status rafter_kernel_wait(rafter_kernel_plan *plan, rafter_level *level);
 
 #endif

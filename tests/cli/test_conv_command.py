@@ -292,3 +292,14 @@ def test_tuning_is_explained(tuner, grouped, pixels, problem):
 def test_winograd_is_explained_with_its_zeros(tuner, layer):
     done = tuner("explain", "conv", "x.npy", "w.npy", "--algorithm", "winograd2")
     assert re.search("% of the multiplications skipped; .*s predicted", done.out)
+
+
+def test_pruned_layer_is_compiled_in_only_on_request_or_for_many_runs(rafter):
+    x, w = save("x.npy", 2, 4, 9, 9), save("w.npy", 8, 4, 3, 3)
+    np.save("w.npy", w := w * (abs(w) > 1.3))
+    (once,) = rafter.json("conv", "x.npy", "w.npy", "-o", "y.npy")
+    assert once["summary"]["level"] == "none"
+    coded = "--algorithm constants --level source --config across=32".split()
+    (asked,) = rafter.json("conv", "x.npy", "w.npy", *coded, "-o", "y.npy")
+    assert asked["summary"]["level"] == "source"
+    check_floats(reference(x, w))

@@ -126,9 +126,8 @@ static void check_convolution(rf_conv_kind kind, const char *algorithm) {
     rf_conv_job job;
     char settings[RAFTER_CONFIGURATION_SIZE];
     rafter_conv_options options = {
-        settings,
-        test_device()->unit.has_ampere_ptx && random_between(0, 1),
-        {.level = (rafter_level)random_between(RAFTER_LEVEL_SOURCE, RAFTER_LEVEL_CUBIN)}};
+        settings, test_device()->unit.has_ampere_ptx && random_between(0, 1),
+        .constants.level = (rafter_level)random_between(RAFTER_LEVEL_SOURCE, RAFTER_LEVEL_CUBIN)};
     for (int draw = 0;; draw++) {
         ck_assert_int_lt(draw, DRAWS);
         c = draw_shapes(kind, algorithm, &pointwise);

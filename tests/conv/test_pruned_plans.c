@@ -141,6 +141,22 @@ START_TEST(long_sums_of_equal_terms_stay_accurate) {
 }
 END_TEST
 
+/* One image is blank, and the next but for one value. */
+START_TEST(blank_inputs_are_skipped_and_others_are_not) {
+    static const char *const settings[] = {
+        "algorithm=gemm filters=4 pixels=2 down=4 across=8 split=1 depth=4 skip_blanks=1",
+        "algorithm=sparse filters=4 pixels=1 down=2 across=32 split=1 depth=4 skip_blanks=1",
+        "algorithm=simd-gemm pixels=1 depth=32 skip_blanks=1"};
+    rafter_convolution c = pruned_layer();
+    const size_t image = count_of(c.input) / c.input.count;
+    float *x = random_floats(count_of(c.input), 0.5);
+    memset(x, 0, 2 * image * sizeof *x);
+    x[image + image / 2 + 45] = 1;
+    c.layout = _i == 3 ? RAFTER_NHWC : RAFTER_NCHW;
+    expect_convolution(&c, (rafter_conv_options){.configuration = settings[_i % 3]}, x);
+}
+END_TEST
+
 void add_tests(Suite *suite) {
     const int levels = tests_run_on_cuda() ? LEVELS : 1;
     TCase *tests = add_case(suite, "pruned");
@@ -149,5 +165,8 @@ void add_tests(Suite *suite) {
     tcase_add_loop_test(tests, zero_weight_ignores_its_input, LEVELS - levels, LEVELS + 1);
     tcase_add_loop_test(tests, portable_kernel_serves_with_the_same_bits, 0, levels);
     tcase_add_loop_test(tests, other_algorithms_take_new_weights, 0, 4);
+    for (int i = 0; i < 4; i++)
+        if (i != 2 || levels == 1)
+            tcase_add_loop_test(tests, blank_inputs_are_skipped_and_others_are_not, i, i + 1);
     tcase_add_test(tests, long_sums_of_equal_terms_stay_accurate);
 }

@@ -136,7 +136,11 @@ static const struct {
     {1, false, RAFTER_NCHW,
      "algorithm=gemm tensor=1 filters=2 pixels=4 down=8 across=4 split=1 depth=8"},
     {1, false, RAFTER_NHWC,
-     "algorithm=winograd4 zero_skip=1 filters=4 pixels=4 down=4 across=32 split=1 depth=8"}};
+     "algorithm=winograd4 zero_skip=1 filters=4 pixels=4 down=4 across=32 split=1 depth=8"},
+    {1, false, RAFTER_NCHW,
+     "algorithm=fused-winograd4 filters=4 pixels=4 down=8 across=4 split=12 depth=8 registers=168"},
+    {1, false, RAFTER_NCHW,
+     "algorithm=sparse filters=2 pixels=2 down=4 across=32 split=2 depth=16 skip_blanks=1"}};
 
 START_TEST(convolution_compiles_without_spills) {
     gpu.unit = rf_nvidia_unit(90);

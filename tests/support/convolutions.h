@@ -20,7 +20,8 @@ rafter_conv_summary expect_filter(const rafter_filtering *filtering, const char 
                                   const void *x);
 
 /* The same, of a plan that is already made. */
-void expect_results(rafter_conv *plan, const rafter_convolution *convolution, const float *x, bool in_tf32);
+void expect_results(rafter_conv *plan, const rafter_convolution *convolution, const float *x,
+                    bool in_tf32);
 
 /* The result of a run, which lasts until the test ends. */
 float *convolve(rafter_conv *plan, const rafter_convolution *convolution, const float *x);

@@ -6,8 +6,8 @@
 
 enum { TERM_LATENCY = 4 };
 
-/* Loads are numbered from 1. Each takes as long as it may: until a scoreboard says that it, or a later
- * one, has ended. */
+/* Loads are numbered from 1. Each takes as long as it may: until a scoreboard says that it, or a
+ * later one, has ended. */
 typedef struct timing {
     long now, ready[RF_ZERO_REGISTER + 1];
     size_t ended, filler[RF_ZERO_REGISTER + 1], counted[RF_NO_FENCE + 1];

@@ -1,4 +1,5 @@
-/* Runs a stretch of Hopper's code on the host, and fails the test where it would race on the GPU. */
+/* Runs a stretch of Hopper's code on the host, and fails the test where it would race on the GPU.
+ */
 #ifndef TEST_MACHINE_H
 #define TEST_MACHINE_H
 
@@ -9,8 +10,8 @@ typedef struct machine {
     size_t terms, loads; /* that it ran */
 } machine;
 
-/* Registers and shared memory start with numbers that follow from their addresses. Instructions other
- * than terms, loads from shared memory and the final jump only take their time. */
+/* Registers and shared memory start with numbers that follow from their addresses. Instructions
+ * other than terms, loads from shared memory and the final jump only take their time. */
 machine run_stretch(const rf_instruction *code, size_t count);
 
 #endif

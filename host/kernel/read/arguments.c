@@ -90,12 +90,28 @@ static rafter_status read_vector(rafter_kernel *kernel, rf_field field, rf_argum
     return read_fill(kernel, field, &argument->input);
 }
 
+static rafter_status read_constancy(const rafter_kernel *kernel, rf_field field,
+                                    rf_argument *argument) {
+    if (field.json && !json_is_boolean(field.json))
+        return RF_BAD(field, "must be true or false");
+    argument->is_constant = json_is_true(field.json);
+    if (!argument->is_constant)
+        return RAFTER_OK;
+    if (argument->placement != RF_VECTOR || argument->access != RF_READ_ONLY ||
+        argument->type.kind != RF_FLOATING || argument->type.scalar_bytes != sizeof(float) ||
+        argument->type.scalars != 1)
+        return RF_BAD(field, "is for a ReadOnly Vector of float");
+    return rf_has_constants(kernel)
+               ? RF_BAD(field, "an earlier argument is constant; only one can be")
+               : RAFTER_OK;
+}
+
 static rafter_status read_argument(rafter_kernel *kernel, rf_field field, size_t index) {
     rf_argument *argument = &kernel->arguments[index];
     const rf_field size = rf_member(field, "Size");
     RF_TRY(rf_expect_object(field,
                             "Name Type TypeSize MemoryType AccessType Size FillType FillValue "
-                            "DataSource RandomSeed Output",
+                            "DataSource RandomSeed Output Constant",
                             true));
     RF_TRY(rf_spec_print(kernel, &argument->name, "argument%zu", index));
     RF_TRY(rf_get_text(rf_member(field, "Name"), &argument->name));
@@ -115,6 +131,7 @@ static rafter_status read_argument(rafter_kernel *kernel, rf_field field, size_t
     }
     if (placement == RF_VECTOR)
         RF_TRY(read_vector(kernel, field, argument));
+    RF_TRY(read_constancy(kernel, rf_member(field, "Constant"), argument));
     for (size_t other = 0; other < index; other++)
         if (strcmp(kernel->arguments[other].name, argument->name) == 0)
             return RF_BAD(rf_member(field, "Name"), "another argument is named %s", argument->name);

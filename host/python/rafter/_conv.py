@@ -1,23 +1,24 @@
 """Convolution layers, with the meaning of PyTorch's conv2d."""
 
-import operator
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from . import _native, _tuner
 from ._arrays import on_host
+from ._constants import Constants, Level, constants_of
 from ._devices import Spec
-from ._errors import ArgumentError, ArrayError, check_choice
+from ._errors import ArgumentError, ArrayError, check_choice, check_whole
 from ._forms import Form, Order
+from ._reports import ConvExplanation, Tuning
 from ._windowed import Key, Result, Windowed
 
 MAX_PLANS = 32
 _ACTIVATIONS = (None, "relu", "relu6")  # in the order of rafter_activation
-_LEVELS = ("auto", "none", "source", "ptx", "cubin")  # of rafter_level
 _CHANNELS_LAST = {3: (1, 2, 0), 4: (0, 2, 3, 1)}
 
 Pair = int | Sequence[int]
@@ -37,15 +38,6 @@ class Layer(NamedTuple):
     activation: int
 
 
-class Constants(NamedTuple):
-    """C's rafter_constant_options."""
-
-    level: int = 0
-    expected_runs: int = 0
-    runs_per_update: int = 0
-    in_background: bool = False
-
-
 class Block(NamedTuple):
     layer: Layer
     pointwise: Layer | None
@@ -53,17 +45,11 @@ class Block(NamedTuple):
     constants: Constants = Constants()
 
 
-def _whole(value: int, name: str, least: int) -> int:
-    if not least <= operator.index(value) < 2**31:
-        raise ArgumentError(f"{name} must be a whole number from {least} up, not {value}")
-    return operator.index(value)
-
-
 def _pair(value: Any, name: str, least: int) -> tuple[int, int]:
     parts = list(value) if isinstance(value, Iterable) else [value]
     if len(parts) not in (1, 2):
         raise ArgumentError(f"{name} must be a number, or one for rows and columns, not {value}")
-    return _whole(parts[0], name, least), _whole(parts[-1], name, least)
+    return check_whole(parts[0], name, least), check_whole(parts[-1], name, least)
 
 
 def _floats(array: Any, name: str) -> NDArray[Any]:
@@ -105,6 +91,7 @@ def _batched(shape: tuple[int, ...]) -> tuple[int, ...]:
 class _Convolution(Windowed[Block]):
     _NOUN = "layer"
     _TYPES = ("float32",)
+    _sample: bytes | None = None  # while it is tuned or explained
 
     def __repr__(self) -> str:
         block = self._source
@@ -121,7 +108,27 @@ class _Convolution(Windowed[Block]):
 
     def _problem(self, source: Block, key: Key) -> object:
         is_nhwc = key.order in _CHANNELS_LAST.values()
-        return _native.describe_conv(source, _batched(key.shape), is_nhwc)
+        return _native.describe_conv(source, _batched(key.shape), is_nhwc, self._sample)
+
+    def tune(self, x: Any, **search: Unpack[_tuner.Search]) -> Tuning:
+        """Searches for the fastest configuration on x, stores it for that shape, and takes it on."""
+        with self._sampling(x):
+            return super().tune(x, **search)
+
+    def explain(self, x: Any, svg: _tuner.Path | None = None) -> ConvExplanation:
+        """Verifies and times its plan on x, and places that on the roofline."""
+        with self._sampling(x):
+            return super().explain(x, svg)
+
+    @contextmanager
+    def _sampling(self, x: Any) -> Iterator[None]:
+        with self._lock:
+            order = self._route(x, None).key.order
+            self._sample = on_host(x).transpose(order).tobytes()
+            try:
+                yield
+            finally:
+                self._sample = None
 
 
 class Conv2d(_Convolution):
@@ -142,7 +149,7 @@ class Conv2d(_Convolution):
         *,
         activation: Literal["relu", "relu6"] | None = None,
         tf32: bool = False,
-        level: Literal["auto", "none", "source", "ptx", "cubin"] = "auto",
+        level: Level = "auto",
         expected_runs: int | None = None,
         runs_per_update: int | None = None,
         background: bool = False,
@@ -164,15 +171,10 @@ class Conv2d(_Convolution):
             _pair(0 if is_named else padding, "padding", 0),
             _pair(dilation, "dilation", 1),
             is_named and bool(check_choice(padding, "padding", ("valid", "same"))),
-            _whole(groups, "groups", 1),
+            check_whole(groups, "groups", 1),
             check_choice(activation, "activation", _ACTIVATIONS),
         )
-        constants = Constants(
-            check_choice(level, "level", _LEVELS),
-            0 if expected_runs is None else _whole(expected_runs, "expected_runs", 1),
-            0 if runs_per_update is None else _whole(runs_per_update, "runs_per_update", 1),
-            background,
-        )
+        constants = constants_of(level, expected_runs, runs_per_update, background)
         super().__init__(Block(layer, None, tf32, constants), MAX_PLANS, device, config)
 
     def set_weights(self, weight: Any, bias: Any = None) -> None:

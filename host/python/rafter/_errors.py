@@ -1,5 +1,7 @@
 """One exception for each of the library's statuses."""
 
+import operator
+
 
 class Error(Exception):
     """The base of Rafter's exceptions."""
@@ -38,3 +40,9 @@ def check_choice(value: object, name: str, choices: tuple[object, ...]) -> int:
     if value not in choices:
         raise ArgumentError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return choices.index(value)
+
+
+def check_whole(value: int, name: str, least: int) -> int:
+    if not least <= operator.index(value) < 2**31:
+        raise ArgumentError(f"{name} must be a whole number from {least} up, not {value}")
+    return operator.index(value)

@@ -9,6 +9,7 @@ import numpy as np
 
 from . import _native, _tuner
 from ._arrays import on_host
+from ._constants import LEVELS, Level, constants_of
 from ._devices import Plans, Spec, open_device
 from ._errors import ArgumentError
 from ._reports import Explanation, Roofline, Tuning
@@ -60,6 +61,22 @@ class Kernel:
         CUDA arrays are not copied, and the run is only queued, on their library's present stream.
         """
         _native.run_kernel(self._open()[1], arrays)
+
+    def specialise(
+        self,
+        *arrays: Any,
+        level: Level = "auto",
+        expected_runs: int | None = None,
+        runs_per_update: int | None = None,
+        background: bool = False,
+    ) -> Level | None:
+        """Compiles the values of its constant array into later calls, and gives the level.
+
+        It takes the arrays of a call, and changes none. In the background, it gives None.
+        """
+        options = constants_of(level, expected_runs, runs_per_update, background)
+        reached = _native.run_kernel(self._open()[1], arrays, options)
+        return None if background else LEVELS[reached]
 
     def tune(self, **search: Unpack[_tuner.Search]) -> Tuning:
         """Searches for the fastest configuration, stores it, and takes it on."""
