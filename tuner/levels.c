@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+enum { LONGEST_UNASKED_BUILD = 20 }; /* seconds */
+
 const char *rafter_level_name(rafter_level level) {
     static const char *const names[] = {"auto", "none", "source", "ptx", "cubin"};
     return (size_t)level < RF_COUNT(names) ? names[level] : NULL;
@@ -21,15 +23,15 @@ rafter_status rf_check_constant_options(const rafter_constant_options *options) 
 
 /* In seconds on one core of a server: see docs/constants.md. */
 static double compiling(rf_code_size size) {
-    return 0.25 + 4e-6 * size.terms + 2e-7 * size.statements * size.statements;
+    return 0.3 + 1e-5 * size.terms + 2e-7 * size.statements * size.statements;
 }
 
 static double assembling(rf_code_size size) {
-    return 0.05 + 8e-5 * size.terms + 6e-10 * size.terms * size.terms;
+    return 0.05 + 2e-4 * size.terms;
 }
 
 static double patching(rf_code_size size) {
-    return 5e-4 + 5e-8 * size.terms;
+    return 4e-4 + 6e-8 * size.terms;
 }
 
 static double seconds_per_run(rafter_level level, const rafter_constant_options *options,
@@ -37,9 +39,12 @@ static double seconds_per_run(rafter_level level, const rafter_constant_options 
     const double runs = options->expected_runs ? (double)options->expected_runs : RF_MANY_RUNS;
     const double updates = options->runs_per_update ? runs / (double)options->runs_per_update : 0;
     const double build = compiling(size) + assembling(size);
+    if (!options->expected_runs && options->level == RAFTER_LEVEL_AUTO &&
+        build > LONGEST_UNASKED_BUILD)
+        return INFINITY;
     switch (level) {
     case RAFTER_LEVEL_CUBIN: /* whose conditions slow the assembler */
-        return (build + assembling(size) / 2 + (1 + updates) * patching(size)) / runs;
+        return (build + assembling(size) / 4 + (1 + updates) * patching(size)) / runs;
     case RAFTER_LEVEL_PTX:
         return (build + updates * assembling(size)) / runs;
     default:

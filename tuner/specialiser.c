@@ -59,8 +59,8 @@ static rafter_status make_kernel(rf_specialiser *s) {
     const rf_specialty *task = &s->specialty;
     const rafter_device *device = s->device;
     RF_TRY(make_module(s));
-    RF_TRY(device->backend->kernel_create(device->context, s->module, task->kernel_name, &s->kernel,
-                                          &(rf_kernel_facts){0}));
+    RF_TRY(rf_kernel_for_group(device, s->module, task->kernel_name, task->group_size, &s->kernel,
+                               NULL));
     if (task->level != RAFTER_LEVEL_CUBIN)
         return RAFTER_OK;
     if (!s->queue)

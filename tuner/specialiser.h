@@ -12,7 +12,8 @@ typedef struct rf_specialiser rf_specialiser;
 /* The functions may be called from another thread, until the next rf_specialiser_wait. */
 typedef struct rf_specialty {
     const char *kernel_name;
-    size_t count; /* of values */
+    size_t group_size; /* that the kernel must take; 0 leaves that to its launch */
+    size_t count;      /* of values */
     rafter_level level;
     bool in_background;
     void *context;

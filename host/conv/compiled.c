@@ -65,8 +65,14 @@ rafter_status rf_compiled_create(const rf_problem *problem, rf_passes *passes) {
     c->problem.subject = &c->job;
     c->scheme = passes->scheme;
     const rafter_level level = rf_conv_level(problem, &c->scheme).level;
-    const rf_specialty specialty = {"multiply", count,        level, job->constants.in_background,
-                                    c,          write_source, check};
+    const rf_specialty specialty = {"multiply",
+                                    (size_t)passes->blocking.group_size,
+                                    count,
+                                    level,
+                                    job->constants.in_background,
+                                    c,
+                                    write_source,
+                                    check};
     passes->summary.level = level;
     if (level == RAFTER_LEVEL_CUBIN || specialty.in_background)
         RF_TRY(plan_twin(c, passes, level == RAFTER_LEVEL_CUBIN));

@@ -12,6 +12,7 @@ enum {
     MOST_DIRECT_TERMS = 1024,
     MOST_DIRECT_TAPS = 81,
     MOST_LISTED_SUMS = 32,
+    SPARE_REGISTERS = 30, /* beside the sums of constants */
     LARGEST_USUAL_GROUP = 256
 };
 
@@ -68,20 +69,29 @@ typedef struct hunt {
     size_t count;
 } hunt;
 
+/* OpenCL's drivers may refuse larger ones once the kernel is built, which takes long with
+ * constants. */
+static int largest_usual_group(const rafter_device *device, const rf_conv_scheme *s) {
+    if (device->backend->language != RF_CUDA_CPP)
+        return LARGEST_USUAL_GROUP;
+    return LARGEST_USUAL_GROUP * (rf_is_staged_sparse(s)              ? 4
+                                  : s->method == RF_BY_FUSED_WINOGRAD ? 2
+                                                                      : 1);
+}
+
 /* Leaves out most of the space, unseen: tiles that are mostly empty, and groups of odd sizes. */
 static bool is_plausible(const hunt *h, bool is_complete) {
     const rf_conv_scheme *s = &h->next;
     const rafter_device *device = h->problem->device;
     const rf_conv_job *job = h->problem->subject;
     const rf_layer *layer = rf_last_layer(job);
-    const int limit = rf_power_within(
-        rf_group_limit(h->problem),
-        LARGEST_USUAL_GROUP << (rf_is_staged_sparse(s) ? 2 : s->method == RF_BY_FUSED_WINOGRAD));
+    const int limit = rf_power_within(rf_group_limit(h->problem), largest_usual_group(device, s));
     const int group = rf_is_staged_product(s) || rf_is_staged_sparse(s)
                           ? s->down * s->across * s->split
                           : s->group;
     const int filters = s->filters * (s->method == RF_BY_STRIPS ? 1 : s->down);
-    if (group > limit || (is_complete && !rf_is_cpu(device) && 8 * group < limit))
+    if (group > limit ||
+        (is_complete && !rf_is_cpu(device) && 8 * group < RF_MIN(limit, LARGEST_USUAL_GROUP)))
         return false;
     if (filters >= RF_MAX(2 * rf_group_filters(layer),
                           s->tensor || s->method == RF_BY_SIMD_LISTS ? 32 : 2) ||
@@ -92,7 +102,10 @@ static bool is_plausible(const hunt *h, bool is_complete) {
          (s->across > 1 && s->across * s->columns * s->lanes >= 2 * layer->out_width)))
         return false;
     if (rf_is_staged_sparse(s))
-        return (s->method == RF_BY_CONSTANTS || s->filters * s->pixels <= MOST_LISTED_SUMS) &&
+        return s->filters * s->pixels <=
+                   (s->method == RF_BY_LISTS
+                        ? MOST_LISTED_SUMS
+                        : rf_registers_within(device, group) - SPARE_REGISTERS) &&
                s->split * s->depth < 2 * layer->in_channels &&
                (!is_complete || s->across >= device->unit.lanes);
     if (s->method != RF_BY_GEMM)

@@ -11,6 +11,7 @@ enum {
     LONGEST_STRIP_STRIDE = 8,
     MOST_CODED_TERMS = 1 << 17, /* which take 20 s to assemble */
     MOST_UNITS = 4096,
+    DRIVERS_LOCAL_BYTES = 64, /* NVIDIA's OpenCL takes a few for itself */
     LARGEST_GROUP = 512
 };
 
@@ -280,7 +281,7 @@ const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_sc
             RF_MIN(rf_group_limit(problem), LARGEST_GROUP << rf_is_staged_sparse(scheme)) ||
         scheme->registers > rf_registers_within(device, b.group_size))
         return "the group is too large";
-    if (b.local_bytes > device->info.local_bytes)
+    if (b.local_bytes && b.local_bytes + DRIVERS_LOCAL_BYTES > device->info.local_bytes)
         return "it needs too much local memory";
     if (RF_MAX(b.spread_values, b.gathered_values) >
         RF_MIN(device->info.max_buffer_bytes / sizeof(float), RAFTER_MAX_TENSOR_VALUES))

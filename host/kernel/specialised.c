@@ -137,8 +137,8 @@ static rafter_status choose_level(rf_specialised *s, const float *values, size_t
     if (choice.level == RAFTER_LEVEL_NONE ||
         (options->level == RAFTER_LEVEL_AUTO && choice.seconds >= gain))
         return RAFTER_OK;
-    const rf_specialty specialty = {s->source.entry, count, choice.level, options->in_background, s,
-                                    write_source,    check};
+    const rf_specialty specialty = {s->source.entry,        0, count,        choice.level,
+                                    options->in_background, s, write_source, check};
     return rf_specialiser_create(s->device, &specialty, &s->specialiser);
 }
 

@@ -167,7 +167,7 @@ def test_grey_and_alpha_to_f32_with_a_vector_as_a_column(rafter, pixels):
     options = "--anchor 0,3 --delta -2.5 --border replicate --dtype f32 -o y.npy"
     rafter("filter", "a.png", "k.npy", *options.split())
     same = {"anchor": (0, 3), "delta": -2.5, "borderType": cv2.BORDER_REPLICATE}
-    check_floats(cv2.filter2D(np.asarray(image), cv2.CV_64F, kernel, **same))
+    check_floats(cv2.filter2D(np.asarray(image), cv2.CV_64F, kernel[:, None], **same))
 
 
 def test_other_arrays_are_f32(rafter, pixels):

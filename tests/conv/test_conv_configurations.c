@@ -110,7 +110,10 @@ static bool draw_settings(const rf_conv_job *job, const char *algorithm,
             test_device()->unit.has_ptx ||
             (s.rows * s.depth <= 32 && s.filters * s.pixels * s.rows * s.columns <= 32);
         /* A built kernel may refuse larger groups. */
-        const bool is_usual = s.down * s.across * s.split <= 256 || !rf_is_staged_product(&s);
+        const bool is_usual =
+            s.down * s.across * s.split <= 256 ||
+            (rf_is_staged_sparse(&s) ? test_device()->backend->language == RF_CUDA_CPP
+                                     : !rf_is_staged_product(&s));
         if (is_quick && is_usual && rf_check_configuration(&problem, &changed) == RAFTER_OK)
             configuration = changed;
     }

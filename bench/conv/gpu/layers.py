@@ -67,7 +67,8 @@ class Layer:
     padding: int
     batch: int = 1
     sparsity: float = 0  # the share of the weights, the smallest, that are zero
-    pattern: Path | None = None  # of the others, in place of that
+    blank_share: float = 0  # of the input's rows, the last, which are zero
+    pattern: Path | None = None  # of the weights that are not zero
 
     @property
     def is_depthwise(self) -> bool:
@@ -120,7 +121,9 @@ class Layer:
             return [Stage(weight, None, self.stride, self.groups, self.padding)]
         projection = draw(self.pointwise_filters, self.filters, 1, 1)
         return [
-            Stage(weight, draw(self.filters), self.stride, self.groups, self.padding, has_relu6=True),
+            Stage(
+                weight, draw(self.filters), self.stride, self.groups, self.padding, has_relu6=True
+            ),
             Stage(projection, draw(self.pointwise_filters), 1, 1, 0),
         ]
 
@@ -132,12 +135,15 @@ class Layer:
         """Wide enough for some sums to pass 6."""
         shape = (self.batch, self.channels, self.size, self.size)
         x = torch.empty(shape, device=device()).normal_(0, 3, generator=generator())
+        x[:, :, round(self.size * (1 - self.blank_share)) :] = 0
         return x.contiguous(memory_format=torch.channels_last) if nhwc else x
 
     def operation(self, variant: Variant) -> Operation:
         if not self.pointwise_filters:
             return self.stages[0].in_rafter(variant)
-        depthwise, pointwise = (stage.in_rafter(Variant(tf32=variant.tf32)) for stage in self.stages)
+        depthwise, pointwise = (
+            stage.in_rafter(Variant(tf32=variant.tf32)) for stage in self.stages
+        )
         return rafter.SeparableConv2d(depthwise, pointwise, config=variant.config)
 
     def reference(self, stages: list[Stage] | None = None) -> Reference:

@@ -58,7 +58,9 @@ def static(trial: Trial[Layer], variants: list[Variant]) -> None:
     ours = fastest(trial.show(f"Rafter {each.layout}", trial.rafter(each)) for each in variants)
     if trial.settings.has_peers:
         rival, rival_tf32 = layer_peers(trial)
-        cusparse = trial.show("cuSPARSE", trial.peer(_cusparse_ways(trial.problem), trial.reference))
+        cusparse = trial.show(
+            "cuSPARSE", trial.peer(_cusparse_ways(trial.problem), trial.reference)
+        )
         row.add_ratio("Over cuDNN", rival.seconds / ours.seconds)
         row.add_ratio("Over TF32", rival_tf32.seconds / ours.seconds)
         row.add_ratio("Over cuSPARSE", cusparse.seconds / ours.seconds)
@@ -119,6 +121,13 @@ def by_level(trial: Trial[Layer], variants: list[Variant]) -> None:
         row.add_number("An update, ms", (time.perf_counter() - start) * 1e3)
         trial.show("A run after it", Timing(median_seconds(lambda: operation(x, out=y))[0]))
         row.cells["Level reached"] = operation.summary(x)["level"]
+
+
+def blanks(trial: Trial[Layer], variants: list[Variant]) -> None:
+    without, with_it = (trial.rafter(variant) for variant in variants)
+    trial.show("Without", without)
+    trial.show("Skipping", with_it)
+    trial.row.add_ratio("Gain", without.seconds / with_it.seconds)
 
 
 def by_algorithm(trial: Trial[Layer], variants: list[Variant]) -> None:

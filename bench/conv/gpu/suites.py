@@ -15,7 +15,7 @@ from .trial import Trial
 
 COMPARISONS = ["depthwise", "pairs", "vgg", "pointwise", "other", "held", "filters"]
 ABLATIONS = ["reuse", "blocking", "winograd", "tuning"]
-PRUNING = ["pruned", "updates", "levels", "sparsity"]
+PRUNING = ["pruned", "updates", "levels", "sparsity", "blanks"]
 
 LIGHT_SUITES = {"depthwise", "pairs", "pointwise"}
 LIGHT_BATCHES = [1, 8, 64]
@@ -183,6 +183,21 @@ def _sparsity(choice: Choice) -> Iterator[Section]:
     yield Section("Each algorithm, by the share of zeros", jobs)
 
 
+def _blanks(choice: Choice) -> Iterator[Section]:
+    variants = [Variant(f"algorithm=gemm skip_blanks={switch}") for switch in (0, 1)]
+    jobs = [
+        Job(
+            pruned.blanks,
+            replace(layer, blank_share=share),
+            variants,
+            [],
+            {"Blank": f"{share:.0%}"},
+        )
+        for layer, share in product(choice.layers(["yolo-down4"], [32]), [0, 0.5, 0.9])
+    ]
+    yield Section("Dense weights on an input with blank rows", jobs)
+
+
 def sections(suite: str, choice: Choice) -> Iterator[Section]:
     special = {
         "filters": _filters,
@@ -193,6 +208,7 @@ def sections(suite: str, choice: Choice) -> Iterator[Section]:
         "pruned": _pruned,
         "updates": _updates,
         "levels": _levels,
+        "blanks": _blanks,
         "sparsity": _sparsity,
     }
     return special[suite](choice) if suite in special else _layers(suite, choice)
