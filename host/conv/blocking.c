@@ -244,7 +244,9 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
                                 (uint32_t)job->samples.out_pitch,
                                 .planes = (uint32_t)(layer->images * layer->out_channels),
                                 .delta = job->samples.delta}};
-    if (scheme->winograd && scheme->method != RF_BY_FUSED_WINOGRAD)
+    if (scheme->winograd && scheme->method == RF_BY_FUSED_WINOGRAD)
+        block_fused_winograd(&b, scheme);
+    else if (scheme->winograd)
         block_winograd(&b, problem, scheme);
     switch (scheme->method) {
     case RF_BY_DIRECT:
@@ -256,9 +258,7 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
     case RF_BY_GEMM:
         block_gemm(&b, job, scheme);
         break;
-    case RF_BY_FUSED_WINOGRAD:
-        block_fused_winograd(&b, scheme);
-        break;
+
     case RF_BY_LISTS:
     case RF_BY_SIMD_LISTS:
     case RF_BY_CONSTANTS:
@@ -283,6 +283,7 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
                         scheme->method == RF_BY_MATRIX ? 16 : 1, (size_t)b.terms,
                         (size_t)layer->out_channels);
         break;
+    case RF_BY_FUSED_WINOGRAD:
     case RF_BY_PARTS:
         break;
     }

@@ -49,6 +49,7 @@ static rafter_status plan_twin(rf_compiled *c, rf_passes *passes, bool has_probe
 }
 
 static rafter_status specialise(rf_compiled *c, rf_passes *passes, const float *weights) {
+    passes->summary.level = RAFTER_LEVEL_NONE;
     RF_TRY(rf_specialiser_set(c->specialiser, weights));
     return c->job.constants.in_background ? RAFTER_OK : rf_compiled_wait(passes);
 }
@@ -73,7 +74,6 @@ rafter_status rf_compiled_create(const rf_problem *problem, rf_passes *passes) {
                                     c,
                                     write_source,
                                     check};
-    passes->summary.level = level;
     if (level == RAFTER_LEVEL_CUBIN || specialty.in_background)
         RF_TRY(plan_twin(c, passes, level == RAFTER_LEVEL_CUBIN));
     RF_TRY(rf_specialiser_create(problem->device, &specialty, &c->specialiser));

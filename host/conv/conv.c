@@ -62,6 +62,15 @@ static rafter_status set_up(rafter_conv *plan, const char *settings) {
     return replan(plan, &problem);
 }
 
+static void release(rafter_conv *plan) {
+    if (plan->planned.plan)
+        rf_planned_release(&plan->planned);
+    rafter_device_close(plan->runner);
+    rafter_device_close(plan->device);
+    free(plan->settings);
+    free(plan);
+}
+
 static rafter_status plan_job(rafter_device *device, const rf_conv_job *job, const char *settings,
                               rafter_conv **plan) {
     RF_TRY(rf_refuse_after_fork());
@@ -72,7 +81,7 @@ static rafter_status plan_job(rafter_device *device, const rf_conv_job *job, con
                           .y_bytes = rf_output_bytes(job), .summary.level = RAFTER_LEVEL_NONE};
     const rafter_status status = set_up(made, settings);
     if (status)
-        rafter_conv_destroy(made);
+        release(made);
     else
         *plan = made;
     return status;
@@ -90,14 +99,8 @@ rafter_status rafter_conv_plan(rafter_device *device, const rafter_convolution *
 }
 
 void rafter_conv_destroy(rafter_conv *plan) {
-    if (!plan || rf_forked())
-        return;
-    if (plan->planned.plan)
-        rf_planned_release(&plan->planned);
-    rafter_device_close(plan->runner);
-    rafter_device_close(plan->device);
-    free(plan->settings);
-    free(plan);
+    if (plan && !rf_forked())
+        release(plan);
 }
 
 static rafter_status check_operand(const rafter_conv *plan, const char *name,

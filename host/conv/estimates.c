@@ -90,11 +90,15 @@ static bool is_plausible(const hunt *h, bool is_complete) {
                           ? s->down * s->across * s->split
                           : s->group;
     const int filters = s->filters * (s->method == RF_BY_STRIPS ? 1 : s->down);
+    const bool has_fours = s->method == RF_BY_FUSED_WINOGRAD ||
+                           s->method == RF_BY_CONSTANTS; /* of filters, at the least */
     if (group > limit ||
         (is_complete && !rf_is_cpu(device) && 8 * group < RF_MIN(limit, LARGEST_USUAL_GROUP)))
         return false;
-    if (filters >= RF_MAX(2 * rf_group_filters(layer),
-                          s->tensor || s->method == RF_BY_SIMD_LISTS ? 32 : 2) ||
+    if (filters >= RF_MAX(2 * rf_group_filters(layer), s->tensor || s->method == RF_BY_SIMD_LISTS
+                                                           ? 32
+                                                       : has_fours ? 8
+                                                                   : 2) ||
         s->lanes > RF_MAX(device->info.vector_lanes, rf_is_cpu(device) ? 4 : 2))
         return false;
     if (s->method == RF_BY_STRIPS &&

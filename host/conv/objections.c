@@ -21,7 +21,7 @@ static const char *object_to_winograd(const rf_conv_job *job) {
         l->dilation_y * l->dilation_x != 1)
         return "Winograd needs a 3x3 kernel without stride or dilation";
     if (!job->has_finite_weights)
-        return "Winograd needs finite weights";
+        return "Winograd needs finite weights and bias";
     if (4 * rf_weight_count(l) > RAFTER_MAX_TENSOR_VALUES)
         return "the transformed weights would be too many";
     return NULL;
@@ -266,7 +266,7 @@ const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_sc
     if (objection || (objection = object_to_parameters(problem, scheme)))
         return objection;
     if (scheme->skip_blanks && !((const rf_conv_job *)problem->subject)->has_finite_weights)
-        return "blank inputs can be skipped only with finite weights";
+        return "blank inputs can be skipped only with finite weights and bias";
     if (scheme->overlap && !device->unit.overlaps_launches)
         return "the device cannot overlap launches";
     if (scheme->registers && scheme->registers < rf_rounds(scheme) * scheme->filters *

@@ -249,10 +249,10 @@ void rf_passes_destroy(void *plan) {
 
 bool rf_passes_take(const rf_passes *passes, const rf_problem *problem) {
     const rf_blocking *old = &passes->blocking;
-    if (passes->compiled)
-        return rf_compiled_takes(passes->compiled, problem->subject);
     if (passes->matrix || rf_object_to_conv_scheme(problem, &passes->scheme))
         return false;
+    if (passes->compiled)
+        return rf_compiled_takes(passes->compiled, problem->subject);
     const rf_blocking b = rf_blocking_of(problem, &passes->scheme);
     return b.stage_weights <= old->stage_weights &&
            b.plain_steps >= RF_MIN(old->plain_steps, old->steps);

@@ -6,9 +6,10 @@ static int gait(int side, int stride) {
     return side == 1 ? 1 : stride;
 }
 
-/* The places that a line of outputs needs, less those in the padding that the next line's gives. */
-static int line_length(int needed, int before, int inputs, int outputs) {
-    return RF_MAX(needed - RF_MIN(before, RF_MAX(needed - before - inputs, 0)), outputs);
+/* The places that a line of outputs needs, less those in the padding that the next line's gives;
+ * but all of its corners come before the next line's. */
+static int line_length(int needed, int before, int inputs, int corners) {
+    return RF_MAX(needed - RF_MIN(before, RF_MAX(needed - before - inputs, 0)), corners);
 }
 
 int rf_widest_pack(const rf_layer *l) {
@@ -34,12 +35,14 @@ rf_spans rf_spans_of(const rf_layer *l, int tile_slots, int pack, rf_slot_fillin
     const int rows = (l->out_height - 1) * gait_y + (l->kernel_height - 1) * l->dilation_y + 1;
     const int columns = s.margin - l->pad_x + (s.strip_width - 1) * gait_x +
                         (l->kernel_width - 1) * l->dilation_x + 1;
-    s.sheet_rows =
-        l->kernel_height == 1 ? rows : line_length(rows, l->pad_y, l->in_height, l->out_height);
-    s.pitch = (int)rf_round_up(l->kernel_width == 1 || s.strips > 1
-                                   ? columns
-                                   : line_length(columns, s.margin, l->in_width, l->out_width),
-                               pack);
+    s.sheet_rows = l->kernel_height == 1 ? rows
+                                         : line_length(rows, l->pad_y, l->in_height,
+                                                       (l->out_height - 1) * gait_y + 1);
+    s.pitch = (int)rf_round_up(
+        l->kernel_width == 1 || s.strips > 1
+            ? columns
+            : line_length(columns, s.margin, l->in_width, (l->out_width - 1) * gait_x + 1),
+        pack);
     s.slot_columns =
         filling == RF_NO_IDLE_SLOTS ? s.strip_width : RF_MAX(s.pitch / gait_x, s.strip_width);
     s.slot_rows = filling == RF_WHOLE_SHEETS ? s.sheet_rows : l->out_height;

@@ -195,6 +195,13 @@ static rafter_status make_plan(rafter_device *device, const rafter_kernel *kerne
                : RAFTER_OK;
 }
 
+static void release_plan(rafter_kernel_plan *plan) {
+    rf_specialised_destroy(plan->specialised);
+    if (plan->planned.plan)
+        rf_planned_release(&plan->planned);
+    free(plan);
+}
+
 rafter_status rafter_kernel_plan_create(rafter_device *device, const rafter_kernel *kernel,
                                         const rafter_plan_options *options,
                                         rafter_kernel_plan **plan) {
@@ -203,22 +210,19 @@ rafter_status rafter_kernel_plan_create(rafter_device *device, const rafter_kern
     RF_REQUIRE(device);
     RF_REQUIRE(kernel);
     rafter_kernel_plan *made = calloc(1, sizeof *made);
-    const rafter_status status =
-        made ? make_plan(device, kernel, options, made) : RF_OUT_OF_MEMORY();
+    if (!made)
+        return RF_OUT_OF_MEMORY();
+    const rafter_status status = make_plan(device, kernel, options, made);
     if (status)
-        rafter_kernel_plan_destroy(made);
+        release_plan(made);
     else
         *plan = made;
     return status;
 }
 
 void rafter_kernel_plan_destroy(rafter_kernel_plan *plan) {
-    if (!plan || rf_forked())
-        return;
-    rf_specialised_destroy(plan->specialised);
-    if (plan->planned.plan)
-        rf_planned_release(&plan->planned);
-    free(plan);
+    if (plan && !rf_forked())
+        release_plan(plan);
 }
 
 static rafter_status check_buffers(const rafter_kernel_plan *plan, rafter_buffer *const *buffers,

@@ -132,7 +132,7 @@ static PyObject *plan_kernel(PyObject *module, PyObject *arguments) {
 /* A run, or with options the specialising for such runs. */
 typedef struct request {
     const rafter_constant_options *options;
-    rafter_level level; /* that it reached, unless it builds in the background */
+    rafter_level level; /* that it reached */
 } request;
 
 static rafter_status submit(const kernel_plan *plan, rafter_buffer *const *buffers,
@@ -140,8 +140,7 @@ static rafter_status submit(const kernel_plan *plan, rafter_buffer *const *buffe
     if (!asked->options)
         return rafter_kernel_run(plan->plan, buffers, plan->count);
     RF_TRY(rafter_kernel_specialise(plan->plan, buffers, plan->count, asked->options));
-    return asked->options->in_background ? RAFTER_OK
-                                         : rafter_kernel_wait(plan->plan, &asked->level);
+    return rafter_kernel_wait(plan->plan, &asked->level);
 }
 
 /* Outputs go in too, so that what the kernel leaves alone stays as it was. */

@@ -106,7 +106,8 @@ RAFTER_API rafter_status rafter_kernel_specialise(rafter_kernel_plan *plan,
                                                   rafter_buffer *const *buffers, size_t count,
                                                   const rafter_constant_options *options);
 
-/* Returns once a build in the background has ended, and gives the level that later runs have. */
+/* Returns once a build in the background has ended, and gives the level that later runs have. Other
+ * threads' runs wait with it. */
 RAFTER_API rafter_status rafter_kernel_wait(rafter_kernel_plan *plan, rafter_level *level);
 
 #endif

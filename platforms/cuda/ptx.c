@@ -103,12 +103,12 @@ static rafter_status write_term(const rewriter *r, const char *operands) {
                        "the index of a constant is not known when the kernel is compiled, or is "
                        "not under %zu",
                        r->count);
+    if (r->values && r->values[index] == 0)
+        return RAFTER_OK;
+    if (r->values)
+        memcpy(&bits, &r->values[index], sizeof bits);
     if (r->uses)
         r->uses[index]++;
-    else if (r->values[index] == 0)
-        return RAFTER_OK;
-    else
-        memcpy(&bits, &r->values[index], sizeof bits);
     fprintf(r->out, "%s" TERM "%.*s,%.*s,0f%08X,%.*s;\n", r->uses ? "@rf_always " : "", sum.length,
             sum.text, input.length, input.text, bits, sum.length, sum.text);
     return RAFTER_OK;

@@ -157,6 +157,22 @@ START_TEST(blank_inputs_are_skipped_and_others_are_not) {
 }
 END_TEST
 
+/* Rows and images share their padding, of which there is more here than the kernel spans. */
+START_TEST(strides_over_wide_padding_agree) {
+    const rafter_convolution c = {{4, 4, 8, 8},
+                                  .layer = {{3, 4, 2, 2},
+                                            random_floats(48, 0.5),
+                                            .stride = {2, 2},
+                                            .padding = {2 + _i, 2 + 5 * _i}}};
+    expect_convolution(
+        &c,
+        (rafter_conv_options){
+            .configuration =
+                "algorithm=sparse filters=1 pixels=2 down=1 across=8 split=1 compact=1"},
+        NULL);
+}
+END_TEST
+
 void add_tests(Suite *suite) {
     const int levels = tests_run_on_cuda() ? LEVELS : 1;
     TCase *tests = add_case(suite, "pruned");
@@ -168,5 +184,6 @@ void add_tests(Suite *suite) {
     for (int i = 0; i < 4; i++)
         if (i != 2 || levels == 1)
             tcase_add_loop_test(tests, blank_inputs_are_skipped_and_others_are_not, i, i + 1);
+    tcase_add_loop_test(tests, strides_over_wide_padding_agree, 0, 2);
     tcase_add_test(tests, long_sums_of_equal_terms_stay_accurate);
 }

@@ -46,7 +46,7 @@ static const char *layer_template(void) {
                          .backend = &rf_cuda_backend};
     memcpy(weights, random_floats(WEIGHTS, 0.8), sizeof weights);
     const rafter_convolution c = {{8, CHANNELS, 16, 16},
-                                  .layer = {{FILTERS, CHANNELS, 3, 3}, weights}};
+                                  .layer = {{FILTERS, CHANNELS, 3, 3}, .weights = weights}};
     rf_conv_job job;
     rf_chosen chosen;
     rf_source source;

@@ -65,7 +65,8 @@ def test_planner_skips_zeros_and_explains_it():
     assert why["summary"]["level"] == "none"
     assert why["ways"][0]["weight_bytes"] < weight.nbytes / 4
     times = [way["predicted_seconds"] for way in why["ways"]]
-    assert len(times) > 2 and times == sorted(times)
+    assert len(times) > 2
+    assert times == sorted(times)
 
 
 @pytest.mark.parametrize("level", LEVELS)
@@ -105,3 +106,13 @@ def test_few_runs_do_not_repay_a_build():
 def test_only_floats_can_be_constant(changes, words):
     with pytest.raises(rafter.Error, match=rf"Arguments\[2\]\.Constant: .*{words}"):
         rafter.Kernel(fir_spec(**changes))
+
+
+def test_refused_weights_leave_the_layer_as_it_was():
+    x, weight = pruned(1, 4, 6, 6, zeros=0), pruned(2, 4, 3, 3)
+    layer = rafter.Conv2d(weight, config="algorithm=fused-winograd4")
+    before = layer(x)
+    with pytest.raises(rafter.Error, match="finite weights"):
+        layer.set_weights(np.full_like(weight, np.inf))
+    assert_allclose(layer(x), before)
+    assert_allclose(before, reference(x, weight), atol=1e-4)

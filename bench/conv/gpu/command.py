@@ -36,7 +36,8 @@ def _parse_batches(text: str) -> list[int]:
 
 
 def _parse_request() -> argparse.Namespace:
-    known = suites.COMPARISONS + suites.ABLATIONS + suites.PRUNING
+    others = suites.ABLATIONS + suites.PRUNING
+    known = suites.COMPARISONS + others
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add(
@@ -44,7 +45,7 @@ def _parse_request() -> argparse.Namespace:
         nargs="*",
         default=suites.COMPARISONS,
         metavar="SUITE",
-        help=f"by default {', '.join(suites.COMPARISONS)}; also {', '.join(known[len(suites.COMPARISONS):])}",
+        help=f"by default {', '.join(suites.COMPARISONS)}; also {', '.join(others)}",
     )
     add("--batches", type=_parse_batches, metavar="N,...", help="in place of each suite's own")
     add("--only", default="", metavar="REGEX", help="the rows whose first cells match")

@@ -158,8 +158,9 @@ def read_layers() -> list[Layer]:
     lines = (line.partition("#")[0].split() for line in LIST.read_text().splitlines())
     layers = []
     for suite, name, *words in filter(None, lines):
-        numbers = [*map(int, words), int(words[3]) // 2]
-        layers.append(Layer(suite, name, *numbers[:8], sparsity=0.9 * (suite == "pruned")))
+        channels, size, filters, kernel, stride, groups, pointwise, *rest = map(int, words)
+        shape = channels, size, filters, kernel, stride, groups, pointwise, [*rest, kernel // 2][0]
+        layers.append(Layer(suite, name, *shape, sparsity=0.9 * (suite == "pruned")))
     return layers
 
 

@@ -37,7 +37,7 @@ BY_ALGORITHM = {
 
 
 def _cusparse_ways(layer: Layer) -> Iterator[tuple[str, Call]]:
-    """One im2col of all images, by a strided copy, and one product. Its result is left by filter."""
+    """One im2col of all images, by a strided copy, and one product, left in its own order."""
     x, side = layer.input(), layer.kernel
     matrix = torch.tensor(layer.stages[0].weight, device=x.device).flatten(1).to_sparse_csr()
     indices = (matrix.crow_indices().int(), matrix.col_indices().int())

@@ -111,7 +111,7 @@ class _Convolution(Windowed[Block]):
         return _native.describe_conv(source, _batched(key.shape), is_nhwc, self._sample)
 
     def tune(self, x: Any, **search: Unpack[_tuner.Search]) -> Tuning:
-        """Searches for the fastest configuration on x, stores it for that shape, and takes it on."""
+        """Searches for the fastest configuration on x, stores it for its shape, and takes it on."""
         with self._sampling(x):
             return super().tune(x, **search)
 
@@ -180,7 +180,8 @@ class Conv2d(_Convolution):
     def set_weights(self, weight: Any, bias: Any = None) -> None:
         """Gives it other weights of the same shape. Without `bias`, the old one stays.
 
-        It waits for its runs. CUDA graphs that hold one go on with the old weights.
+        It waits for its runs. CUDA graphs that hold one go on with the old weights, as does
+        the layer after a failure.
         """
         weights, biases = _parameters(weight, bias)
         with self._lock:
@@ -191,13 +192,14 @@ class Conv2d(_Convolution):
             if biases and not old.bias:
                 raise ArgumentError("the layer was made without a bias")
             layer = old._replace(weights=weights.tobytes(), bias=biases or old.bias)
-            self._source = block._replace(layer=layer)
             self._streams.wait()
-            plans, self._plans = self._plans, OrderedDict()  # so that a failure leaves no old one
+            plans, self._plans = self._plans, OrderedDict()  # a failure leaves none half done
+            updated: OrderedDict[Key, object] = OrderedDict()
             for key, plan in plans.items():
                 if plan not in self._captured:
                     _native.set_conv_weights(plan, layer)
-                    self._plans[key] = plan
+                    updated[key] = plan
+            self._source, self._plans = block._replace(layer=layer), updated
 
     def wait(self) -> None:
         """Returns once its builds in the background have ended."""

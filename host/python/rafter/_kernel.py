@@ -68,15 +68,13 @@ class Kernel:
         level: Level = "auto",
         expected_runs: int | None = None,
         runs_per_update: int | None = None,
-        background: bool = False,
-    ) -> Level | None:
+    ) -> Level:
         """Compiles the values of its constant array into later calls, and gives the level.
 
-        It takes the arrays of a call, and changes none. In the background, it gives None.
+        It takes the arrays of a call, and changes none.
         """
-        options = constants_of(level, expected_runs, runs_per_update, background)
-        reached = _native.run_kernel(self._open()[1], arrays, options)
-        return None if background else LEVELS[reached]
+        options = constants_of(level, expected_runs, runs_per_update, background=False)
+        return LEVELS[_native.run_kernel(self._open()[1], arrays, options)]
 
     def tune(self, **search: Unpack[_tuner.Search]) -> Tuning:
         """Searches for the fastest configuration, stores it, and takes it on."""
