@@ -1,4 +1,4 @@
-/* Files that the build compiles into the library. Each list ends with a NULL name. */
+/* Files that the build compiles into the library. Each list ends with a null name. */
 #ifndef RF_EMBEDDED_H
 #define RF_EMBEDDED_H
 
@@ -13,7 +13,7 @@ extern const rf_embedded_file rf_kernel_files[]; /* cl-kernels/ */
 extern const rf_embedded_file rf_table_files[];  /* platforms/tables/ */
 
 /* The program that trials run in. The worker itself is linked without it. */
-extern const char rf_worker_program[];
+extern const unsigned char rf_worker_program[];
 extern const size_t rf_worker_program_bytes;
 
 #endif

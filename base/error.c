@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char last_error[RF_MESSAGE_SIZE];
+static thread_local char last_error[RF_MESSAGE_SIZE];
 
 void rf_set_error(const char *format, ...) {
     char message[RF_MESSAGE_SIZE];

@@ -4,13 +4,13 @@
 
 #include <rafter/status.h>
 
-enum { RF_MESSAGE_SIZE = 4096 };
+constexpr int RF_MESSAGE_SIZE = 4096;
 
 /* The thread's message. */
 const char *rf_error(void);
 
 /* Arguments may include rf_error(), to add context. */
-void rf_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] void rf_set_error(const char *format, ...);
 
 #define RF_FAIL(status, ...) (rf_set_error(__VA_ARGS__), (rafter_status)(status))
 

@@ -17,7 +17,7 @@ static rafter_status system_error(const char *path) {
 }
 
 static rafter_status read_stream(gzFile file, const char *path, size_t limit, rf_bytes *content) {
-    enum { CHUNK = 1 << 18 };
+    constexpr int CHUNK = 1 << 18;
     int got;
     do {
         RF_TRY(RF_RESERVE(*content, content->count + CHUNK + 1));
@@ -92,8 +92,8 @@ rafter_status rf_protect_input(const char *output, const char *input) {
 
 rafter_status rf_check_output(const char *path) {
     char database[PATH_MAX];
-    RF_TRY(rf_protect_input(path, rf_home_path(RF_HOME_DATA, RF_DATABASE_NAME, database) ? database
-                                                                                         : NULL));
+    RF_TRY(rf_protect_input(
+        path, rf_home_path(RF_HOME_DATA, RF_DATABASE_NAME, database) ? database : nullptr));
     return rf_check_writable(path);
 }
 
@@ -128,7 +128,7 @@ rafter_status rf_draft_close(rf_draft *draft) {
     if (fclose(draft->out) == 0 && !failed)
         return RAFTER_OK;
     free(draft->text);
-    draft->text = NULL;
+    draft->text = nullptr;
     return RF_OUT_OF_MEMORY();
 }
 

@@ -5,7 +5,6 @@
 #include "base/array.h"
 
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 typedef RF_ARRAY(char) rf_bytes;
@@ -44,7 +43,7 @@ rafter_status rf_check_writable(const char *path);
 /* The same for a file that the user names, which also must not be the tuning database. */
 rafter_status rf_check_output(const char *path);
 
-/* Fails if writing `output` would replace `input`, by any name or link. Either may be NULL. */
+/* Fails if writing `output` would replace `input`, by any name or link. Either may be null. */
 rafter_status rf_protect_input(const char *output, const char *input);
 
 /* Readers see the old file or all of the new one, also after a crash. Makes missing folders. */

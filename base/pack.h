@@ -12,10 +12,10 @@ static inline void rf_pack(FILE *out, const void *data, size_t bytes) {
     fwrite(&bytes, sizeof bytes, 1, out);
     if (bytes > 0)
         fwrite(data, 1, bytes, out);
-    fwrite(&(size_t){0}, 1, sizeof bytes - bytes % sizeof bytes, out);
+    fwrite(&(size_t){}, 1, sizeof bytes - bytes % sizeof bytes, out);
 }
 
-/* The next block, in place. `bytes` may be NULL. */
+/* The next block, in place. `bytes` may be null. */
 static inline const void *rf_unpack(const char **next, size_t *bytes) {
     size_t size;
     memcpy(&size, *next, sizeof size);

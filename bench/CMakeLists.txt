@@ -2,7 +2,6 @@ find_path(OPENCV_INCLUDE opencv2/objdetect.hpp PATH_SUFFIXES opencv4 REQUIRED)
 set(OPENCV_LIBRARIES opencv_objdetect opencv_imgproc opencv_core CACHE STRING "How to link OpenCV 4")
 
 add_library(opencv_peer STATIC opencv_peer.cpp)
-target_compile_features(opencv_peer PRIVATE cxx_std_17)
 target_include_directories(opencv_peer SYSTEM PRIVATE ${OPENCV_INCLUDE})
 target_link_libraries(opencv_peer PUBLIC ${OPENCV_LIBRARIES})
 

@@ -7,7 +7,8 @@
 
 #include <stdio.h>
 
-enum { SIDE = 32, BURST = 64 };
+constexpr int SIDE = 32;
+constexpr int BURST = 64;
 
 typedef struct transposer {
     rafter_kernel_plan *plan;
@@ -37,7 +38,7 @@ static void time_kernel(rafter_device *device, const char *spec) {
     check(rafter_kernel_load(spec, &kernel));
     check(rafter_kernel_set_size(kernel, "ROWS", SIDE));
     check(rafter_kernel_set_size(kernel, "COLUMNS", SIDE));
-    check(rafter_kernel_plan_create(device, kernel, NULL, &t.plan));
+    check(rafter_kernel_plan_create(device, kernel, nullptr, &t.plan));
     for (int i = 0; i < 2; i++)
         check(rafter_buffer_create(device, sizeof t.words, &t.buffers[i]));
     printf("%f ", 1e3 * median_ms(run_with_copies, &t));
@@ -55,7 +56,7 @@ static void time_detector(rafter_device *device) {
     check(rafter_cascade_load("frontalface_default", &cascade));
     check(rafter_buffer_create(device, sizeof pixels, &buffer));
     check(rafter_buffer_write(buffer, 0, pixels, sizeof pixels));
-    timed_detector timed = open_timed(device, cascade, NULL);
+    timed_detector timed = open_timed(device, cascade, nullptr);
     printf("%f ", 1e3 * frame_ms(&timed, (rafter_image){SIDE, SIDE, .pixels = pixels}));
     printf("%f ", 1e3 * frame_ms(&timed, (rafter_image){SIDE, SIDE, .buffer = buffer}));
     close_timed(&timed);
@@ -69,7 +70,7 @@ int main(int argc, char **argv) {
         return 2;
     }
     rafter_device *device;
-    check(rafter_device_open(NULL, &device));
+    check(rafter_device_open(nullptr, &device));
     time_detector(device);
     time_kernel(device, argv[1]);
     rafter_device_close(device);

@@ -59,7 +59,7 @@ static void require_same_boxes(rafter_boxes found, rafter_boxes expected) {
 static double time_opencl_peer(const subject *s, const rafter_device_info *device, double cpu_ms) {
     if (!opencv_gpu_name() || strcmp(opencv_gpu_name(), device->name) != 0)
         check(RF_FAIL(RAFTER_ERROR_NO_DEVICE, "set OPENCV_OPENCL_DEVICE to the same GPU"));
-    peer_run gpu = {opencv_open(s->cascade_path), OPENCV_OPENCL, &s->image, {0}};
+    peer_run gpu = {opencv_open(s->cascade_path), OPENCV_OPENCL, &s->image, {}};
     const double ms = median_ms(run_peer, &gpu);
     opencv_close(gpu.peer);
     return fabs(ms - cpu_ms) > 0.15 * cpu_ms ? ms : NAN;
@@ -71,7 +71,7 @@ static double time_through_opencl(const subject *s, rafter_boxes expected) {
     check(rafter_device_open("opencl", &device));
     if (strcmp(rafter_device_describe(device)->name, rafter_device_describe(s->device)->name) != 0)
         check(RF_FAIL(RAFTER_ERROR_NO_DEVICE, "OpenCL does not list this GPU"));
-    timed_detector timed = open_timed(device, s->cascade, NULL);
+    timed_detector timed = open_timed(device, s->cascade, nullptr);
     const double ms = frame_ms(&timed, s->image);
     require_same_boxes(timed.boxes, expected);
     close_timed(&timed);
@@ -81,7 +81,7 @@ static double time_through_opencl(const subject *s, rafter_boxes expected) {
 
 static void compare_with_peers(const subject *s, peer_run *cpu, bool with_opencl) {
     const double start = rf_seconds();
-    timed_detector timed = open_timed(s->device, s->cascade, NULL);
+    timed_detector timed = open_timed(s->device, s->cascade, nullptr);
     const double plan_ms = (rf_seconds() - start) * 1e3;
     const double own_ms = frame_ms(&timed, s->image);
     const double cpu_ms = median_ms(run_peer, cpu);
@@ -130,7 +130,7 @@ static void measure_without(const subject *s, double budget, const char *fixed,
                             rafter_boxes expected) {
     const rafter_tune_options options = {.budget_seconds = budget, .fixed = fixed, .discard = true};
     rafter_tune_report report;
-    check(rafter_detector_tune(s->device, s->cascade, &s->image, 1, NULL, &options, &report));
+    check(rafter_detector_tune(s->device, s->cascade, &s->image, 1, nullptr, &options, &report));
     timed_detector timed = open_timed(s->device, s->cascade, report.configuration);
     const double ms = frame_ms(&timed, s->image);
     require_same_boxes(timed.boxes, expected);
@@ -146,12 +146,12 @@ int main(int argc, char **argv) {
         fputs(usage, stderr);
         return 2;
     }
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     subject s = {
         .cascade_path = argv[2], .photo = argv[3], .image = load_picture(argv[3], RAFTER_GREY)};
-    check(rafter_device_open(NULL, &s.device));
+    check(rafter_device_open(nullptr, &s.device));
     check(rafter_cascade_load(s.cascade_path, &s.cascade));
-    peer_run cpu = {opencv_open(s.cascade_path), OPENCV_CPU, &s.image, {0}};
+    peer_run cpu = {opencv_open(s.cascade_path), OPENCV_CPU, &s.image, {}};
     if (!cpu.peer)
         check(RF_FAIL(RAFTER_ERROR_FILE, "OpenCV cannot load %s", s.cascade_path));
     run_peer(&cpu);
@@ -163,7 +163,7 @@ int main(int argc, char **argv) {
             compare_inputs(&s, argv[i], cpu.boxes);
     else
         for (int i = 5; i < argc; i++)
-            measure_without(&s, strtod(argv[4], NULL), argv[i], cpu.boxes);
+            measure_without(&s, strtod(argv[4], nullptr), argv[i], cpu.boxes);
 
     opencv_close(cpu.peer);
     free((void *)s.image.pixels);

@@ -13,8 +13,12 @@
 
 #include <math.h>
 
-enum { SMALL_SIDE = 20, LARGE_SIDE = 160, MAX_ITERATIONS = 5000, TRIAL_ITERATIONS = 30 };
-enum { LEAST_SAMPLES = 3, MOST_SAMPLES = 21 };
+constexpr int SMALL_SIDE = 20;
+constexpr int LARGE_SIDE = 160;
+constexpr int MAX_ITERATIONS = 5000;
+constexpr int TRIAL_ITERATIONS = 30;
+constexpr int LEAST_SAMPLES = 3;
+constexpr int MOST_SAMPLES = 21;
 
 static gpu on;
 
@@ -127,8 +131,8 @@ static timing time_theirs(contest *c) {
     static const cusparseSpMVAlg_t algorithms[] = {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2};
     const int length = (int)c->matrix.rows;
     rafter_vectors *divider;
-    check(rafter_vectors_plan(on.bed.device, c->matrix.value_type, 2, NULL, &divider));
-    blas_vectors best_vectors = {0};
+    check(rafter_vectors_plan(on.bed.device, c->matrix.value_type, 2, nullptr, &divider));
+    blas_vectors best_vectors = {};
     cusparseSpMVAlg_t best_algorithm = algorithms[0];
     double least = INFINITY;
     c->max_iterations = TRIAL_ITERATIONS;
@@ -173,7 +177,7 @@ static bool compare_solvers(int side, rafter_arithmetic type, poisson_conductanc
     c.csr = share_matrix(&c.matrix);
     c.b_values = random_vector(type, length, 1);
     c.b = upload(&on.bed, c.b_values, length * real_bytes(type));
-    c.x = upload(&on.bed, NULL, length * real_bytes(type));
+    c.x = upload(&on.bed, nullptr, length * real_bytes(type));
     const timing ours = time_ours(&c);
     const timing theirs = time_theirs(&c);
     const bool right = ours.residual <= 2 * c.tolerance && theirs.residual <= 2 * c.tolerance;
@@ -241,9 +245,9 @@ static void compare_operations(int length, rafter_arithmetic type) {
                   .x = upload(&on.bed, values, length * size),
                   .y = upload(&on.bed, values, length * size),
                   .half = upload(&on.bed, values, size),
-                  .result = upload(&on.bed, NULL, size)};
+                  .result = upload(&on.bed, nullptr, size)};
     free(values);
-    check(rafter_vectors_plan(on.bed.device, type, length, NULL, &o.plan));
+    check(rafter_vectors_plan(on.bed.device, type, length, nullptr, &o.plan));
     printf("| %d | f%zu |", length, 8 * size);
     for (o.operation = DOT; o.operation < OPERATION_COUNT; o.operation++) {
         const double ours = median_seconds(&on.bed, run_ours, &o);
@@ -273,7 +277,7 @@ int main(void) {
     for (rafter_arithmetic type = RAFTER_F32; type <= RAFTER_F64; type++) {
         right &= compare_solvers(SMALL_SIDE, type, random_conductance);
         right &= compare_solvers(LARGE_SIDE, type, random_conductance);
-        right &= compare_solvers(LARGE_SIDE, type, NULL);
+        right &= compare_solvers(LARGE_SIDE, type, nullptr);
     }
     printf("\nMicroseconds for a call, and Rafter's GB/s.\n\n"
            "| Length | Type | dot | norm | axpy | axpby |\n|---|---|---|---|---|---|\n");

@@ -2,10 +2,11 @@
 
 #include "base/error.h"
 
+#include <stdckdint.h>
 #include <stdint.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+constexpr int HUGE_PAGE = 2 << 20;
 
 void check(rafter_status status) {
     if (status)
@@ -22,7 +23,7 @@ void *allocate_plain(size_t bytes) {
 /* Page faults would take longer than filling a large array does. */
 void *allocate(size_t count, size_t item_bytes) {
     size_t bytes;
-    if (__builtin_mul_overflow(count, item_bytes, &bytes))
+    if (ckd_mul(&bytes, count, item_bytes))
         GIVE_UP("no memory for %zu items of %zu bytes", count, item_bytes);
     char *items = allocate_plain(bytes);
     const size_t skipped = -(uintptr_t)items % HUGE_PAGE;

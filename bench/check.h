@@ -12,9 +12,9 @@ void check(rafter_status status);
 #define COMPLAIN(...) (fprintf(stderr, "bench: " __VA_ARGS__), fputc('\n', stderr))
 #define GIVE_UP(...) (COMPLAIN(__VA_ARGS__), exit(EXIT_FAILURE))
 
-/* Both are zeroed, and never NULL. The first asks for huge pages; the second is for the data of a
+/* Both are zeroed, and never null. The first asks for huge pages; the second is for the data of a
  * peer that is timed on the host, which gets the pages that the library does. */
-void *allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
-void *allocate_plain(size_t bytes) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *allocate(size_t count, size_t item_bytes);
+[[gnu::returns_nonnull]] void *allocate_plain(size_t bytes);
 
 #endif

@@ -12,7 +12,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_PARAMETERS = 32, SAMPLES = 7, BURST = 3 };
+constexpr int MAX_PARAMETERS = 32;
+constexpr int SAMPLES = 7;
+constexpr int BURST = 3;
 
 typedef struct product {
     rafter_device *device;
@@ -29,7 +31,7 @@ static rafter_status multiply(void *context) {
     const size_t n = p->side;
     return rf_opencl_check(CLBlastSgemm(p->layout, p->turn_a, p->turn_b, n, n, n, 1, (cl_mem)p->a,
                                         0, n, (cl_mem)p->b, 0, n, 0, (cl_mem)p->c, 0, n, &queue,
-                                        NULL),
+                                        nullptr),
                            "CLBlastSgemm");
 }
 
@@ -68,9 +70,9 @@ static bool override(const product *p, char *line) {
     size_t values[MAX_PARAMETERS];
     size_t count = 0;
     for (char *rest, *word = strtok_r(line, " \n", &rest); word && count < MAX_PARAMETERS;
-         word = strtok_r(NULL, " \n", &rest)) {
+         word = strtok_r(nullptr, " \n", &rest)) {
         names[count] = strsep(&word, "=");
-        values[count++] = word ? strtoul(word, NULL, 10) : 0;
+        values[count++] = word ? strtoul(word, nullptr, 10) : 0;
     }
     cl_device_id device = ((rf_opencl_context *)p->device->context)->device;
     return count == 0 || CLBlastOverrideParameters(device, "Xgemm", CLBlastPrecisionSingle, count,
@@ -96,7 +98,7 @@ static void open_product(product *p) {
         exit(EXIT_FAILURE);
     for (size_t i = 0; i < p->side * p->side; i++)
         input[i] = input_at(i / p->side, i % p->side);
-    check(rafter_device_open(NULL, &p->device));
+    check(rafter_device_open(nullptr, &p->device));
     const rf_backend *backend = p->device->backend;
     check(backend->queue_create(p->device->context, true, &p->queue));
     rf_memory **matrices[] = {&p->a, &p->b, &p->c};
@@ -112,7 +114,7 @@ int main(int argc, char **argv) {
     product p = {.layout = CLBlastLayoutRowMajor,
                  .turn_a = CLBlastTransposeNo,
                  .turn_b = CLBlastTransposeNo};
-    if (argc < 2 || (p.side = strtoul(argv[1], NULL, 10)) < 8) {
+    if (argc < 2 || (p.side = strtoul(argv[1], nullptr, 10)) < 8) {
         fputs("usage: clblast_peer SIDE [--build-only] < PARAMETERS\n", stderr);
         return 2;
     }

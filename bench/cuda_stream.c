@@ -47,7 +47,7 @@ static cudaGraphExec_t capture(cudaStream_t stream, queue_run *run, void *contex
     if (error) {
         COMPLAIN("no graph, so timing plain launches: %s", cudaGetErrorString(error));
         cudaGetLastError(); /* forgets it */
-        return NULL;
+        return nullptr;
     }
     CHECK_CUDA(cudaGraphInstantiateWithFlags(&runnable, graph, 0));
     CHECK_CUDA(cudaGraphDestroy(graph));
@@ -58,7 +58,7 @@ static cudaGraphExec_t capture(cudaStream_t stream, queue_run *run, void *contex
 double median_replay_seconds(cudaStream_t stream, queue_run *run, void *context, int burst,
                              int replays) {
     cudaGraphExec_t runnable = capture(stream, run, context, burst);
-    cudaEvent_t ends[MOST_REPLAYS + 1] = {0};
+    cudaEvent_t ends[MOST_REPLAYS + 1] = {};
     for (int i = 0; i <= replays; i++)
         CHECK_CUDA(cudaEventCreate(&ends[i]));
     for (int i = 0; i <= replays; i++) {

@@ -4,7 +4,7 @@
 
 #include "bench/testbed.h"
 
-enum { MOST_REPLAYS = 9 };
+constexpr int MOST_REPLAYS = 9;
 
 struct CUstream_st *open_stream(int ordinal);
 void close_stream(struct CUstream_st *stream);

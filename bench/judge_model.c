@@ -10,7 +10,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { TARGET_TRIALS = 40, MAX_TRIALS = 200, MAX_SEEDS = 1000, DRAWS = 21 };
+constexpr int TARGET_TRIALS = 40;
+constexpr int MAX_TRIALS = 200;
+constexpr int MAX_SEEDS = 1000;
+constexpr int DRAWS = 21;
 static const double NEAR_BEST = 0.95;
 
 typedef struct arguments {
@@ -25,9 +28,9 @@ static error_t parse(int key, char *text, struct argp_state *state) {
     if (key == ARGP_KEY_INIT)
         state->child_inputs[0] = &given->subject;
     else if (key == 's')
-        given->seeds = RF_MIN(strtoul(text, NULL, 10), MAX_SEEDS);
+        given->seeds = RF_MIN(strtoul(text, nullptr, 10), MAX_SEEDS);
     else if (key == 'b')
-        given->batch = RF_MAX(1, RF_MIN(strtoul(text, NULL, 10), RF_MAX_BATCH));
+        given->batch = RF_MAX(1, RF_MIN(strtoul(text, nullptr, 10), RF_MAX_BATCH));
     else if (key == 'l')
         given->lists = true;
     else if (key == ARGP_KEY_ARG && state->arg_num < 2)
@@ -40,10 +43,10 @@ static error_t parse(int key, char *text, struct argp_state *state) {
 }
 
 static rf_roofline read_roofline(const char *path) {
-    rf_bytes file = {0};
+    rf_bytes file = {};
     json_t *records = json_array();
     rf_record record;
-    rf_roofline roofline = {0};
+    rf_roofline roofline = {};
     check(rf_read_text(path, INT_MAX, &file));
     check(rf_records_parse(path, file.items, records));
     if (rf_record_from_json(json_array_get(records, 0), &record) || !record.roofline ||
@@ -63,7 +66,7 @@ static double rank_of(const double *values, size_t count, size_t index) {
 
 /* Spearman's. */
 static double rank_correlation(const double *a, const double *b, size_t count) {
-    double sums[3] = {0};
+    double sums[3] = {};
     for (size_t i = 0; i < count; i++) {
         const double x = rank_of(a, count, i);
         const double y = rank_of(b, count, i);
@@ -101,7 +104,7 @@ static void try_calibration(rf_timed_run *runs, size_t count, uint64_t *random, 
 }
 
 static void list_run(const recorded_row *row, const rf_demand *demand) {
-    const rf_calibration none = rf_calibrate(NULL, 0);
+    const rf_calibration none = rf_calibrate(nullptr, 0);
     for (size_t p = 0; p < row->configuration.algorithm->parameter_count; p++)
         fprintf(stderr, "%d,", row->configuration.values[p]);
     for (int i = 0; i < RF_RESOURCE_COUNT; i++)
@@ -110,7 +113,7 @@ static void list_run(const recorded_row *row, const rf_demand *demand) {
 }
 
 static void judge_model(const replayer *r, bool lists) {
-    RF_ARRAY(rf_timed_run) runs = {0};
+    RF_ARRAY(rf_timed_run) runs = {};
     for (const recorded_row *row = r->space->rows.items;
          row < r->space->rows.items + r->space->rows.count; row++) {
         const rf_cost cost = modelled_cost(r, row->configuration);
@@ -164,18 +167,18 @@ int main(int argc, char **argv) {
                 {"seeds", 's', "N", 0, "Also replay so many searches with the model, and without",
                  0},
                 {"batch", 'b', "B", 0, "Choose B configurations at a time (8)", 0},
-                {"list", 'l', NULL, 0,
+                {"list", 'l', nullptr, 0,
                  "List each row's demands, uncalibrated and measured time on standard error", 0},
-                {0}},
+                {}},
         .parser = parse,
         .args_doc = "SPACE.csv[.gz] ROOFLINE.jsonl",
         .doc = "Prints the cells of a table's row: configurations, median error, rank correlation, "
                "and for each kind of search its mean trials to 95% of the best and its share of "
                "seeds there by trial 40.",
-        .children = (struct argp_child[]){{.argp = &subject_argp}, {0}}};
+        .children = (struct argp_child[]){{.argp = &subject_argp}, {}}};
     static arguments given = {.batch = 8};
     static recording space;
-    argp_parse(&parser, argc, argv, 0, NULL, &given);
+    argp_parse(&parser, argc, argv, 0, nullptr, &given);
     check(read_recording(given.recording, &space));
     const rf_roofline roofline = read_roofline(given.roofline);
     rafter_device gpu = {.backend = &rf_opencl_backend,
@@ -196,7 +199,7 @@ int main(int argc, char **argv) {
     judge_model(&with_model, given.lists);
     if (given.seeds) {
         judge_search(&with_model, given.seeds);
-        judge_search(&(replayer){&space, NULL, NULL, given.batch}, given.seeds);
+        judge_search(&(replayer){&space, nullptr, nullptr, given.batch}, given.seeds);
     }
     putchar('\n');
     close_subject(&given.subject);

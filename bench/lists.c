@@ -4,7 +4,7 @@
 
 number_list parse_numbers(const struct argp_state *state, const char *option, char *text,
                           long largest) {
-    number_list list = {0};
+    number_list list = {};
     do {
         const long number = strtol(text, &text, 10);
         if (number < 1 || number > largest || (*text && *text != ',') || list.count == MOST_LISTED)

@@ -5,7 +5,7 @@
 #include <argp.h>
 #include <stddef.h>
 
-enum { MOST_LISTED = 24 };
+constexpr int MOST_LISTED = 24;
 
 typedef struct number_list {
     size_t items[MOST_LISTED], count;

@@ -4,7 +4,9 @@
 #include "base/clock.h"
 #include "bench/picture.h"
 
-enum { LEAST_SAMPLES = 7, MOST_SAMPLES = 2001, FRAMES_PER_BURST = 24 };
+constexpr int LEAST_SAMPLES = 7;
+constexpr int MOST_SAMPLES = 2001;
+constexpr int FRAMES_PER_BURST = 24;
 
 double median_ms(void (*call)(void *context), void *context) {
     call(context);
@@ -21,7 +23,7 @@ double median_ms(void (*call)(void *context), void *context) {
 
 timed_detector open_timed(rafter_device *device, const rafter_cascade *cascade,
                           const char *settings) {
-    timed_detector timed = {0};
+    timed_detector timed = {};
     check(rafter_detector_plan(device, cascade, &(rafter_plan_options){settings}, &timed.detector));
     for (size_t i = 0; i < RF_COUNT(timed.detections); i++)
         check(rafter_detection_create(timed.detector, &timed.detections[i]));
@@ -36,7 +38,7 @@ void close_timed(timed_detector *timed) {
 
 static void run_frame(void *context) {
     timed_detector *timed = context;
-    check(rafter_detect(timed->detections[0], &timed->image, NULL, &timed->boxes));
+    check(rafter_detect(timed->detections[0], &timed->image, nullptr, &timed->boxes));
 }
 
 double frame_ms(timed_detector *timed, rafter_image image) {
@@ -53,7 +55,7 @@ static void run_burst(void *context) {
         if (frame >= depth)
             check(rafter_detect_wait(detection, &timed->boxes));
         if (frame < FRAMES_PER_BURST)
-            check(rafter_detect_start(detection, &timed->image, NULL));
+            check(rafter_detect_start(detection, &timed->image, nullptr));
     }
 }
 

@@ -82,6 +82,7 @@ rafter_boxes opencv_detect(opencv_peer *peer, opencv_path path, const rafter_ima
 size_t opencv_group(rafter_box *boxes, size_t count, int min_neighbors) {
     std::vector<cv::Rect> rectangles;
     std::vector<int> counts;
+    rectangles.reserve(count);
     for (size_t i = 0; i < count; i++)
         rectangles.emplace_back(boxes[i].x, boxes[i].y, boxes[i].width, boxes[i].height);
     cv::groupRectangles(rectangles, counts, min_neighbors, 0.2);

@@ -16,7 +16,7 @@ typedef enum opencv_path {
     OPENCV_EXACT   /* on one core, which fixes the order, with weights */
 } opencv_path;
 
-/* NULL if OpenCV cannot load the file. */
+/* null if OpenCV cannot load the file. */
 opencv_peer *opencv_open(const char *cascade_path);
 void opencv_close(opencv_peer *peer);
 
@@ -27,7 +27,7 @@ rafter_boxes opencv_detect(opencv_peer *peer, opencv_path path, const rafter_ima
 /* cv::groupRectangles, in place, with counts. Returns how many are left. */
 size_t opencv_group(rafter_box *boxes, size_t count, int min_neighbors);
 
-const char *opencv_gpu_name(void); /* NULL if it has none */
+const char *opencv_gpu_name(void); /* null if it has none */
 
 #ifdef __cplusplus
 }

@@ -10,12 +10,12 @@ rafter_image load_picture(const char *spec, rafter_pixel_format format) {
     char *size = strrchr(path, '@');
     if (size)
         *size++ = '\0';
-    photo file = {0};
+    photo file = {};
     check(open_photo(path, &file));
     check(decode_photo(path, &file));
     pixEndianByteSwap(file.pix);
     const int width = size ? (int)strtol(size, &size, 10) : file.image.width;
-    const int height = size ? (int)strtol(size + 1, NULL, 10) : file.image.height;
+    const int height = size ? (int)strtol(size + 1, nullptr, 10) : file.image.height;
     PIX *sized = pixScaleGeneral(file.pix, (float)width / (float)file.image.width,
                                  (float)height / (float)file.image.height, 0, 0);
     PIX *pix = format == RAFTER_GREY ? pixConvertTo8(sized, 0) : pixConvertTo32(sized);

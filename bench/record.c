@@ -14,7 +14,7 @@ typedef struct arguments {
     subject subject;
     const char *only;
     size_t most;
-    const char *search; /* "model", "blind" or NULL */
+    const char *search; /* "model", "blind" or null */
 } arguments;
 
 static error_t parse(int key, char *text, struct argp_state *state) {
@@ -26,7 +26,7 @@ static error_t parse(int key, char *text, struct argp_state *state) {
     else if (key == 's')
         given->search = text;
     else if (key == 'n')
-        given->most = strtoul(text, NULL, 10);
+        given->most = strtoul(text, nullptr, 10);
     else
         return ARGP_ERR_UNKNOWN;
     return 0;
@@ -49,7 +49,7 @@ static void narrow(subspace *part, const rf_algorithm *whole, const char *only) 
              word += strcspn(word, " "), word += strspn(word, " ")) {
             if (strncmp(word, parameter->name, length) != 0 || word[length] != '=')
                 continue;
-            *parameter = (rf_parameter){parameter->name, 0, part->values[p], NULL};
+            *parameter = (rf_parameter){parameter->name, 0, part->values[p], nullptr};
             for (char *next = (char *)word + length;
                  (*next == '=' || *next == ',') && parameter->count < RF_MAX_VALUES;)
                 part->values[p][parameter->count++] = (int)strtol(next + 1, &next, 10);
@@ -60,7 +60,7 @@ static void narrow(subspace *part, const rf_algorithm *whole, const char *only) 
 /* Configurations that need a build come first; the others then find theirs in the driver's cache.
  */
 static void put_builds_first(const rf_problem *problem, rf_candidate *all, size_t count) {
-    RF_ARRAY(uint64_t) built = {0};
+    RF_ARRAY(uint64_t) built = {};
     for (size_t i = 0; i < count; i++) {
         rf_source source;
         check(problem->operation->write_source(problem, &all[i].configuration, &source));
@@ -114,7 +114,7 @@ static void search(const arguments *given, recorder *r, const rf_configuration *
     rf_strategy strategy;
     check(rf_roofline_obtain(problem->device, false, &roofline));
     check(rf_strategy_make(&strategy, problem,
-                           strcmp(given->search, "model") == 0 ? &roofline : NULL, "", any, 1));
+                           strcmp(given->search, "model") == 0 ? &roofline : nullptr, "", any, 1));
     for (size_t done = 0, count = 1; count > 0 && done < given->most; done += count) {
         rf_configuration chosen[RF_MAX_BATCH];
         count = RF_MIN(rf_pool_size(r->pool), given->most - done);
@@ -136,7 +136,7 @@ static void sweep(const arguments *given, recorder *r, const rf_algorithm *whole
     rf_problem narrowed = *problem;
     narrowed.operation = &operation;
     rf_candidates valid;
-    check(rf_candidates_make(&valid, &narrowed, "", &(rf_configuration){&part.algorithm, {0}},
+    check(rf_candidates_make(&valid, &narrowed, "", &(rf_configuration){&part.algorithm, {}},
                              &(uint64_t){1}));
 
     const size_t count = RF_MIN(valid.all.count, given->most);
@@ -159,7 +159,7 @@ static void record(const arguments *given) {
     static recorder r = {.best = INFINITY};
     const subject *s = &given->subject;
     rf_chosen planned;
-    check(rf_choose(&s->problem, NULL, &planned));
+    check(rf_choose(&s->problem, nullptr, &planned));
     const rf_algorithm *algorithm = planned.configuration.algorithm;
     const int cores = (int)RF_MIN(sysconf(_SC_NPROCESSORS_ONLN), RF_MAX_WORKERS);
     check(rf_pool_create(&s->problem, &s->task,
@@ -184,14 +184,14 @@ int main(int argc, char **argv) {
                  "Measure those that a search from nothing chooses, in its order", 0},
                 {"sample", 'n', "N", 0, "Measure only N configurations, scattered over the space",
                  0},
-                {0}},
+                {}},
         .parser = parse,
         .doc = "Verifies and times every configuration of a problem, and prints them as CSV.",
-        .children = (struct argp_child[]){{.argp = &subject_argp}, {0}}};
+        .children = (struct argp_child[]){{.argp = &subject_argp}, {}}};
     static arguments given = {.only = "", .most = SIZE_MAX};
-    argp_parse(&parser, argc, argv, 0, NULL, &given);
+    argp_parse(&parser, argc, argv, 0, nullptr, &given);
     rafter_device *device;
-    check(rafter_device_open(NULL, &device));
+    check(rafter_device_open(nullptr, &device));
     open_subject(&given.subject, device);
     record(&given);
     close_subject(&given.subject);

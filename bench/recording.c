@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FILE_BYTES = 1 << 28 };
+constexpr int MAX_FILE_BYTES = 1 << 28;
 
 static int compare_rows(const void *a, const void *b) {
     const recorded_row *first = a, *second = b;

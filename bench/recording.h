@@ -23,7 +23,7 @@ typedef struct recording {
 /* Reads a plain or gzipped file. The caller frees `space`, on failure too. */
 rafter_status read_recording(const char *path, recording *space);
 
-/* The row with these values, one for each parameter, or NULL. */
+/* The row with these values, one for each parameter, or null. */
 const recorded_row *find_row(const recording *space, const int *values);
 
 void free_recording(recording *space);

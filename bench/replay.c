@@ -46,8 +46,8 @@ static rafter_status replay(const recording *space, const arguments *given) {
     double *best = calloc(evaluations, sizeof *best);
     if (!best)
         return RF_OUT_OF_MEMORY();
-    rafter_status status =
-        replay_search(&(replayer){space, NULL, NULL, given->batch}, given->seed, evaluations, best);
+    rafter_status status = replay_search(&(replayer){space, nullptr, nullptr, given->batch},
+                                         given->seed, evaluations, best);
     for (size_t i = 0; !status && i < evaluations; i++)
         if (best[i] < (i ? best[i - 1] : INFINITY))
             printf("%zu %.9g\n", i + 1, best[i]);
@@ -64,7 +64,7 @@ int main(int argc, char **argv) {
         {"evaluations", 'e', "N", 0, "Try N configurations, failed ones included (100)", 0},
         {"seed", 's', "S", 0, "Seed the search (0)", 0},
         {"batch", 'b', "B", 0, "Choose B configurations at a time (1)", 0},
-        {0}};
+        {}};
     static const struct argp parser = {
         .options = options,
         .parser = parse_option,
@@ -72,7 +72,7 @@ int main(int argc, char **argv) {
         .doc = "Tunes on a recorded space. Prints \"evaluation best_ms\" for each improvement, "
                "and last the best time in milliseconds."};
     arguments given = {.evaluations = 100, .batch = 1};
-    argp_parse(&parser, argc, argv, 0, NULL, &given);
+    argp_parse(&parser, argc, argv, 0, nullptr, &given);
 
     recording space;
     rafter_status status = read_recording(given.path, &space);

@@ -4,7 +4,7 @@
 
 static const char *objection(const rf_problem *problem, const rf_configuration *configuration) {
     const replayer *r = problem->subject;
-    return find_row(r->space, configuration->values) ? NULL : "it is not in the recording";
+    return find_row(r->space, configuration->values) ? nullptr : "it is not in the recording";
 }
 
 rf_cost modelled_cost(const replayer *r, rf_configuration recorded) {
@@ -43,7 +43,7 @@ rafter_status replay_search(const replayer *r, uint64_t seed, size_t trials, dou
     const rf_problem problem = {.operation = &operation, .subject = r};
     rf_strategy strategy;
     rafter_status status = rf_strategy_make(&strategy, &problem, r->roofline, "",
-                                            &(rf_configuration){&algorithm, {0}}, seed);
+                                            &(rf_configuration){&algorithm, {}}, seed);
     if (!status)
         status = run(r, &strategy, trials, best);
     rf_strategy_release(&strategy);

@@ -7,7 +7,7 @@
 
 typedef struct replayer {
     const recording *space;
-    /* For the model, or both NULL: the problem whose first algorithm was recorded, and its device.
+    /* For the model, or both null: the problem whose first algorithm was recorded, and its device.
      */
     const rf_problem *modelled;
     const rf_roofline *roofline;

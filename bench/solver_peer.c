@@ -11,7 +11,7 @@
 enum { EVEN_SQUARE, ODD_SQUARE, CURVATURE, SCALAR_COUNT };
 
 /* With a workspace of its own, cuBLAS puts no allocations into graphs. */
-enum { BLAS_WORKSPACE_BYTES = 32 << 20 };
+constexpr int BLAS_WORKSPACE_BYTES = 32 << 20;
 
 /* In all three libraries, 0 is success. */
 static void expect_success(int status, const char *call) {
@@ -95,12 +95,12 @@ peer_solver peer_create(blas_vectors vectors, const shared_csr *csr, cusparseSpM
         vectors.type == RAFTER_F64 ? (const void *)(const double[]){1, -1} : (const float[]){1, -1};
     peer_solver solver = {.vectors = vectors,
                           .algorithm = algorithm,
-                          .residual = upload(&on->bed, NULL, bytes),
-                          .direction = upload(&on->bed, NULL, bytes),
-                          .image = upload(&on->bed, NULL, bytes),
-                          .scalars = upload(&on->bed, NULL, SCALAR_COUNT * size),
+                          .residual = upload(&on->bed, nullptr, bytes),
+                          .direction = upload(&on->bed, nullptr, bytes),
+                          .image = upload(&on->bed, nullptr, bytes),
+                          .scalars = upload(&on->bed, nullptr, SCALAR_COUNT * size),
                           .signs = upload(&on->bed, signs, 2 * size),
-                          .ratios = upload(&on->bed, NULL, 2 * size),
+                          .ratios = upload(&on->bed, nullptr, 2 * size),
                           .divider = divider};
     const cudaDataType type = data_type(&vectors);
     fill_on_gpu(on->bed.stream, solver.image.address, 0, bytes);
@@ -111,7 +111,7 @@ peer_solver peer_create(blas_vectors vectors, const shared_csr *csr, cusparseSpM
     CUDA(cusparseCreateDnVec, &solver.output, vectors.length, solver.image.address, type);
     size_t workspace_bytes = 0;
     SPMV(cusparseSpMV_bufferSize, &solver, &workspace_bytes);
-    solver.workspace = upload(&on->bed, NULL, workspace_bytes);
+    solver.workspace = upload(&on->bed, nullptr, workspace_bytes);
     SPMV(cusparseSpMV_preprocess, &solver, solver.workspace.address);
     return solver;
 }

@@ -28,7 +28,7 @@ static const struct argp_option options[] = {
     {"size", SIZE, "NAME=N,...", 0, "Its sizes", 0},
     {"cascade", CASCADE, "NAME", 0, "Or else a cascade", 0},
     {"photo", PHOTO, "FILE[@WxH]", 0, "And its photo", 0},
-    {0}};
+    {}};
 
 const struct argp subject_argp = {.options = options, .parser = parse};
 
@@ -37,7 +37,7 @@ static void open_kernel(subject *s, rafter_device *device) {
     for (char *rest = s->sizes; rest;) {
         char *size = strsep(&rest, ",");
         const char *name = strsep(&size, "=");
-        check(rafter_kernel_set_size(s->kernel, name, size ? strtol(size, NULL, 10) : 0));
+        check(rafter_kernel_set_size(s->kernel, name, size ? strtol(size, nullptr, 10) : 0));
     }
     check(rf_kernel_problem(device, s->kernel, &s->problem));
     check(rf_kernel_task(&s->problem, &s->task));
@@ -48,7 +48,7 @@ static void open_detector(subject *s, rafter_device *device) {
         check(RF_FAIL(RAFTER_ERROR_ARGUMENT, "give --spec, or --cascade and --photo"));
     check(rafter_cascade_load(s->cascade_name, &s->cascade));
     const rafter_image image = load_picture(s->photo, RAFTER_GREY);
-    check(rf_detect_sample_make(&s->sample, device, s->cascade, &image, 1, NULL, NULL));
+    check(rf_detect_sample_make(&s->sample, device, s->cascade, &image, 1, nullptr, nullptr));
     free((void *)image.pixels);
     s->problem = s->sample.problem;
     s->task = s->sample.task;

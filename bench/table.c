@@ -15,7 +15,7 @@ typedef enum summary { GEOMETRIC_MEAN, LEAST, MOST, SUMMARY_COUNT } summary;
 
 void begin_row(table *t, const char *name_heading, const char *name, const char *group_heading,
                const char *group) {
-    table_row row = {0};
+    table_row row = {};
     snprintf(row.group, sizeof row.group, "%s", group);
     check(RF_APPEND(t->rows, row));
     t->cells = t->line.count = 0;
@@ -102,10 +102,10 @@ void end_table(table *t) {
         if (opens_group(t, row))
             print_summary(t, t->rows.items[row].group, GEOMETRIC_MEAN);
     for (summary kind = 0; t->rows.count > 1 && kind < SUMMARY_COUNT; kind++)
-        print_summary(t, NULL, kind);
+        print_summary(t, nullptr, kind);
     fflush(stdout);
     free(t->rows.items);
     free(t->headings.items);
     free(t->line.items);
-    *t = (table){0};
+    *t = (table){};
 }

@@ -6,7 +6,7 @@
 
 #include <rafter/tune.h>
 
-enum { MOST_CELLS = 64 };
+constexpr int MOST_CELLS = 64;
 
 typedef struct table_row {
     char group[RAFTER_NAME_SIZE];

@@ -7,12 +7,15 @@
 
 #include <string.h>
 
-enum { HUGE_BYTE = 0x7e, LONGEST_BURST = 200, LEAST_SAMPLES = 5, MOST_SAMPLES = 21 };
+constexpr int HUGE_BYTE = 0x7e;
+constexpr int LONGEST_BURST = 200;
+constexpr int LEAST_SAMPLES = 5;
+constexpr int MOST_SAMPLES = 21;
 
 static const double burst_seconds = 2e-3, wall_clock_seconds = 0.2;
 
 testbed open_testbed(const char *spec) {
-    testbed bed = {0};
+    testbed bed = {};
     size_t index;
     check(rafter_device_find(spec, &index));
     const rafter_device_info *info = rafter_device_at(index);
@@ -40,7 +43,7 @@ void wait_for(const testbed *bed) {
 }
 
 device_array upload(const testbed *bed, const void *data, size_t bytes) {
-    device_array array = {0};
+    device_array array = {};
     const size_t room = RF_MAX(bytes, 1);
     if (BENCH_CUDA && bed->stream) {
         array.address = allocate_on_gpu(room);
@@ -86,7 +89,7 @@ double probe_seconds(const testbed *bed, queue_run *run, void *context) {
 
 /* OpenMP's threads spin for some milliseconds after their work, and would slow the next side. */
 static void let_threads_fall_asleep(void) {
-    nanosleep(&(struct timespec){.tv_nsec = 30000000}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = 30000000}, nullptr);
 }
 
 double median_seconds(const testbed *bed, queue_run *run, void *context) {

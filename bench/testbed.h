@@ -8,7 +8,7 @@
 typedef struct testbed {
     rafter_device *device;
     rafter_buffer *marker;      /* to wait on */
-    struct CUstream_st *stream; /* of all work; NULL on OpenCL, or if built without the toolkit */
+    struct CUstream_st *stream; /* of all work; null on OpenCL, or if built without the toolkit */
 } testbed;
 
 /* `spec` is that of rafter_device_open. */
@@ -21,7 +21,7 @@ typedef struct device_array {
     void *address; /* where there is a stream */
 } device_array;
 
-/* `data` may be NULL. */
+/* `data` may be null. */
 device_array upload(const testbed *bed, const void *data, size_t bytes);
 void free_array(device_array *array);
 

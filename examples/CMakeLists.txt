@@ -1,6 +1,7 @@
 # Also a project of its own, on an installed Rafter: cmake -S examples -B build-examples
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(RafterExamples LANGUAGES C)
+set(CMAKE_C_STANDARD 23)
 if(NOT TARGET Rafter::rafter)
   find_package(Rafter REQUIRED)
 endif()

@@ -20,8 +20,8 @@ static const rafter_coefficient one = {.constant = 1};
 rafter_status cg_create(rafter_device *device, const rafter_matrix *matrix, cg_solver *solver) {
     *solver = (cg_solver){.type = matrix->value_type};
     const size_t bytes = (size_t)matrix->rows * real_bytes(solver->type);
-    TRY(rafter_spmv_plan(device, matrix, NULL, &solver->product));
-    TRY(rafter_vectors_plan(device, solver->type, matrix->rows, NULL, &solver->vectors));
+    TRY(rafter_spmv_plan(device, matrix, nullptr, &solver->product));
+    TRY(rafter_vectors_plan(device, solver->type, matrix->rows, nullptr, &solver->vectors));
     TRY(rafter_buffer_create(device, bytes, &solver->residual));
     TRY(rafter_buffer_create(device, bytes, &solver->direction));
     TRY(rafter_buffer_create(device, bytes, &solver->image));

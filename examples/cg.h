@@ -5,7 +5,7 @@
 #include <rafter/rafter.h>
 
 /* The host waits for the device, to read the residual, once in so many iterations. */
-enum { CG_CHECK_INTERVAL = 10 };
+constexpr int CG_CHECK_INTERVAL = 10;
 
 typedef struct cg_solver {
     rafter_arithmetic type;

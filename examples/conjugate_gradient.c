@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { MAX_ITERATIONS = 100000 };
+constexpr int MAX_ITERATIONS = 100000;
 
 static void require(bool condition, const char *message) {
     if (!condition) {
@@ -78,7 +78,7 @@ int main(int argc, char **argv) {
         return 2;
     }
     rafter_device *device;
-    check(rafter_device_open(NULL, &device));
+    check(rafter_device_open(nullptr, &device));
     const rafter_arithmetic type =
         rafter_device_describe(device)->has_f64 ? RAFTER_F64 : RAFTER_F32;
     bool converged;
@@ -89,7 +89,7 @@ int main(int argc, char **argv) {
         rafter_matrix_destroy(matrix);
     } else {
         rafter_matrix matrix;
-        require(poisson_create((int)side, type, NULL, &matrix), "out of memory");
+        require(poisson_create((int)side, type, nullptr, &matrix), "out of memory");
         converged = solve(device, &matrix);
         poisson_destroy(&matrix);
     }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { IN_FLIGHT = 3 };
+constexpr int IN_FLIGHT = 3;
 
 static void check(rafter_status status) {
     if (status != RAFTER_OK) {
@@ -32,14 +32,14 @@ int main(int argc, char **argv) {
     rafter_cascade *cascade;
     rafter_detector *detector;
     rafter_detection *detections[IN_FLIGHT];
-    check(rafter_device_open(NULL, &device));
+    check(rafter_device_open(nullptr, &device));
     check(rafter_cascade_load("frontalface_default", &cascade));
-    check(rafter_detector_plan(device, cascade, NULL, &detector));
+    check(rafter_detector_plan(device, cascade, nullptr, &detector));
     for (int i = 0; i < IN_FLIGHT; i++)
         check(rafter_detection_create(detector, &detections[i]));
 
-    rafter_image image = {.width = (int)strtol(argv[1], NULL, 10),
-                          .height = (int)strtol(argv[2], NULL, 10),
+    rafter_image image = {.width = (int)strtol(argv[1], nullptr, 10),
+                          .height = (int)strtol(argv[2], nullptr, 10),
                           .format = RAFTER_GREY};
     const size_t bytes = (size_t)image.width * (size_t)image.height;
     void *pixels = malloc(bytes); /* one is enough: it is free again once a frame is started */
@@ -47,7 +47,7 @@ int main(int argc, char **argv) {
     size_t started = 0;
     size_t printed = 0;
     while (pixels && fread(pixels, bytes, 1, stdin) == 1) {
-        check(rafter_detect_start(detections[started++ % IN_FLIGHT], &image, NULL));
+        check(rafter_detect_start(detections[started++ % IN_FLIGHT], &image, nullptr));
         if (started - printed == IN_FLIGHT)
             print_boxes(detections, printed++);
     }

@@ -7,13 +7,15 @@
 #include <string>
 #include <vector>
 
-static void check(rafter_status status) {
+namespace {
+
+void check(rafter_status status) {
     if (status)
         throw std::runtime_error(rafter_last_error());
 }
 
 // Also for a region of a larger cv::Mat.
-static std::vector<cv::Rect> detect(rafter_detection *detection, const cv::Mat &frame) {
+std::vector<cv::Rect> detect(rafter_detection *detection, const cv::Mat &frame) {
     CV_Assert(frame.type() == CV_8UC1 || frame.type() == CV_8UC3);
     rafter_image image{};
     image.width = frame.cols;
@@ -30,7 +32,7 @@ static std::vector<cv::Rect> detect(rafter_detection *detection, const cv::Mat &
 }
 
 // The detection keeps all that it needs alive.
-static rafter_detection *open_detection(const char *cascade_name) {
+rafter_detection *open_detection(const char *cascade_name) {
     rafter_device *device = nullptr;
     rafter_cascade *cascade = nullptr;
     rafter_detector *detector = nullptr;
@@ -47,6 +49,8 @@ static rafter_detection *open_detection(const char *cascade_name) {
         throw std::runtime_error(message);
     return detection;
 }
+
+} // namespace
 
 int main(int argc, char **argv) try {
     if (argc != 3)

@@ -4,7 +4,7 @@
 
 #include <rafter/rafter.h>
 
-enum { POISSON_MAX_SIDE = 650 }; /* for RAFTER_MAX_MATRIX_SIZE entries */
+constexpr int POISSON_MAX_SIDE = 650; /* for RAFTER_MAX_MATRIX_SIZE entries */
 
 /* A positive number for each link between two points. It is asked twice, and must agree. */
 typedef double poisson_conductance(uint64_t link);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { COUNT = 100000 };
+constexpr int COUNT = 100000;
 
 static const char spec[] =
     "{\"ConfigurationSpace\": {\"TuningParameters\": ["
@@ -38,7 +38,7 @@ int main(void) {
     rafter_device *device;
     rafter_kernel *kernel;
     check(rafter_kernel_parse(spec, &kernel));
-    check(rafter_kernel_open_device(kernel, NULL, &device));
+    check(rafter_kernel_open_device(kernel, nullptr, &device));
     check(rafter_kernel_set_size(kernel, "N", COUNT));
     check(rafter_kernel_set_input(kernel, "x", x, sizeof x));
     check(rafter_kernel_set_reference(kernel, "y", y, sizeof y));
@@ -48,15 +48,15 @@ int main(void) {
     rafter_explanation why;
     check(
         rafter_kernel_tune(device, kernel, &(rafter_tune_options){.budget_seconds = 10}, &report));
-    check(rafter_kernel_choose(device, kernel, NULL, &setup));
-    check(rafter_kernel_explain(device, kernel, NULL, &why));
+    check(rafter_kernel_choose(device, kernel, nullptr, &setup));
+    check(rafter_kernel_explain(device, kernel, nullptr, &why));
     printf("%s, after %d trials: %.0f%% of the roof; %s\n", setup.flags, report.trials,
            100 * why.share_of_roof, why.next_step);
 
     rafter_kernel_plan *plan;
     rafter_buffer *buffers[2];
     float last;
-    check(rafter_kernel_plan_create(device, kernel, NULL, &plan));
+    check(rafter_kernel_plan_create(device, kernel, nullptr, &plan));
     check(rafter_buffer_create(device, sizeof y, &buffers[0]));
     check(rafter_buffer_create(device, sizeof x, &buffers[1]));
     check(rafter_buffer_write(buffers[1], 0, x, sizeof x));

@@ -16,7 +16,7 @@ static const struct {
 };
 
 const char *rafter_standard_problem(size_t index) {
-    return index < RF_COUNT(problems) ? problems[index].name : NULL;
+    return index < RF_COUNT(problems) ? problems[index].name : nullptr;
 }
 
 rafter_status rafter_standard_tune(rafter_device *device, size_t index,

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PCI_CLASS_DISPLAY = 0x03 };
+constexpr int PCI_CLASS_DISPLAY = 0x03;
 
 static const struct {
     unsigned long pci_vendor;
@@ -32,9 +32,9 @@ static unsigned long read_attribute(const char *folder, const char *device, cons
     FILE *file = fopen(path, "re");
     if (!file)
         return 0;
-    const bool read = fgets(text, sizeof text, file) != NULL;
+    const bool read = fgets(text, sizeof text, file) != nullptr;
     fclose(file);
-    return read ? strtoul(text, NULL, 16) : 0;
+    return read ? strtoul(text, nullptr, 16) : 0;
 }
 
 static bool is_present(const char *pci_folder, unsigned long vendor) {
@@ -65,5 +65,5 @@ const char *rf_advise_on_gpus(const char *pci_folder, const rf_device_entry *ent
         if (!is_listed(vendors[i].name, entries, count) &&
             is_present(pci_folder, vendors[i].pci_vendor))
             return vendors[i].advice;
-    return NULL;
+    return nullptr;
 }

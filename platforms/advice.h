@@ -4,7 +4,7 @@
 
 #include "platforms/backend.h"
 
-/* Compares the PCI devices in `pci_folder` with the listed ones. NULL if nothing is amiss. */
+/* Compares the PCI devices in `pci_folder` with the listed ones. null if nothing is amiss. */
 const char *rf_advise_on_gpus(const char *pci_folder, const rf_device_entry *entries, size_t count);
 
 #endif

@@ -2,7 +2,7 @@
  *
  * Work on one queue runs in order, and is asynchronous until `finish` or `event_wait`.
  * A kernel belongs to one thread at a time; every other handle may be shared.
- * Each `destroy` takes NULL. */
+ * Each `destroy` takes null. */
 #ifndef RF_BACKEND_H
 #define RF_BACKEND_H
 
@@ -34,7 +34,7 @@ typedef struct rf_unit {
     bool has_known_encoding; /* of instructions, which can then be patched */
 } rf_unit;
 
-enum { RF_MAX_DEVICES = 32 }; /* of one back end */
+constexpr int RF_MAX_DEVICES = 32; /* of one back end */
 
 typedef struct rf_device_entry {
     rafter_device_info info;
@@ -56,16 +56,17 @@ typedef enum rf_language { RF_OPENCL_C, RF_CUDA_CPP, RF_PTX } rf_language;
 
 /* What a module is built from. Every back end takes OpenCL C. */
 typedef struct rf_source {
-    char *text; /* NULL where a plan needs no module */
+    char *text; /* null where a plan needs no module */
     rf_language language;
     int max_registers; /* per work-item; 0 leaves it to the compiler */
-    /* With a user's kernel, and NULL with Rafter's own: */
+    /* With a user's kernel, and null with Rafter's own: */
     const char *options; /* for the compiler */
     const char *entry;   /* the only kernel that will be asked for */
     bool stops_at_ptx;   /* on CUDA: the module can only be exported */
 } rf_source;
 
-enum { RF_MAX_ARGUMENTS = RAFTER_MAX_KERNEL_ARGUMENTS, RF_MAX_ARGUMENT_BYTES = 64 };
+constexpr int RF_MAX_ARGUMENTS = RAFTER_MAX_KERNEL_ARGUMENTS;
+constexpr int RF_MAX_ARGUMENT_BYTES = 64;
 
 typedef enum rf_placement { RF_SCALAR, RF_VECTOR, RF_LOCAL_ARRAY } rf_placement;
 
@@ -92,7 +93,7 @@ typedef struct rf_launch {
         size_t bytes;
         bool is_local;                              /* local memory of that size, with no value */
         unsigned char value[RF_MAX_ARGUMENT_BYTES]; /* an `rf_memory *` passes its buffer */
-        const void *large_value; /* if not NULL, in its place: up to 4,000 bytes, on CUDA alone */
+        const void *large_value; /* if not null, in its place: up to 4,000 bytes, on CUDA alone */
     } arguments[RF_MAX_ARGUMENTS];
 } rf_launch;
 
@@ -160,7 +161,7 @@ struct rf_backend {
     void (*kernel_destroy)(rf_kernel *kernel);
     rafter_status (*launch)(rf_queue *queue, const rf_launch *launch);
 
-    /* For recording.h. All three are NULL where the driver has no graphs. */
+    /* For recording.h. All three are null where the driver has no graphs. */
     rafter_status (*graph_create)(rf_context *context, const rf_launch *launches, size_t count,
                                   rf_graph **graph);
     rafter_status (*graph_launch)(rf_queue *queue, rf_graph *graph);

@@ -35,7 +35,7 @@ rafter_status rf_buffer_adopt(rafter_buffer contents, rafter_buffer **buffer) {
 
 rafter_status rafter_buffer_create(rafter_device *device, size_t bytes, rafter_buffer **buffer) {
     RF_REQUIRE(buffer);
-    *buffer = NULL;
+    *buffer = nullptr;
     RF_REQUIRE(device);
     RF_TRY(rf_refuse_after_fork());
     rf_memory *memory;

@@ -1,6 +1,5 @@
 #include "platforms/build_log.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +10,7 @@ static void write_place(FILE *out, const char *source, long place) {
     const char *name = WHOLE_SOURCE;
     long line = place;
     for (long number = 1; number < place && source; number++) {
-        char *rest = NULL;
+        char *rest = nullptr;
         const long next = strncmp(source, DIRECTIVE, strlen(DIRECTIVE)) == 0
                               ? strtol(source + strlen(DIRECTIVE), &rest, 10)
                               : 0;
@@ -20,7 +19,7 @@ static void write_place(FILE *out, const char *source, long place) {
             line = next + (place - number - 1);
         }
         source = strchr(source, '\n');
-        source = source ? source + 1 : NULL;
+        source = source ? source + 1 : nullptr;
     }
     fprintf(out, "%.*s:%ld", (int)strcspn(name, "\"\n"), name, line);
 }

@@ -15,7 +15,7 @@ rafter_status rf_device_start(const rf_device_entry *entry, rafter_device **devi
 rafter_status rf_device_keep_unless(rafter_status status, rafter_device **device) {
     if (status) {
         rafter_device_close(*device);
-        *device = NULL;
+        *device = nullptr;
     }
     return status;
 }
@@ -40,7 +40,7 @@ rafter_status rf_device_open(const char *spec, rf_language preferred, rafter_dev
 
 rafter_status rafter_device_open(const char *spec, rafter_device **device) {
     RF_REQUIRE(device);
-    *device = NULL;
+    *device = nullptr;
     return rf_device_open(spec, RF_CUDA_CPP, device);
 }
 

@@ -32,7 +32,7 @@ static inline bool rf_is_cpu(const rafter_device *device) {
 rafter_status rf_check_real_type(const rafter_device *device, const char *subject,
                                  rafter_arithmetic type);
 
-/* NULL past the end of this machine's list. */
+/* null past the end of this machine's list. */
 const rf_device_entry *rf_device_entry_at(size_t index);
 
 /* As the public calls. Of one GPU's two entries they take that whose own language is `preferred`.
@@ -71,10 +71,10 @@ rafter_status rf_memory_create(rafter_device *device, size_t bytes, rf_memory **
 void rf_memory_destroy(const rafter_device *device, rf_memory *memory);
 
 /* Adds the launch's next argument, from a variable. */
-#define RF_PASS(launch, variable)                                                           \
-    do {                                                                                    \
-        _Static_assert(sizeof(__typeof__(variable)) <= RF_MAX_ARGUMENT_BYTES, "too large"); \
-        rf_pass((launch), &(variable), sizeof(__typeof__(variable)));                       \
+#define RF_PASS(launch, variable)                                                      \
+    do {                                                                               \
+        static_assert(sizeof(typeof(variable)) <= RF_MAX_ARGUMENT_BYTES, "too large"); \
+        rf_pass((launch), &(variable), sizeof(typeof(variable)));                      \
     } while (0)
 
 static inline void rf_pass(rf_launch *launch, const void *value, size_t bytes) {

@@ -16,7 +16,7 @@ static void note_fork(void) {
 }
 
 static void list_cuda(void) {
-    pthread_atfork(NULL, NULL, note_fork);
+    pthread_atfork(nullptr, nullptr, note_fork);
     cuda_count = rf_cuda_backend.enumerate(entries, RF_MAX_DEVICES);
 }
 
@@ -44,12 +44,12 @@ const rf_device_entry *rf_device_entry_at(size_t index) {
     if (index < cuda_count)
         return &entries[index];
     pthread_once(&opencl_listed, list_opencl);
-    return index < cuda_count + opencl_count ? &entries[index] : NULL;
+    return index < cuda_count + opencl_count ? &entries[index] : nullptr;
 }
 
 const rafter_device_info *rafter_device_at(size_t index) {
     const rf_device_entry *entry = rf_device_entry_at(index);
-    return entry ? &entry->info : NULL;
+    return entry ? &entry->info : nullptr;
 }
 
 static size_t count_all(void) {
@@ -62,7 +62,8 @@ const char *rafter_device_advice(void) {
 }
 
 static bool is_number(const char *text, size_t number) {
-    return *text && text[strspn(text, "0123456789")] == '\0' && strtoul(text, NULL, 10) == number;
+    return *text && text[strspn(text, "0123456789")] == '\0' &&
+           strtoul(text, nullptr, 10) == number;
 }
 
 static bool matches(size_t index, const char *spec) {

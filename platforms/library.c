@@ -5,7 +5,7 @@
 
 bool rf_import_all(void *library, const rf_import *imports) {
     for (; imports->symbol; imports++) {
-        void *address = library ? dlsym(library, imports->symbol) : NULL;
+        void *address = library ? dlsym(library, imports->symbol) : nullptr;
         if (!address)
             return false;
         memcpy(imports->function_pointer, &address, sizeof address);

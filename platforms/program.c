@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-enum { MAX_CACHE_FILE_BYTES = 256 << 20 };
+constexpr int MAX_CACHE_FILE_BYTES = 256 << 20;
 
 void rf_include_kernel(FILE *source, const char *name) {
     for (const rf_embedded_file *file = rf_kernel_files; file->name; file++) {
@@ -58,7 +58,7 @@ static bool cache_path(const rf_bytes *key, char path[PATH_MAX]) {
 
 static bool load(rafter_device *device, const rf_source *source, const rf_bytes *key,
                  const char *path, rf_module **module) {
-    rf_bytes file = {0};
+    rf_bytes file = {};
     uint32_t stored;
     bool loaded = false;
     if (!rf_read_file(path, MAX_CACHE_FILE_BYTES, &file) &&
@@ -87,7 +87,7 @@ static rafter_status save(rafter_device *device, rf_module *module, rf_bytes *fi
 
 static rafter_status load_or_build(rafter_device *device, const rf_source *source,
                                    bool worth_saving, rf_module **module) {
-    *module = NULL;
+    *module = nullptr;
     if (!source->text)
         return RAFTER_OK;
     rf_bytes key;
@@ -140,7 +140,7 @@ static void *run_build(void *argument) {
     rf_build *build = argument;
     build->status = rf_program_try(build->device, build->source, &build->module);
     snprintf(build->message, sizeof build->message, "%s", rf_error());
-    return NULL;
+    return nullptr;
 }
 
 rafter_status rf_build_start(rafter_device *device, const rf_source *source, rf_build **build) {
@@ -149,7 +149,7 @@ rafter_status rf_build_start(rafter_device *device, const rf_source *source, rf_
         return RF_OUT_OF_MEMORY();
     started->device = device;
     started->source = source;
-    const int error = pthread_create(&started->thread, NULL, run_build, started);
+    const int error = pthread_create(&started->thread, nullptr, run_build, started);
     if (error) {
         free(started);
         return RF_FAIL(RAFTER_ERROR_MEMORY, "cannot start a thread: %s", strerror(error));
@@ -159,7 +159,7 @@ rafter_status rf_build_start(rafter_device *device, const rf_source *source, rf_
 }
 
 rafter_status rf_build_finish(rf_build *build, rf_module **module) {
-    pthread_join(build->thread, NULL);
+    pthread_join(build->thread, nullptr);
     const rafter_status status = build->status;
     if (status)
         rf_set_error("%s", build->message);

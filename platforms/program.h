@@ -28,7 +28,7 @@ rafter_status rf_program_obtain(rafter_device *device, const rf_source *source, 
 rafter_status rf_program_try(rafter_device *device, const rf_source *source, rf_module **module);
 
 /* RAFTER_ERROR_UNSUPPORTED if the built kernel refuses such groups; the caller destroys it then
- * too. `limit`, if not NULL, gets the largest that it takes. */
+ * too. `limit`, if not null, gets the largest that it takes. */
 rafter_status rf_kernel_for_group(const rafter_device *device, rf_module *module, const char *name,
                                   size_t group, rf_kernel **kernel, size_t *limit);
 

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 
 /* Fewer cost no more one by one, and need no graph to be made. */
-enum { LEAST_GRAPH_LAUNCHES = 4 };
+constexpr int LEAST_GRAPH_LAUNCHES = 4;
 
 struct rf_recording {
     const rafter_device *device;
-    rf_graph *graph; /* or NULL */
+    rf_graph *graph; /* or null */
     size_t count;
     rf_launch launches[];
 };

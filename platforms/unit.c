@@ -1,6 +1,6 @@
 #include "platforms/unit.h"
 
-enum { KIB = 1024 };
+constexpr int KIB = 1024;
 
 /* From the CUDA programming guide's table of compute capabilities. */
 rf_unit rf_nvidia_unit(int capability) {

@@ -1,6 +1,7 @@
 #include "platforms/workspace.h"
 
-enum { GRAIN_BYTES = 4096, ALWAYS_KEPT_BYTES = 8 << 20 };
+constexpr int GRAIN_BYTES = 4096;
+constexpr int ALWAYS_KEPT_BYTES = 8 << 20;
 
 bool rf_still_fits(size_t have, size_t wanted) {
     return have > 0 && have >= wanted && (have <= ALWAYS_KEPT_BYTES || have / 4 <= wanted);
@@ -21,7 +22,7 @@ rafter_status rf_workspace_fit(rafter_device *device, rf_workspace *workspace, s
 
 void rf_workspace_release(rafter_device *device, rf_workspace *workspace) {
     rf_memory_destroy(device, workspace->memory);
-    *workspace = (rf_workspace){0};
+    *workspace = (rf_workspace){};
 }
 
 rafter_status rf_host_workspace_fit(rafter_device *device, rf_host_workspace *workspace,
@@ -36,5 +37,5 @@ rafter_status rf_host_workspace_fit(rafter_device *device, rf_host_workspace *wo
 
 void rf_host_workspace_release(rafter_device *device, rf_host_workspace *workspace) {
     device->backend->pinned_destroy(device->context, workspace->pinned);
-    *workspace = (rf_host_workspace){0};
+    *workspace = (rf_host_workspace){};
 }

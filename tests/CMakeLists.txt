@@ -4,8 +4,6 @@ add_library(test_support STATIC support/fixtures.c support/cascades.c support/co
   support/convolutions.c support/machine.c support/toy.c
   support/arrays.c support/matrices.c support/products.c support/sparse_reference.c)
 target_link_libraries(test_support PUBLIC bench_pictures opencv_peer PkgConfig::Check)
-# Check's macros end in empty variadic arguments, which ISO C only allows since C23.
-target_compile_options(test_support PUBLIC -Wno-pedantic)
 
 # Where scripts/samples puts the photos, and caches that all suites share and the user's never see.
 set(RAFTER_SAMPLES ${PROJECT_SOURCE_DIR}/build/samples CACHE PATH "The tests' photos")

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 static const double LITTLE_LEFT_TO_GAIN = 0.85, CLEAR_MARGIN = 0.95, WORTH_TRYING = 0.97;
-enum { NOTABLE_SPILL_BYTES = 64 };
+constexpr int NOTABLE_SPILL_BYTES = 64;
 
 static const char *const resource_names[RF_RESOURCE_COUNT] = {
     [RF_MEMORY] = "global memory",
@@ -208,7 +208,7 @@ static void place_under_roofs(const study *s) {
 rafter_status rf_explain(const rf_problem *problem, const rf_task *task,
                          const rafter_plan_options *options, rafter_explanation *explanation) {
     rf_chosen chosen;
-    RF_TRY(rf_choose(problem, options ? options->configuration : NULL, &chosen));
+    RF_TRY(rf_choose(problem, options ? options->configuration : nullptr, &chosen));
     *explanation = (rafter_explanation){.choice = chosen.choice};
     snprintf(explanation->operation, sizeof explanation->operation, "%s", problem->operation->name);
     rf_format_traits(problem, explanation->problem);

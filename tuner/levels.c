@@ -5,11 +5,11 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { LONGEST_UNASKED_BUILD = 20 }; /* seconds */
+constexpr int LONGEST_UNASKED_BUILD = 20; /* seconds */
 
 const char *rafter_level_name(rafter_level level) {
     static const char *const names[] = {"auto", "none", "source", "ptx", "cubin"};
-    return (size_t)level < RF_COUNT(names) ? names[level] : NULL;
+    return (size_t)level < RF_COUNT(names) ? names[level] : nullptr;
 }
 
 rafter_status rf_check_constant_options(const rafter_constant_options *options) {

@@ -6,7 +6,7 @@
 
 #include <rafter/constants.h>
 
-enum { RF_MANY_RUNS = 1000000 };
+constexpr int RF_MANY_RUNS = 1000000;
 
 typedef struct rf_code_size {
     double terms;      /* with a constant each */

@@ -41,7 +41,7 @@ static void consider(const rf_record *record, void *context) {
                                : !rf_same_backend(tuning->driver, device));
     const double distance = rf_distance(problem, tuning->problem) + (stale ? 0.01 : 0) +
                             (here ? 0 : device_distance(tuning->device, device->name));
-    rf_configuration configuration = {0};
+    rf_configuration configuration = {};
     if (distance >= search->distance ||
         rf_apply_settings(problem, tuning->configuration, &configuration) != RAFTER_OK ||
         (!here && !rf_suits(problem, configuration.algorithm)))
@@ -67,7 +67,7 @@ static lookup look_up(const rf_problem *problem, bool elsewhere) {
 
 bool rf_nearest_tuning(const rf_problem *problem, bool elsewhere, rf_configuration *configuration) {
     *configuration = look_up(problem, elsewhere).best.configuration;
-    return configuration->algorithm != NULL;
+    return configuration->algorithm != nullptr;
 }
 
 static bool take_estimate(const rf_problem *problem, rf_configuration estimate, rf_chosen *chosen) {
@@ -96,7 +96,7 @@ rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_chos
     const bool is_tuned =
         operation->distrusts_near_tunings ? search.distance == 0 : !isinf(search.distance);
     if (!is_tuned && settings && operation->algorithms[0]->name && rf_is_set(settings, "algorithm"))
-        *chosen = (rf_chosen){0};
+        *chosen = (rf_chosen){};
     else if (!is_tuned)
         RF_TRY(first_estimate(problem, chosen));
 
@@ -130,7 +130,7 @@ static rafter_status realise(const rf_problem *problem, const rf_chosen *chosen,
 rafter_status rf_plan(const rf_problem *problem, const rafter_plan_options *options,
                       rf_planned *planned) {
     RF_TRY(rf_refuse_after_fork());
-    const char *settings = options ? options->configuration : NULL;
+    const char *settings = options ? options->configuration : nullptr;
     rf_chosen chosen;
     RF_TRY(rf_choose(problem, settings, &chosen));
     rafter_status status = realise(problem, &chosen, planned);
@@ -153,5 +153,5 @@ void rf_planned_release(rf_planned *planned) {
         planned->operation->destroy(planned->plan);
     planned->device->backend->module_destroy(planned->module);
     rafter_device_close(planned->device);
-    *planned = (rf_planned){0};
+    *planned = (rf_planned){};
 }

@@ -10,7 +10,7 @@ typedef struct rf_chosen {
 } rf_chosen;
 
 /* The best valid configuration among the user's tunings, the shipped ones and the estimates, with
- * `settings` (if not NULL) applied on top. */
+ * `settings` (if not null) applied on top. */
 rafter_status rf_choose(const rf_problem *problem, const char *settings, rf_chosen *chosen);
 
 /* The tuning of the nearest problem on the device, stale or not, or with `elsewhere` on the most

@@ -6,7 +6,9 @@
 
 #include <rafter/roofline.h>
 
-enum { RF_MAX_PARAMETERS = 48, RF_MAX_VALUES = 1024, RF_MAX_TRAITS = 24 };
+constexpr int RF_MAX_PARAMETERS = 48;
+constexpr int RF_MAX_VALUES = 1024;
+constexpr int RF_MAX_TRAITS = 24;
 
 typedef struct rf_problem rf_problem;
 
@@ -14,11 +16,11 @@ typedef struct rf_parameter {
     const char *name;
     size_t count;
     const int *values;
-    const char *const *labels; /* if not NULL, the values only number these, from 0 */
+    const char *const *labels; /* if not null, the values only number these, from 0 */
 } rf_parameter;
 
 #define RF_PARAMETER(name, ...) \
-    { name, RF_COUNT(((int[]){__VA_ARGS__})), (const int[]){__VA_ARGS__}, NULL }
+    {name, RF_COUNT(((int[]){__VA_ARGS__})), (const int[]){__VA_ARGS__}, nullptr}
 #define RF_SWITCH(name) RF_PARAMETER(name, 0, 1)
 
 /* What one run of a configuration asks of the device. Amounts are totals; 0 means not known. */
@@ -54,15 +56,15 @@ typedef struct rf_configuration {
 
 /* Each function learns whose it is, so algorithms can share them. */
 struct rf_algorithm {
-    const char *name; /* NULL for an operation's only one */
+    const char *name; /* null for an operation's only one */
     const rf_parameter *parameters;
     size_t parameter_count;
-    /* Whether it can be the fastest here; if NULL, it always can. The others are not searched, and
+    /* Whether it can be the fastest here; if null, it always can. The others are not searched, and
      * only serve as spares. */
     bool (*suits)(const rf_problem *problem, const rf_algorithm *algorithm);
     /* Fills in good values for a device that nobody has tuned. */
     void (*estimate)(const rf_problem *problem, rf_configuration *configuration);
-    /* The constraint that the values break, or NULL. */
+    /* The constraint that the values break, or null. */
     const char *(*objection)(const rf_problem *problem, const rf_configuration *configuration);
     /* On the problem's sample. */
     rf_cost (*cost)(const rf_problem *problem, const rf_configuration *configuration);
@@ -73,7 +75,7 @@ typedef struct rf_operation {
     int kernel_version; /* raised when a change of the kernels outdates stored timings */
     const rf_algorithm *const *algorithms;
     size_t algorithm_count;
-    /* May be NULL. Of the algorithms' estimates the one that looks fastest, which is tried first.
+    /* May be null. Of the algorithms' estimates the one that looks fastest, which is tried first.
      */
     rf_configuration (*favourite)(const rf_problem *problem);
     /* The caller frees source->text. */
@@ -99,7 +101,7 @@ struct rf_problem {
     const rf_operation *operation;
     rafter_device *device;
     const void *subject;            /* the operation's own */
-    rf_trait traits[RF_MAX_TRAITS]; /* up to a NULL name */
+    rf_trait traits[RF_MAX_TRAITS]; /* up to a null name */
     int group_halvings;             /* the planner's, after built kernels refused their groups */
     const void *sample;             /* the operation's own: the data that it is tuned on */
 };

@@ -43,7 +43,7 @@ rf_configuration rf_estimate(const rf_problem *problem, const rf_algorithm *algo
     return configuration;
 }
 
-/* `subject` is what a refusal calls the configuration, or NULL for all of its settings. */
+/* `subject` is what a refusal calls the configuration, or null for all of its settings. */
 static rafter_status check_as(const rf_problem *problem, const rf_configuration *configuration,
                               const char *subject) {
     const char *objection = rf_objection(problem, configuration);
@@ -57,7 +57,7 @@ static rafter_status check_as(const rf_problem *problem, const rf_configuration 
 
 rafter_status rf_check_configuration(const rf_problem *problem,
                                      const rf_configuration *configuration) {
-    return check_as(problem, configuration, NULL);
+    return check_as(problem, configuration, nullptr);
 }
 
 static size_t count_set(const char *settings, const rf_algorithm *algorithm) {
@@ -99,7 +99,7 @@ static const char *value_text(const rf_parameter *parameter, int value, char dig
 
 /* In any spelling, and in every locale. NaN if the text is no number. */
 static double number_in(const char *text) {
-    json_t *json = json_loads(text, JSON_DECODE_ANY, NULL);
+    json_t *json = json_loads(text, JSON_DECODE_ANY, nullptr);
     const double number = json_is_number(json) ? json_number_value(json) : NAN;
     json_decref(json);
     return number;
@@ -153,7 +153,7 @@ rafter_status rf_apply_settings(const rf_problem *problem, const char *settings,
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "\"%s\" names no algorithm", settings);
     /* Whoever names only an algorithm is not told of parameters that Rafter chose. */
     const char *subject =
-        count_set(settings, configuration->algorithm) ? NULL : configuration->algorithm->name;
+        count_set(settings, configuration->algorithm) ? nullptr : configuration->algorithm->name;
     while (next_setting(&settings, &change)) {
         if (!first->name || strcmp(change.name, "algorithm") != 0)
             RF_TRY(set_parameter(&change, configuration));
@@ -208,7 +208,7 @@ double rf_distance(const rf_problem *problem, const char *traits) {
         const rf_trait *trait = &problem->traits[i];
         setting other;
         const long value =
-            find_setting(traits, trait->name, &other) ? strtol(other.value, NULL, 10) : 0;
+            find_setting(traits, trait->name, &other) ? strtol(other.value, nullptr, 10) : 0;
         distance +=
             trait->weight * fabs(log2(((double)trait->value + 1) / ((double)RF_MAX(value, 0) + 1)));
     }

@@ -5,7 +5,7 @@
 #include "tuner/problem.h"
 
 /* Names and labels are shorter than this, and hold no space, comma or equals sign. */
-enum { RF_WORD_SIZE = 64 };
+constexpr int RF_WORD_SIZE = 64;
 
 /* For an operation that keeps a configuration's values as the int members of a struct. */
 typedef struct rf_slot {

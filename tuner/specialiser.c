@@ -25,8 +25,8 @@ static void drop_kernel(rf_specialiser *s) {
     s->is_ready = false;
     s->device->backend->kernel_destroy(s->kernel);
     s->device->backend->module_destroy(s->module);
-    s->kernel = NULL;
-    s->module = NULL;
+    s->kernel = nullptr;
+    s->module = nullptr;
 }
 
 /* The module at the source level, and else the template. */
@@ -60,7 +60,7 @@ static rafter_status make_kernel(rf_specialiser *s) {
     const rafter_device *device = s->device;
     RF_TRY(make_module(s));
     RF_TRY(rf_kernel_for_group(device, s->module, task->kernel_name, task->group_size, &s->kernel,
-                               NULL));
+                               nullptr));
     if (task->level != RAFTER_LEVEL_CUBIN)
         return RAFTER_OK;
     if (!s->queue)
@@ -77,7 +77,7 @@ static void *make_at_some_level(void *argument) {
     if (s->status)
         snprintf(s->message, sizeof s->message, "%s", rf_error());
     s->is_ready = !s->status;
-    return NULL;
+    return nullptr;
 }
 
 rafter_status rf_specialiser_create(rafter_device *device, const rf_specialty *specialty,
@@ -93,7 +93,7 @@ rafter_status rf_specialiser_create(rafter_device *device, const rf_specialty *s
 
 static void join(rf_specialiser *s) {
     if (s->has_thread)
-        pthread_join(s->thread, NULL);
+        pthread_join(s->thread, nullptr);
     s->has_thread = false;
 }
 
@@ -111,8 +111,8 @@ rafter_status rf_specialiser_set(rf_specialiser *s, const float *values) {
     join(s);
     drop_kernel(s);
     memcpy(s->values, values, s->specialty.count * sizeof(float));
-    s->has_thread =
-        s->specialty.in_background && pthread_create(&s->thread, NULL, make_at_some_level, s) == 0;
+    s->has_thread = s->specialty.in_background &&
+                    pthread_create(&s->thread, nullptr, make_at_some_level, s) == 0;
     if (s->has_thread)
         return RAFTER_OK;
     make_at_some_level(s);
@@ -120,7 +120,7 @@ rafter_status rf_specialiser_set(rf_specialiser *s, const float *values) {
 }
 
 rf_kernel *rf_specialiser_kernel(const rf_specialiser *s) {
-    return s->is_ready ? s->kernel : NULL;
+    return s->is_ready ? s->kernel : nullptr;
 }
 
 rafter_status rf_specialiser_wait(rf_specialiser *s, rafter_level *level) {

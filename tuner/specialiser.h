@@ -28,13 +28,13 @@ typedef struct rf_specialty {
 /* It borrows the device, and has no kernel yet. */
 rafter_status rf_specialiser_create(rafter_device *device, const rf_specialty *specialty,
                                     rf_specialiser **specialiser);
-void rf_specialiser_destroy(rf_specialiser *specialiser); /* takes NULL */
+void rf_specialiser_destroy(rf_specialiser *specialiser); /* takes null */
 
 /* Copies the values, and makes their kernel. No launch of the one before may still be queued. Where
  * a level turns out not to work, it goes on at the one before. */
 rafter_status rf_specialiser_set(rf_specialiser *specialiser, const float *values);
 
-/* NULL while it is being made, and after a failure. */
+/* null while it is being made, and after a failure. */
 rf_kernel *rf_specialiser_kernel(const rf_specialiser *specialiser);
 
 /* Gives the outcome of the latest build, and the level that it reached. */

@@ -7,7 +7,6 @@ endif()
 if(OpenMP_FOUND AND DNNL_LIBRARY AND dnnl_is_2)
   add_executable(bench_conv_cpu bench_conv_cpu.c clblast_peer.c filter_suite.c layer.c layer_suite.c
     onednn_peer.c opencv_peer.cpp request.c samples.c suite.c)
-  target_compile_features(bench_conv_cpu PRIVATE cxx_std_17)
   target_compile_definitions(bench_conv_cpu PRIVATE BENCH_LAYERS="${CMAKE_CURRENT_SOURCE_DIR}/layers.txt")
   target_include_directories(bench_conv_cpu SYSTEM PRIVATE ${DNNL_INCLUDE} ${OPENCV_INCLUDE})
   target_link_libraries(bench_conv_cpu PRIVATE bench_testbed rafter_internals PkgConfig::CLBlast

@@ -12,7 +12,7 @@
 static const double longest_batch_seconds = 0.25;
 
 static const double probing_seconds = 0.5;
-enum { MOST_PROBES = 4 };
+constexpr int MOST_PROBES = 4;
 
 typedef struct placed_stage {
     size_t channels, size, filters, kernel, stride, groups, padding;
@@ -43,7 +43,7 @@ static void by_convgemm(placed_layer *p, const placed_stage *s) {
                  s->size, s->size, s->kernel, s->kernel, s->padding, s->padding, s->stride,
                  s->stride, 1, 1, filters, s->groups > 1 ? 1 : p->images, s->x,
                  i * s->inputs / s->groups, s->weights, i % s->groups * filters * s->terms, s->y,
-                 i * s->outputs / s->groups, &p->queue, NULL);
+                 i * s->outputs / s->groups, &p->queue, nullptr);
 }
 
 static void by_im2col(placed_layer *p, const placed_stage *s) {
@@ -54,15 +54,15 @@ static void by_im2col(placed_layer *p, const placed_stage *s) {
         if (s->columns)
             CHECK_CL(CLBlastSim2col, CLBlastKernelModeCrossCorrelation, s->channels, s->size,
                      s->size, s->kernel, s->kernel, s->padding, s->padding, s->stride, s->stride, 1,
-                     1, s->x, image * s->inputs, columns, 0, &p->queue, NULL);
+                     1, s->x, image * s->inputs, columns, 0, &p->queue, nullptr);
         if (s->groups == 1)
             CHECK_CL(CLBlastSgemmWithTempBuffer, CLBlastLayoutRowMajor, CLBlastTransposeNo,
                      CLBlastTransposeNo, m, n, k, 1, s->weights, 0, k, columns, from, n, 0, s->y,
-                     to, n, &p->queue, NULL, s->scratch);
+                     to, n, &p->queue, nullptr, s->scratch);
         else
             CHECK_CL(CLBlastSgemmStridedBatched, CLBlastLayoutRowMajor, CLBlastTransposeNo,
                      CLBlastTransposeNo, m, n, k, 1, s->weights, 0, k, m * k, columns, from, n,
-                     k * n, 0, s->y, to, n, m * n, s->groups, &p->queue, NULL);
+                     k * n, 0, s->y, to, n, m * n, s->groups, &p->queue, nullptr);
     }
 }
 
@@ -87,14 +87,14 @@ static placed_stage place_stage(placed_layer *p, const stage *from, cl_mem x, si
         (size_t)from->padding,  terms_of(from),       outputs_of(from) / (size_t)from->filters,
         inputs_of(from),        outputs_of(from),     .x = x};
     s.weights = make_buffer(p, from->weights, weights_of(from));
-    s.y = make_buffer(p, NULL, batch * s.outputs);
+    s.y = make_buffer(p, nullptr, batch * s.outputs);
     if (s.kernel > 1 || s.stride > 1)
-        s.columns = make_buffer(p, NULL, s.groups * s.terms * s.pixels);
+        s.columns = make_buffer(p, nullptr, s.groups * s.terms * s.pixels);
     size_t bytes = 0; /* for offsets other than 0, which need the most */
     CHECK_CL(CLBlastSGemmTempBufferSize, CLBlastLayoutRowMajor, CLBlastTransposeNo,
              CLBlastTransposeNo, s.filters, s.pixels, s.terms, 0, s.terms, 1, s.pixels, 1, s.pixels,
              &p->queue, &bytes);
-    s.scratch = make_buffer(p, NULL, bytes / sizeof(float) + 1);
+    s.scratch = make_buffer(p, nullptr, bytes / sizeof(float) + 1);
     return s;
 }
 
@@ -129,14 +129,15 @@ static void spoil_outputs(const placed_layer *p, size_t batch) {
     const float huge = 1e37F; /* not NaN, which Gemm might multiply by its beta of 0 */
     for (const placed_stage *s = p->stages; s < p->stages + p->stage_count; s++)
         CHECK_CL(clEnqueueFillBuffer, p->queue, s->y, &huge, sizeof huge, 0,
-                 batch * s->outputs * sizeof huge, 0, NULL, NULL);
+                 batch * s->outputs * sizeof huge, 0, nullptr, nullptr);
 }
 
 static bool is_right(const placed_layer *p, const layer *l) {
     const placed_stage *last = &p->stages[p->stage_count - 1];
     const size_t bytes = p->images * last->outputs * sizeof(float);
     float *values = allocate_plain(bytes);
-    CHECK_CL(clEnqueueReadBuffer, p->queue, last->y, CL_TRUE, 0, bytes, values, 0, NULL, NULL);
+    CHECK_CL(clEnqueueReadBuffer, p->queue, last->y, CL_TRUE, 0, bytes, values, 0, nullptr,
+             nullptr);
     const layer_output output = {values, (int)p->images, RAFTER_NCHW, .is_bare = true};
     const bool agrees = is_right_output(l, &output, PEER_TOLERANCE);
     free(values);
@@ -170,7 +171,7 @@ static timing time_way(suite *s, placed_layer *p, const layer *l, run_stage *way
 }
 
 timing time_clblast(suite *s, const layer *l) {
-    placed_layer p = {0};
+    placed_layer p = {};
     place_layer(&p, s->bed, l);
     const timing gemm = time_way(s, &p, l, by_im2col, "Im2col + Gemm");
     const timing convgemm = time_way(s, &p, l, by_convgemm, "Convgemm");

@@ -123,7 +123,7 @@ static timing time_rafter(suite *s, const problem *p, const char *settings) {
     timing t = {.planning_seconds = rf_seconds() - start};
     t.summary = *rafter_filter_describe(f.plan);
     f.input = upload(s->bed, p->input, p->bytes);
-    f.output = upload(s->bed, NULL, p->bytes);
+    f.output = upload(s->bed, nullptr, p->bytes);
     spoil(s->bed, &f.output, p->bytes);
     t.seconds = median_seconds(s->bed, run_plan, &f);
     check(rafter_buffer_read(f.output.buffer, 0, p->output, p->bytes));
@@ -137,19 +137,19 @@ static timing time_rafter(suite *s, const problem *p, const char *settings) {
 
 static timing time_opencv(suite *s, const problem *p, opencv_split split) {
     static const char *const names[OPENCV_SPLIT_COUNT] = {"whole", "bands", "separate bands"};
-    opencv_filtering job = {&p->filtering, p->shape.is_gaussian ? p->bell : NULL,
+    opencv_filtering job = {&p->filtering, p->shape.is_gaussian ? p->bell : nullptr,
                             p->input,      p->output,
                             split,         rafter_device_describe(s->bed->device)->compute_units};
     memset(p->output, 0xff, p->bytes);
-    timing t = {.seconds = median_seconds(NULL, opencv_filter, &job)};
+    timing t = {.seconds = median_seconds(nullptr, opencv_filter, &job)};
     snprintf(t.note, sizeof t.note, "%s", names[split]);
     return is_right(p, PEER_TOLERANCE) ? t : failure(s, p->name, "OpenCV", "the result is wrong");
 }
 
 static void add_cells(suite *s, const problem *p) {
-    const timing ours = time_rafter(s, p, NULL);
+    const timing ours = time_rafter(s, p, nullptr);
     add_time(s, "Rafter", &ours);
-    timing rival = {0};
+    timing rival = {};
     if (!s->request->no_peers) {
         const timing whole = time_opencv(s, p, OPENCV_WHOLE);
         const timing bands = time_opencv(s, p, OPENCV_BANDS);

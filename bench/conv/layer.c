@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TILE_REACH = 3 };
+constexpr int TILE_REACH = 3;
 
 typedef struct place {
     int image, channel, y, x;
@@ -28,9 +28,11 @@ bool read_layer(FILE *list, layer *l) {
         *l = (layer){.stage_count = 1};
         stage *s = l->stages;
         int projected = 0;
+        /* NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): the count is checked */
         const int words = sscanf(line, "%31s %31s %d %d %d %d %d %d %d %d", l->suite, l->name,
                                  &s->channels, &s->size, &s->filters, &s->kernel, &s->stride,
                                  &s->groups, &projected, &s->padding);
+        /* NOLINTEND(bugprone-unchecked-string-to-number-conversion) */
         if (words == EOF)
             continue;
         s->padding = words == 9 ? s->kernel / 2 : s->padding;
@@ -79,7 +81,8 @@ void fill_layer(layer *l, int batch) {
         s->weights = random_floats(weights_of(s), rf_random(&seed));
         for (size_t i = 0; !strcmp(l->suite, "pruned") && i < weights_of(s); i++)
             s->weights[i] = rf_random_below(&seed, 10) == 0 ? s->weights[i] : 0;
-        s->bias = l->stage_count > 1 ? random_floats((size_t)s->filters, rf_random(&seed)) : NULL;
+        s->bias =
+            l->stage_count > 1 ? random_floats((size_t)s->filters, rf_random(&seed)) : nullptr;
     }
 }
 
@@ -101,7 +104,7 @@ float *copy_input(const layer *l, rafter_tensor_layout layout) {
     const stage *s = l->stages;
     float *copy = allocate_plain((size_t)l->batch * inputs_of(s) * sizeof *copy);
     const float *next = l->input;
-    for (place at = {0}; at.image < l->batch; at.image++)
+    for (place at = {}; at.image < l->batch; at.image++)
         for (at.channel = 0; at.channel < s->channels; at.channel++)
             for (at.y = 0; at.y < s->size; at.y++)
                 for (at.x = 0; at.x < s->size; at.x++)

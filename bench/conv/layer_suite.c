@@ -38,7 +38,7 @@ static rafter_status plan_layer(const suite *s, const layer *l, rafter_tensor_la
         .input = {l->batch, first->channels, first->size, first->size},
         .layout = layout,
         .layer = describe_stage(first, is_pair ? RAFTER_RELU6 : RAFTER_LINEAR),
-        .pointwise = is_pair ? &pointwise : NULL};
+        .pointwise = is_pair ? &pointwise : nullptr};
     const rafter_conv_options options = {.configuration = settings};
     return rafter_conv_plan(s->bed->device, &convolution, &options, plan);
 }
@@ -48,7 +48,7 @@ static timing time_plan(suite *s, const layer *l, rafter_tensor_layout layout, r
     const size_t output_bytes = image_bytes * outputs_of(last_stage(l));
     float *input = copy_input(l, layout), *values = allocate_plain(output_bytes);
     planned_layer p = {plan, upload(s->bed, input, image_bytes * inputs_of(l->stages)),
-                       upload(s->bed, NULL, output_bytes)};
+                       upload(s->bed, nullptr, output_bytes)};
     spoil(s->bed, &p.y, output_bytes);
     timing t = {median_seconds(s->bed, run_plan, &p), .summary = *rafter_conv_describe(plan)};
     check(rafter_buffer_read(p.y.buffer, 0, values, output_bytes));
@@ -91,12 +91,12 @@ static void add_shape(table *t, const layer *l) {
 
 static void add_row(suite *s, const layer *l) {
     add_shape(&s->table, l);
-    const timing nchw = time_rafter(s, l, RAFTER_NCHW, NULL);
-    const timing nhwc = time_rafter(s, l, RAFTER_NHWC, NULL);
+    const timing nchw = time_rafter(s, l, RAFTER_NCHW, nullptr);
+    const timing nhwc = time_rafter(s, l, RAFTER_NHWC, nullptr);
     const timing ours = faster(nchw, nhwc);
     add_time(s, "Rafter NCHW", &nchw);
     add_time(s, "Rafter NHWC", &nhwc);
-    timing clblast = {0};
+    timing clblast = {};
     if (!s->request->no_peers) {
         clblast = time_clblast(s, l);
         const timing onednn = time_onednn(s, l);
@@ -127,7 +127,8 @@ void run_layers(suite *s, const char *name) {
         GIVE_UP("%s: %s", r->layers_path, strerror(errno));
     printf("\n## Layers: %s\n", name);
     for (size_t i = 0; i < r->batches.count; i++) {
-        rewind(list);
+        if (fseek(list, 0, SEEK_SET) != 0)
+            GIVE_UP("%s: %s", r->layers_path, strerror(errno));
         for (layer l; read_layer(list, &l);)
             if (!strcmp(l.suite, name) && strstr(l.name, r->only)) {
                 fill_layer(&l, (int)r->batches.items[i]);

@@ -55,8 +55,8 @@ static bool add_stage(planned_layer *p, const stage *s, int batch, dnnl_alg_kind
     describe_tensors(s, batch, false, any);
     describe_tensors(s, batch, true, added->plain);
     CHECK_DNNL(dnnl_convolution_forward_desc_init, &convolution, dnnl_forward_inference, algorithm,
-               &any[SOURCE], &any[WEIGHTS], NULL, &any[TARGET], stride, padding, padding);
-    if (dnnl_primitive_desc_create(&added->description, &convolution, NULL, p->engine, NULL))
+               &any[SOURCE], &any[WEIGHTS], nullptr, &any[TARGET], stride, padding, padding);
+    if (dnnl_primitive_desc_create(&added->description, &convolution, nullptr, p->engine, nullptr))
         return false;
     CHECK_DNNL(dnnl_primitive_create, &added->primitive, added->description);
     p->stage_count++;
@@ -81,7 +81,7 @@ static void reorder(const planned_layer *p, dnnl_memory_t from, dnnl_memory_t to
     dnnl_primitive_desc_t description;
     dnnl_primitive_t primitive;
     CHECK_DNNL(dnnl_reorder_primitive_desc_create, &description, format_of(from), p->engine,
-               format_of(to), p->engine, NULL);
+               format_of(to), p->engine, nullptr);
     CHECK_DNNL(dnnl_primitive_create, &primitive, description);
     CHECK_DNNL(dnnl_primitive_execute, primitive, p->stream, RF_COUNT(arguments), arguments);
     CHECK_DNNL(dnnl_stream_wait, p->stream);
@@ -122,7 +122,7 @@ static dnnl_memory_t bind_memories(planned_layer *p, const layer *l) {
             (dnnl_exec_arg_t){DNNL_ARG_SRC, preferred(p, s, dnnl_query_src_md, x)};
         weights = preferred(p, s, dnnl_query_weights_md, weights);
         s->arguments[WEIGHTS] = (dnnl_exec_arg_t){DNNL_ARG_WEIGHTS, weights};
-        x = preferred(p, s, dnnl_query_dst_md, NULL);
+        x = preferred(p, s, dnnl_query_dst_md, nullptr);
         s->arguments[TARGET] = (dnnl_exec_arg_t){DNNL_ARG_DST, x};
         run_stage(p, s);
     }
@@ -134,7 +134,7 @@ static timing time_planned(suite *s, planned_layer *p, const layer *l, bool is_w
     void *held;
     CHECK_DNNL(dnnl_memory_get_data_handle, y, &held);
     memset(held, 0xff, dnnl_memory_desc_get_size(format_of(y))); /* NaN */
-    timing t = {.seconds = median_seconds(NULL, run_layer, p)};
+    timing t = {.seconds = median_seconds(nullptr, run_layer, p)};
     const char *kernel;
     CHECK_DNNL(dnnl_primitive_desc_query, p->stages->description, dnnl_query_impl_info_str, 0,
                (void *)&kernel);
@@ -149,14 +149,14 @@ static timing time_planned(suite *s, planned_layer *p, const layer *l, bool is_w
 }
 
 static timing time_algorithm(suite *s, const layer *l, dnnl_alg_kind_t algorithm) {
-    planned_layer p = {0};
+    planned_layer p = {};
     CHECK_DNNL(dnnl_engine_create, &p.engine, dnnl_cpu, 0);
     CHECK_DNNL(dnnl_stream_create, &p.stream, p.engine, dnnl_stream_default_flags);
     bool is_offered = true;
     for (int i = 0; is_offered && i < l->stage_count; i++)
         is_offered = add_stage(&p, &l->stages[i], l->batch, algorithm);
     const timing t =
-        is_offered ? time_planned(s, &p, l, algorithm == dnnl_convolution_winograd) : (timing){0};
+        is_offered ? time_planned(s, &p, l, algorithm == dnnl_convolution_winograd) : (timing){};
     for (int i = 0; i < p.stage_count; i++) {
         dnnl_primitive_destroy(p.stages[i].primitive);
         dnnl_primitive_desc_destroy(p.stages[i].description);

@@ -19,7 +19,7 @@ typedef enum opencv_split {
 /* Rows have no gaps, the anchor is the centre, and the border is the default one. */
 typedef struct opencv_filtering {
     const rafter_filtering *filtering;
-    const float *factor; /* if not NULL, the kernel is its outer product with itself */
+    const float *factor; /* if not null, the kernel is its outer product with itself */
     const void *input;
     void *output;
     opencv_split split;

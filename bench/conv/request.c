@@ -4,10 +4,10 @@
 #include <string.h>
 
 enum { DEVICE = 256, BATCHES, ONLY, CONFIG, NO_PEERS, LAYERS };
-enum { LARGEST_BATCH = 256 };
+constexpr int LARGEST_BATCH = 256;
 
 static const char *const all_suites[] = {"filters", "depthwise", "pairs",  "pointwise", "vgg",
-                                         "other",   "held",      "pruned", NULL};
+                                         "other",   "held",      "pruned", nullptr};
 
 static const struct argp_option options[] = {
     {"device", DEVICE, "SPEC", 0, "As for the rafter command; it must be a CPU", 0},
@@ -16,7 +16,7 @@ static const struct argp_option options[] = {
     {"config", CONFIG, "SETTINGS", 0, "Also time a plan with these settings; may be repeated", 0},
     {"no-peers", NO_PEERS, 0, 0, "Time Rafter alone", 0},
     {"layers", LAYERS, "FILE", 0, "In place of bench/conv/layers.txt", 0},
-    {0}};
+    {}};
 
 static const char help[] =
     "Times Rafter's filters beside OpenCV's, and its layers beside CLBlast's and oneDNN's, on the "
@@ -72,6 +72,6 @@ request parse_request(int argc, char **argv) {
                  .batches = {{1, 8}, 2},
                  .suites = all_suites};
     argp_err_exit_status = 2;
-    argp_parse(&parser, argc, argv, 0, NULL, &r);
+    argp_parse(&parser, argc, argv, 0, nullptr, &r);
     return r;
 }

@@ -4,14 +4,12 @@
 
 #include "bench/lists.h"
 
-#include <stdbool.h>
-
 typedef struct request {
     const char *device, *layers_path, *only;
     number_list batches;
     text_list settings;
     bool no_peers;
-    const char *const *suites; /* up to a NULL */
+    const char *const *suites; /* up to a null */
 } request;
 
 /* Wrong usage ends the program. */

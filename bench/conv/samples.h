@@ -2,11 +2,10 @@
 #ifndef BENCH_CONV_SAMPLES_H
 #define BENCH_CONV_SAMPLES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { SAMPLES = 1000 }; /* of each output */
+constexpr int SAMPLES = 1000; /* of each output */
 
 /* Of an error, over the sum of the terms' magnitudes. Peers do not make Rafter's promise. */
 #define TOLERANCE 1e-5

@@ -7,7 +7,7 @@
 timing failure(suite *s, const char *problem, const char *who, const char *cause) {
     COMPLAIN("%s, %s: %s", problem, who, cause);
     s->failures++;
-    return (timing){0};
+    return (timing){};
 }
 
 timing faster(timing a, timing b) {

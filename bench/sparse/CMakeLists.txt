@@ -24,7 +24,6 @@ if(OpenMP_FOUND AND Librsb_FOUND AND GRAPHBLAS_LIBRARY AND GRAPHBLAS_INCLUDE AND
   # ViennaCL is slow to compile, so this is built only when it is asked for.
   add_executable(bench_sparse_cpu EXCLUDE_FROM_ALL bench_sparse_cpu.c graphblas_peer.c librsb_peer.c
     viennacl_peer.cpp)
-  target_compile_features(bench_sparse_cpu PRIVATE cxx_std_17)
   target_include_directories(bench_sparse_cpu SYSTEM PRIVATE ${GRAPHBLAS_INCLUDE} ${VIENNACL_INCLUDE})
   target_link_libraries(bench_sparse_cpu PRIVATE bench_products rafter_static rafter_base
     PkgConfig::Librsb ${GRAPHBLAS_LIBRARY} OpenMP::OpenMP_C OpenMP::OpenMP_CXX)

@@ -4,7 +4,9 @@
 
 #include "bench/sparse/matrices.h"
 
-enum { LONGEST_LISTED_ROW = 256, ROWS_PER_CHUNK = 2048, ITEMS_PER_CHUNK = 1 << 16 };
+constexpr int LONGEST_LISTED_ROW = 256;
+constexpr int ROWS_PER_CHUNK = 2048;
+constexpr int ITEMS_PER_CHUNK = 1 << 16;
 
 /* Writes a row's columns, in any order and perhaps repeated, and returns how many. */
 typedef int row_lister(const void *context, int32_t row, int32_t columns[LONGEST_LISTED_ROW]);

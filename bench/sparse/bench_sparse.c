@@ -9,7 +9,7 @@ static const peer cuda_peers[] = {
     {"SELL", .time = time_cusparse_sell},
     {"BSR", .time = time_cusparse_bsr},
 #endif
-    {0}};
+    {}};
 
 int main(int argc, char **argv) {
     const request r = parse_request(argc, argv);

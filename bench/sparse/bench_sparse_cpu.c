@@ -8,7 +8,7 @@
 static const peer peers[] = {{"librsb", time_librsb, .is_rival = true},
                              {"GraphBLAS", time_graphblas, .is_rival = true},
                              {"ViennaCL", .time = time_viennacl},
-                             {0}};
+                             {}};
 
 int main(int argc, char **argv) {
     const request r = parse_request(argc, argv);

@@ -86,7 +86,7 @@ static bool verify_variant(variant *v, const char *name) {
     char maker[2 * RAFTER_NAME_SIZE];
     snprintf(maker, sizeof maker, "cuSPARSE %s", name);
     if (r->vectors == 1 || !v->by_columns)
-        return verify(p, NULL, maker);
+        return verify(p, nullptr, maker);
     check(rafter_buffer_read(p->y.buffer, 0, p->result, r->y_bytes));
     void *by_rows = transposed(p->result, r->type, r->vectors, r->matrix->rows);
     const bool right = verify(p, by_rows, maker);
@@ -126,7 +126,7 @@ static void try_spmv(variant *v, algorithm a) {
     CHECK_CUSPARSE(cusparseCreateDnVec(&v->y, m->rows, p->y.address, v->type));
     size_t bytes = 0;
     v->status = cusparseSpMV_bufferSize(SPMV_ARGUMENTS(v), &bytes);
-    device_array workspace = upload(p->bed, NULL, v->status ? 0 : bytes);
+    device_array workspace = upload(p->bed, nullptr, v->status ? 0 : bytes);
     v->workspace = workspace.address;
     if (!v->status)
         cusparseSpMV_preprocess(SPMV_ARGUMENTS(v), v->workspace);
@@ -141,7 +141,7 @@ static void try_spmm(variant *v, algorithm a) {
     v->algorithm = a.id;
     size_t bytes = 0;
     v->status = cusparseSpMM_bufferSize(SPMM_ARGUMENTS(v), &bytes);
-    device_array workspace = upload(v->product->bed, NULL, v->status ? 0 : bytes);
+    device_array workspace = upload(v->product->bed, nullptr, v->status ? 0 : bytes);
     v->workspace = workspace.address;
     if (!v->status)
         cusparseSpMM_preprocess(SPMM_ARGUMENTS(v), v->workspace);

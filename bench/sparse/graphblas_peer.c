@@ -12,7 +12,7 @@ typedef struct graphblas_product {
     const reference *reference;
     GrB_Type type;
     GrB_Semiring semiring;
-    GrB_BinaryOp accumulator; /* NULL to overwrite y */
+    GrB_BinaryOp accumulator; /* null to overwrite y */
     GrB_Matrix matrix;
     GrB_Vector x, y;
     GrB_Index *offsets, *indices; /* these three until the matrix takes them over */
@@ -48,7 +48,7 @@ static void make_matrix(graphblas_product *g) {
     in_parallel(m->rows, ROWS_PER_CHUNK, copy_rows, g);
     CHECK_GRAPHBLAS(GrB_Matrix_new(&g->matrix, g->type, m->rows, m->columns));
     CHECK_GRAPHBLAS(GxB_Matrix_pack_CSR(g->matrix, &g->offsets, &g->indices, &g->values, offsets,
-                                        indices, values, false, false, NULL));
+                                        indices, values, false, false, nullptr));
 }
 
 /* Full, and of zeros without `data`. */
@@ -58,26 +58,26 @@ static GrB_Vector make_vector(const graphblas_product *g, const void *data, size
     if (data)
         memcpy(values, data, bytes);
     CHECK_GRAPHBLAS(GrB_Vector_new(&vector, g->type, bytes / value_bytes(g->reference->type)));
-    CHECK_GRAPHBLAS(GxB_Vector_pack_Full(vector, &values, bytes, false, NULL));
+    CHECK_GRAPHBLAS(GxB_Vector_pack_Full(vector, &values, bytes, false, nullptr));
     return vector;
 }
 
 static void run_graphblas(void *context) {
     const graphblas_product *g = context;
-    CHECK_GRAPHBLAS(GrB_mxv(g->y, NULL, g->accumulator, g->semiring, g->matrix, g->x, NULL));
+    CHECK_GRAPHBLAS(GrB_mxv(g->y, nullptr, g->accumulator, g->semiring, g->matrix, g->x, nullptr));
     CHECK_GRAPHBLAS(GrB_Vector_wait(g->y, GrB_MATERIALIZE));
 }
 
 /* Of one run from zeros. An empty row may give no entry. */
 static bool verify_run(product *p, graphblas_product *g) {
     const size_t bytes = value_bytes(g->reference->type);
-    g->y = make_vector(g, NULL, g->reference->y_bytes);
+    g->y = make_vector(g, nullptr, g->reference->y_bytes);
     run_graphblas(g);
     int8_t *present;
     void *y;
     GrB_Index present_bytes, y_bytes, count;
-    CHECK_GRAPHBLAS(
-        GxB_Vector_unpack_Bitmap(g->y, &present, &y, &present_bytes, &y_bytes, NULL, &count, NULL));
+    CHECK_GRAPHBLAS(GxB_Vector_unpack_Bitmap(g->y, &present, &y, &present_bytes, &y_bytes, nullptr,
+                                             &count, nullptr));
     for (int32_t row = 0; row < g->reference->matrix->rows; row++)
         if (!present[row])
             memset((char *)y + row * bytes, 0, bytes);
@@ -99,14 +99,14 @@ peer_time time_graphblas(product *p) {
                                f64 ? GrB_PLUS_TIMES_SEMIRING_FP64 : GrB_PLUS_TIMES_SEMIRING_FP32};
     make_matrix(&g);
     g.x = make_vector(&g, p->reference.x, p->reference.x_bytes);
-    peer_time best = {0};
+    peer_time best = {};
     for (int in_place = 0; in_place < 2; in_place++) {
-        g.accumulator = !in_place ? NULL : f64 ? GrB_PLUS_FP64 : GrB_PLUS_FP32;
+        g.accumulator = !in_place ? nullptr : f64 ? GrB_PLUS_FP64 : GrB_PLUS_FP32;
         if (!verify_run(p, &g))
             continue;
         /* In place, clearing y first is not counted. */
-        g.y = make_vector(&g, NULL, p->reference.y_bytes);
-        keep_faster(&best, median_seconds(NULL, run_graphblas, &g), in_place ? "y +=" : "y =");
+        g.y = make_vector(&g, nullptr, p->reference.y_bytes);
+        keep_faster(&best, median_seconds(nullptr, run_graphblas, &g), in_place ? "y +=" : "y =");
         CHECK_GRAPHBLAS(GrB_Vector_free(&g.y));
     }
     CHECK_GRAPHBLAS(GrB_Vector_free(&g.x));

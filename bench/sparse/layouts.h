@@ -4,7 +4,7 @@
 
 #include "bench/sparse/matrices.h"
 
-enum { SLICE_ROWS = 32 };
+constexpr int SLICE_ROWS = 32;
 
 typedef struct layout {
     size_t offset_count, index_count, value_count;

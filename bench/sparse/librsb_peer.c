@@ -4,7 +4,8 @@
 #include <rsb.h>
 #include <string.h>
 
-enum { TUNING_ROUNDS = 6, RUNS_PER_TRIAL = 3 };
+constexpr int TUNING_ROUNDS = 6;
+constexpr int RUNS_PER_TRIAL = 3;
 
 typedef struct rsb_product {
     struct rsb_mtx_t *matrix;
@@ -30,7 +31,7 @@ static void try_structure(product *p, rsb_product *r, const char *name, peer_tim
     memset(r->y, 0, p->reference.y_bytes);
     run_rsb(r);
     if (verify(p, r->y, "librsb"))
-        keep_faster(best, median_seconds(NULL, run_rsb, r), name);
+        keep_faster(best, median_seconds(nullptr, run_rsb, r), name);
 }
 
 peer_time time_librsb(product *p) {
@@ -49,11 +50,11 @@ peer_time time_librsb(product *p) {
         f64 ? RSB_NUMERICAL_TYPE_DOUBLE : RSB_NUMERICAL_TYPE_FLOAT, m->rows, m->columns, 1, 1,
         RSB_FLAG_DEFAULT_RSB_MATRIX_FLAGS | RSB_FLAG_SORTED_INPUT, &error);
     check_rsb(error);
-    peer_time best = {0};
+    peer_time best = {};
     try_structure(p, &r, "default", &best);
-    check_rsb(rsb_tune_spmm(&r.matrix, NULL, NULL, TUNING_ROUNDS, -RUNS_PER_TRIAL,
-                            RSB_TRANSPOSITION_N, r.one, NULL, 1, RSB_FLAG_WANT_COLUMN_MAJOR_ORDER,
-                            r.x, m->columns, r.one, r.y, m->rows));
+    check_rsb(rsb_tune_spmm(
+        &r.matrix, nullptr, nullptr, TUNING_ROUNDS, -RUNS_PER_TRIAL, RSB_TRANSPOSITION_N, r.one,
+        nullptr, 1, RSB_FLAG_WANT_COLUMN_MAJOR_ORDER, r.x, m->columns, r.one, r.y, m->rows));
     try_structure(p, &r, "tuned", &best);
     rsb_mtx_free(r.matrix);
     check_rsb(rsb_lib_exit(RSB_NULL_EXIT_OPTIONS));

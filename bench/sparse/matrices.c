@@ -10,7 +10,9 @@
 #include <rafter/files.h>
 #include <string.h>
 
-enum { FEW_VALUES = 16, MATRIX_SEED = 1, LARGEST_PATTERN_FILE = 1 << 30 };
+constexpr int FEW_VALUES = 16;
+constexpr int MATRIX_SEED = 1;
+constexpr int LARGEST_PATTERN_FILE = 1 << 30;
 
 typedef enum value_source { VALUES_RANDOM, VALUES_FEW, VALUES_ONES, VALUES_GIVEN } value_source;
 
@@ -25,7 +27,7 @@ const char *const *matrix_set(const char *name) {
     for (size_t i = 0; i < RF_COUNT(sets); i++)
         if (!strcmp(name, sets[i][0]))
             return sets[i] + 1;
-    return NULL;
+    return nullptr;
 }
 
 /* These move `*text` past what they take. */
@@ -84,7 +86,7 @@ static bool generate(const char *name, const char **rest, host_matrix *matrix) {
 
 /* "rows, columns, entries", then CSR's offsets and columns. */
 static host_matrix read_smtx(const char *path) {
-    rf_bytes file = {0};
+    rf_bytes file = {};
     check(rf_read_text(path, LARGEST_PATTERN_FILE, &file));
     const char *text = file.items;
     const int32_t rows = take_number(&text, 1, (long)file.count, path);

@@ -31,7 +31,7 @@ typedef struct host_matrix {
 host_matrix load_matrix(const char *name);
 void free_matrix(host_matrix *matrix);
 
-/* The names in a set, up to a NULL; NULL if there is no such set. Nothing is tuned on "held" and
+/* The names in a set, up to a null; null if there is no such set. Nothing is tuned on "held" and
  * "held-few", which stand beside "large" and "few". */
 const char *const *matrix_set(const char *name);
 

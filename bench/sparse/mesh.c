@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { MEAN_NEIGHBOURS = 14 };
+constexpr int MEAN_NEIGHBOURS = 14;
 
 /* In cells, which are at least a radius wide. */
 typedef struct point {

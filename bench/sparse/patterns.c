@@ -28,7 +28,8 @@ host_matrix stencil_pattern(stencil shape) {
     return matrix;
 }
 
-enum { SHORTEST_BANDED_ROW = 4, LONGEST_BANDED_ROW = 60 };
+constexpr int SHORTEST_BANDED_ROW = 4;
+constexpr int LONGEST_BANDED_ROW = 60;
 
 typedef struct band {
     int64_t rows, width;
@@ -51,7 +52,7 @@ host_matrix banded_pattern(int32_t rows, int32_t width) {
     return assemble_rows(rows, list_banded, &(band){rows, width});
 }
 
-enum { EDGES_PER_VERTEX = 16 };
+constexpr int EDGES_PER_VERTEX = 16;
 
 typedef struct rmat {
     int scale;
@@ -60,7 +61,9 @@ typedef struct rmat {
 
 /* Each level takes 16 random bits to choose a quadrant, with chances 0.57, 0.19, 0.19 and 0.05. */
 static void draw_edges(void *context, size_t first, size_t end) {
-    enum { A = 65536 * 57 / 100, B = 65536 * 76 / 100, C = 65536 * 95 / 100 };
+    constexpr int A = 65536 * 57 / 100;
+    constexpr int B = 65536 * 76 / 100;
+    constexpr int C = 65536 * 95 / 100;
     const rmat *r = context;
     uint64_t state = first;
     for (size_t edge = first; edge < end; edge++) {

@@ -13,7 +13,7 @@ product open_product(const testbed *bed, const host_matrix *matrix, rafter_arith
         .indices = upload(bed, matrix->indices, matrix->entries * sizeof(int32_t)),
         .values = upload(bed, values, matrix->entries * value_bytes(type)),
         .x = upload(bed, r.x, r.x_bytes),
-        .y = upload(bed, NULL, r.y_bytes),
+        .y = upload(bed, nullptr, r.y_bytes),
         .result = allocate(r.y_bytes, 1),
     };
 }
@@ -59,7 +59,7 @@ static void run_plan(void *context) {
 double time_plan(product *p, rafter_spmv *plan) {
     spoil(p->bed, &p->y, p->reference.y_bytes);
     const double seconds = median_seconds(p->bed, run_plan, &(planned){p, plan});
-    verify(p, NULL, rafter_spmv_describe(plan)->choice.configuration);
+    verify(p, nullptr, rafter_spmv_describe(plan)->choice.configuration);
     return seconds;
 }
 

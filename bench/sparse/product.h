@@ -19,10 +19,10 @@ product open_product(const testbed *bed, const host_matrix *matrix, rafter_arith
                      size_t vectors);
 void close_product(product *p);
 
-/* Whether `y` is right; if not, that counts as a failure. NULL stands for the device's y. */
+/* Whether `y` is right; if not, that counts as a failure. null stands for the device's y. */
 bool verify(product *p, const void *y, const char *maker);
 
-/* From CSR on the device. `settings` may be NULL. */
+/* From CSR on the device. `settings` may be null. */
 rafter_status plan_product(const product *p, const char *settings, rafter_spmv **plan);
 
 /* The median seconds of a run, whose result is then verified. */

@@ -8,7 +8,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { X_SEED = 2 };
+constexpr int X_SEED = 2;
 
 static void draw_x(void *context, size_t first, size_t end) {
     const reference *r = context;

@@ -15,7 +15,7 @@ static const struct argp_option options[] = {
     {"tune", TUNE, "SECONDS", 0, "Also tune each product for so long, storing nothing", 0},
     {"quick", QUICK, 0, 0, "Leave out the roofline, the baseline and the time of planning", 0},
     {"no-peers", NO_PEERS, 0, 0, "Time Rafter alone", 0},
-    {0}};
+    {}};
 
 static const char help[] =
     "Times Rafter's sparse products beside its peers', and checks every result: A·x in the suite "
@@ -80,9 +80,9 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
 request parse_request(int argc, char **argv) {
     static const struct argp parser = {options, parse_option, "products|layers MATRIX|SET...",
                                        .doc = help};
-    request r = {0};
+    request r = {};
     argp_err_exit_status = 2;
-    argp_parse(&parser, argc, argv, 0, NULL, &r);
+    argp_parse(&parser, argc, argv, 0, nullptr, &r);
     if (!r.types[RAFTER_F32] && !r.types[RAFTER_F64]) {
         r.types[RAFTER_F32] = true;
         r.types[RAFTER_F64] = !r.layers;

@@ -14,7 +14,7 @@ typedef struct request {
     text_list settings;
     double tune_seconds;
     bool quick, no_peers;
-    char **names; /* of matrices and sets, up to a NULL */
+    char **names; /* of matrices and sets, up to a null */
 } request;
 
 /* Wrong usage ends the program. */

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { FURTHER_PLANS = 3 };
+constexpr int FURTHER_PLANS = 3;
 
 static const char baseline_settings[] = "algorithm=rows team=1";
 
@@ -30,7 +30,7 @@ static timed_plan time_rafter(product *p, const char *settings) {
     if (plan_product(p, settings, &plan)) {
         COMPLAIN("%s, %s: %s", p->reference.matrix->name, settings ? settings : "untuned",
                  rafter_last_error());
-        return (timed_plan){0};
+        return (timed_plan){};
     }
     const timed_plan timed = {time_plan(p, plan), *rafter_spmv_describe(plan)};
     rafter_spmv_destroy(plan);
@@ -44,7 +44,7 @@ static double planning_seconds(const product *p) {
         rafter_spmv *plan;
         wait_for(p->bed);
         const double start = rf_seconds();
-        check(plan_product(p, NULL, &plan));
+        check(plan_product(p, nullptr, &plan));
         wait_for(p->bed);
         const double seconds = rf_seconds() - start;
         rafter_spmv_destroy(plan);
@@ -56,7 +56,7 @@ static double planning_seconds(const product *p) {
 
 /* Returns the time of the fastest rival, or 0. */
 static double add_peers(suite *s, product *p, double seconds) {
-    peer_time rival = {0};
+    peer_time rival = {};
     int shown = 0;
     for (const peer *each = s->peers; each->name && !s->request->no_peers; each++) {
         if (s->request->layers && !each->takes_vectors)
@@ -124,7 +124,7 @@ static void add_tuned(suite *s, product *p, double untuned_seconds) {
     const rafter_tune_options search = {.budget_seconds = s->request->tune_seconds,
                                         .discard = true};
     rafter_tune_report report;
-    timed_plan tuned = {0};
+    timed_plan tuned = {};
     if (rafter_spmv_tune(s->bed->device, &matrix, &options, &search, &report))
         COMPLAIN("tuning %s: %s", r->matrix->name, rafter_last_error());
     else
@@ -148,7 +148,7 @@ static void add_row(suite *s, product *p) {
     snprintf(text, sizeof text, "%d", r->matrix->entries);
     add_text(t, "Entries", text);
 
-    const timed_plan plan = time_rafter(p, NULL);
+    const timed_plan plan = time_rafter(p, nullptr);
     p->failures += plan.seconds == 0;
     add_number(t, "Rafter, µs", plan.seconds * 1e6, p->failures ? "WRONG" : "");
     double rival_seconds = add_peers(s, p, plan.seconds);

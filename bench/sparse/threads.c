@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-enum { MOST_THREADS = 64 };
+constexpr int MOST_THREADS = 64;
 
 typedef struct loop {
     size_t count, chunk, next;
@@ -23,7 +23,7 @@ static void *take_chunks(void *argument) {
     for (size_t first;
          (first = __atomic_fetch_add(&l->next, l->chunk, __ATOMIC_RELAXED)) < l->count;)
         l->work(l->context, first, RF_MIN(first + l->chunk, l->count));
-    return NULL;
+    return nullptr;
 }
 
 void in_parallel(size_t count, size_t chunk, void (*work)(void *context, size_t first, size_t end),
@@ -33,9 +33,9 @@ void in_parallel(size_t count, size_t chunk, void (*work)(void *context, size_t 
     pthread_t threads[MOST_THREADS];
     size_t started = 0;
     while (started + 1 < RF_MIN(cores, chunks) && started < MOST_THREADS &&
-           !pthread_create(&threads[started], NULL, take_chunks, &l))
+           !pthread_create(&threads[started], nullptr, take_chunks, &l))
         started++;
     take_chunks(&l);
     while (started)
-        pthread_join(threads[--started], NULL);
+        pthread_join(threads[--started], nullptr);
 }

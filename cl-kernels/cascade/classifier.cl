@@ -173,7 +173,7 @@ INLINE uint2 first_lane(Score score) {
 }
 
 /* For the stages that the host's stages.c writes out, where `step` is a constant. */
-#define OFFSET(x, y) ((y)*PITCH + column_at(x, step))
+#define OFFSET(x, y) ((y) * PITCH + column_at(x, step))
 #define AT(x, y) entry(window, OFFSET(x, y))
 #define TILTED(x, y) entry(window, OFFSET(x, y) + TILTED_AT)
 #define REAL(sum) convert_floatv(as_intv(sum))

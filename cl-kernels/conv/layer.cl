@@ -7,7 +7,7 @@
 #pragma clang diagnostic ignored "-Wconstant-logical-operand"
 #endif
 
-#define DIVIDE_UP(a, b) (((a) + (b)-1) / (b))
+#define DIVIDE_UP(a, b) (((a) + (b) - 1) / (b))
 #define ROUND_UP(a, b) (DIVIDE_UP(a, b) * (b))
 #define LEAST(a, b) ((a) < (b) ? (a) : (b))
 #define MOST(a, b) ((a) > (b) ? (a) : (b))
@@ -25,8 +25,8 @@
 #define OUT_AREA (OUT_HEIGHT * OUT_WIDTH)
 
 /* The input that so many neighbouring outputs need. */
-#define ROWS_FOR(rows) (((rows)-1) * STRIDE_Y + (KERNEL_HEIGHT - 1) * DILATION_Y + 1)
-#define COLUMNS_FOR(columns) (((columns)-1) * STRIDE_X + (KERNEL_WIDTH - 1) * DILATION_X + 1)
+#define ROWS_FOR(rows) (((rows) - 1) * STRIDE_Y + (KERNEL_HEIGHT - 1) * DILATION_Y + 1)
+#define COLUMNS_FOR(columns) (((columns) - 1) * STRIDE_X + (KERNEL_WIDTH - 1) * DILATION_X + 1)
 
 /* `spot` counts the pixels of one image. */
 #define INDEX_IN(is_nhwc, channels, area, image, channel, spot)       \

@@ -5,7 +5,7 @@
 
 #define FILTER_RUN RUN_OF(FILTERS, TENSOR ? 2 : 4)
 #define PIXEL_RUN (NHWC ? 1 : RUN_OF(PIXELS / (TENSOR ? 2 : 1), 4))
-#define SUM_AT(filter, pixel) (NHWC ? (pixel)*FILTERS + (filter) : (filter)*PIXELS + (pixel))
+#define SUM_AT(filter, pixel) (NHWC ? (pixel) * FILTERS + (filter) : (filter) * PIXELS + (pixel))
 
 typedef struct Seat {
     uint down, across;

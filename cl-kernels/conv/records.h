@@ -17,7 +17,7 @@
 /* The head of a list of lists.cl: its first pair of entries in the stage, and their count. */
 #define RF_LIST_HEAD(start, count) ((start) << 12 | (count))
 #define RF_LIST_START(head) ((head) >> 12)
-#define RF_LIST_COUNT(head) ((head)&0xfff)
+#define RF_LIST_COUNT(head) ((head) & 0xfff)
 
 /* Sizes that a filter takes at run time, so that one build serves all images. Widths and pitches
  * count samples. */

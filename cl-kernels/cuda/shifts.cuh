@@ -1,8 +1,12 @@
 /* OpenCL takes a shift's count modulo the width, and C++ does not. So `a << b` arrives as
  * `a << rf_wrap << b`, which an #if still reads rightly, and `a <<= b` as `a <<= rf_wrap = b`. */
 
-template <class T> struct rf_shifted { T value; };
-template <class T> struct rf_count { T value; };
+template <class T> struct rf_shifted {
+    T value;
+};
+template <class T> struct rf_count {
+    T value;
+};
 
 constexpr struct rf_wrapping {
     template <class T> constexpr rf_count<T> operator=(T count) const {

@@ -23,7 +23,9 @@ template <class Type> struct rf_code {
     static constexpr int value = 10 * sizeof(Type) + rf_kind((Type *)0);
 };
 
-template <class Type> struct rf_code<Type *> { static constexpr int value = rf_kind((Type *)0); };
+template <class Type> struct rf_code<Type *> {
+    static constexpr int value = rf_kind((Type *)0);
+};
 
 template <int...> struct rf_codes {};
 

@@ -29,7 +29,7 @@ template <class T> struct rf_lanes<T, 16> {
 /* clang-format on */
 
 #define RF_OPERATOR(op)                                      \
-    rf_vector &operator op##=(rf_vector other) {             \
+    rf_vector &operator op## = (rf_vector other) {           \
         RF_EACH_LANE(N) this->lane[i] op## = other.lane[i];  \
         return *this;                                        \
     }                                                        \

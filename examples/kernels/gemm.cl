@@ -10,15 +10,15 @@
 #define TILE_Y (GROUP_Y * WORK_Y)
 #define RUNS_X (WORK_X / VECTOR)
 #define RUNS_Y (WORK_Y / VECTOR)
-#define RUN_X(run) (((run)*GROUP_X + get_local_id(0)) * VECTOR)
-#define RUN_Y(run) (((run)*GROUP_Y + get_local_id(1)) * VECTOR)
+#define RUN_X(run) (((run) * GROUP_X + get_local_id(0)) * VECTOR)
+#define RUN_Y(run) (((run) * GROUP_Y + get_local_id(1)) * VECTOR)
 #define UNROLLED(i, count) _Pragma("unroll") for (uint i = 0; i < (count); i++)
 #define INLINE static inline __attribute__((always_inline))
 
 /* A work-item's turns at fetching a slab, and the place of each in it. */
 #define TURNS(side) ((DEPTH * (side) / VECTOR + GROUP - 1) / GROUP)
-#define PLACE(turn, side)                                                            \
-    (((turn)*GROUP + (uint)(get_local_id(1) * GROUP_X + get_local_id(0))) * VECTOR % \
+#define PLACE(turn, side)                                                              \
+    (((turn) * GROUP + (uint)(get_local_id(1) * GROUP_X + get_local_id(0))) * VECTOR % \
      (DEPTH * (side)))
 
 /* The slab of a is turned, so that a run of rows is one vector; the padding spreads its banks. */

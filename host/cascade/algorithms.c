@@ -125,10 +125,10 @@ static const char *object_to_groups(const rf_problem *problem,
     if (values[REGISTERS] && !device->limits_registers)
         return "the device's compiler takes no cap on registers";
     if (group_layout(problem, values).arena_is_local)
-        return NULL;
+        return nullptr;
     if (rows_that_fit(problem, values))
         return "the tile does not fit in local memory";
-    return values[PERSISTENT] ? NULL : "tiles in global memory need persistent groups";
+    return values[PERSISTENT] ? nullptr : "tiles in global memory need persistent groups";
 }
 
 const rf_algorithm rf_groups_algorithm = {
@@ -189,7 +189,8 @@ static const char *object_to_vectors(const rf_problem *problem,
     const int *values = configuration->values;
     if (values[LANES] > 1 && problem->device->backend->language != RF_OPENCL_C)
         return "vectors of windows need OpenCL";
-    return values[TILE_SPAN] * values[TILE_ROWS] > 1 << 15 ? "a tile has too many windows" : NULL;
+    return values[TILE_SPAN] * values[TILE_ROWS] > 1 << 15 ? "a tile has too many windows"
+                                                           : nullptr;
 }
 
 const rf_algorithm rf_vectors_algorithm = {

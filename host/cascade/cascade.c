@@ -24,11 +24,11 @@ static rafter_status make_cascade(const char *name, rf_bytes xml, rafter_cascade
 
 rafter_status rafter_cascade_load(const char *file_or_name, rafter_cascade **cascade) {
     RF_REQUIRE(cascade);
-    *cascade = NULL;
+    *cascade = nullptr;
     RF_REQUIRE(file_or_name);
     char path[PATH_MAX];
     RF_TRY(rf_cascade_find(file_or_name, path));
-    rf_bytes xml = {0};
+    rf_bytes xml = {};
     const rafter_status status = rf_read_file(path, RF_MAX_XML_BYTES, &xml);
     if (status)
         free(xml.items);
@@ -37,7 +37,7 @@ rafter_status rafter_cascade_load(const char *file_or_name, rafter_cascade **cas
 
 rafter_status rafter_cascade_parse(const char *xml, size_t bytes, rafter_cascade **cascade) {
     RF_REQUIRE(cascade);
-    *cascade = NULL;
+    *cascade = nullptr;
     RF_REQUIRE(xml);
     if (bytes > RF_MAX_XML_BYTES)
         return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "the cascade is past the limit of %d MB",

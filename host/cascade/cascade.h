@@ -6,16 +6,14 @@
 
 #include <limits.h>
 #include <rafter/cascade.h>
-#include <stdbool.h>
 #include <stdint.h>
 
-enum {
-    RF_MIN_WINDOW_SIDE = 3,
-    RF_MAX_WINDOW_SIDE = 1024,
-    RF_MAX_WINDOW_PIXELS = 1 << 16, /* soon after, squares overflow 32 bits, in OpenCV too */
-    RF_MAX_STAGE_NODES = 1 << 14,
-    RF_MAX_NODES = 1 << 18
-};
+constexpr int RF_MIN_WINDOW_SIDE = 3;
+constexpr int RF_MAX_WINDOW_SIDE = 1024;
+/* soon after, squares overflow 32 bits, in OpenCV too */
+constexpr int RF_MAX_WINDOW_PIXELS = 1 << 16;
+constexpr int RF_MAX_STAGE_NODES = 1 << 14;
+constexpr int RF_MAX_NODES = 1 << 18;
 
 typedef struct rf_point {
     int x, y;

@@ -11,7 +11,7 @@ static void accumulate(uint32_t by_depth[RF_CENSUS_STAGES + 1]) {
 
 static void count_runs(rf_census *census, const rf_level *level, const uint8_t *depths) {
     for (int k = 0; k < RF_RUN_WIDTHS; k++) {
-        uint32_t runs[RF_CENSUS_STAGES + 1] = {0};
+        uint32_t runs[RF_CENSUS_STAGES + 1] = {};
         for (uint32_t row = 0; row < level->rows; row++) {
             for (uint32_t first = 0; first < level->columns; first += 1U << k) {
                 uint8_t deepest = 0;
@@ -37,7 +37,7 @@ rafter_status rf_census_add(rf_census *census, const rafter_cascade *cascade,
                                &census->survey));
     census->images++;
     census->pixels += (double)image->width * image->height;
-    rf_pyramid pyramid = {0};
+    rf_pyramid pyramid = {};
     rafter_status status = rf_pyramid_make(&pyramid, cascade->window,
                                            (rafter_size){image->width, image->height}, options);
     for (size_t i = 0; !status && i < pyramid.levels.count; i++) {
@@ -58,7 +58,7 @@ void rf_census_release(rf_census *census) {
 
 static void count_tile(rf_tiling *tiling, const uint8_t *corner, uint32_t pitch, uint32_t columns,
                        uint32_t rows) {
-    uint32_t windows[RF_CENSUS_STAGES + 1] = {0};
+    uint32_t windows[RF_CENSUS_STAGES + 1] = {};
     for (uint32_t row = 0; row < rows; row++)
         for (uint32_t column = 0; column < columns; column++)
             windows[RF_MIN(corner[(size_t)row * pitch + column], RF_CENSUS_STAGES)]++;

@@ -6,7 +6,10 @@
 #include "host/cascade/reference.h"
 
 /* Later stages are counted with the last of these. */
-enum { RF_CENSUS_STAGES = 64, RF_CROWD_CLASSES = 17, RF_RUN_WIDTHS = 6, RF_MAX_TILINGS = 48 };
+constexpr int RF_CENSUS_STAGES = 64;
+constexpr int RF_CROWD_CLASSES = 17;
+constexpr int RF_RUN_WIDTHS = 6;
+constexpr int RF_MAX_TILINGS = 48;
 
 /* Tiles in which between 2^k and 2^(k+1) windows enter a stage. */
 typedef struct rf_crowd {

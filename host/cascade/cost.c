@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-enum { WARP = 32, WORD = sizeof(uint32_t) };
+constexpr int WARP = 32;
+constexpr int WORD = sizeof(uint32_t);
 
 /* Of one lane: words read or written in the arena or the nearest cache, instructions, and the time
  * that it waits for them, in round trips to global memory. */

@@ -18,7 +18,7 @@ struct rafter_detection {
     rf_grouper grouper;
     rf_box_list boxes;
     bool in_flight;
-    rafter_device *captured_on; /* the handle whose stream it was captured on, or NULL */
+    rafter_device *captured_on; /* the handle whose stream it was captured on, or null */
     rf_frame spare;             /* from then on */
 };
 
@@ -42,7 +42,7 @@ rafter_status rafter_detect_check(const rafter_detect_options *options) {
 rafter_status rafter_detector_plan(rafter_device *device, const rafter_cascade *cascade,
                                    const rafter_plan_options *options, rafter_detector **detector) {
     RF_REQUIRE(detector);
-    *detector = NULL;
+    *detector = nullptr;
     RF_REQUIRE(device);
     RF_REQUIRE(cascade);
     rafter_detector *made = calloc(1, sizeof *made);
@@ -71,7 +71,7 @@ const rafter_choice *rafter_detector_choice(const rafter_detector *detector) {
 
 rafter_status rafter_detection_create(rafter_detector *detector, rafter_detection **detection) {
     RF_REQUIRE(detection);
-    *detection = NULL;
+    *detection = nullptr;
     RF_REQUIRE(detector);
     RF_TRY(rf_refuse_after_fork());
     rafter_detection *made = calloc(1, sizeof *made);
@@ -90,7 +90,7 @@ rafter_status rafter_detection_create(rafter_detector *detector, rafter_detectio
 static void release_boxes(rafter_detection *detection) {
     rf_grouper_release(&detection->grouper);
     free(detection->boxes.items);
-    detection->boxes = (rf_box_list){0};
+    detection->boxes = (rf_box_list){};
 }
 
 void rafter_detection_destroy(rafter_detection *detection) {
@@ -105,7 +105,7 @@ void rafter_detection_destroy(rafter_detection *detection) {
 }
 
 static bool is_being_captured(const rafter_image *image) {
-    const rafter_device *owner = image && image->buffer ? image->buffer->device : NULL;
+    const rafter_device *owner = image && image->buffer ? image->buffer->device : nullptr;
     return owner && owner->backend->is_capturing(owner->queue);
 }
 
@@ -156,7 +156,7 @@ rafter_status rafter_detect_start(rafter_detection *detection, const rafter_imag
 rafter_status rafter_detect_wait(rafter_detection *detection, rafter_boxes *boxes) {
     RF_REQUIRE(detection);
     RF_REQUIRE(boxes);
-    *boxes = (rafter_boxes){0};
+    *boxes = (rafter_boxes){};
     RF_TRY(rf_refuse_after_fork());
     if (!detection->in_flight && !detection->captured_on)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "this detection has no image in flight");
@@ -172,7 +172,7 @@ rafter_status rafter_detect_wait(rafter_detection *detection, rafter_boxes *boxe
 rafter_status rafter_detect(rafter_detection *detection, const rafter_image *image,
                             const rafter_detect_options *options, rafter_boxes *boxes) {
     RF_REQUIRE(boxes);
-    *boxes = (rafter_boxes){0};
+    *boxes = (rafter_boxes){};
     RF_TRY(rf_refuse_after_fork());
     if (is_being_captured(image))
         return RF_FAIL(RAFTER_ERROR_ARGUMENT,

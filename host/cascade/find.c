@@ -15,7 +15,7 @@ static void collect(const char *folders, const char *pattern, glob_t *found) {
         char full[PATH_MAX];
         snprintf(full, sizeof full, "%.*s/%s", length, folder, pattern);
         if (length > 0)
-            glob(full, found->gl_pathc ? GLOB_APPEND : 0, NULL, found);
+            glob(full, found->gl_pathc ? GLOB_APPEND : 0, nullptr, found);
         folder += length;
     }
 }
@@ -57,7 +57,7 @@ rafter_status rf_cascade_find(const char *file_or_name, char path[PATH_MAX]) {
         snprintf(path, PATH_MAX, "%s", file_or_name);
         return RAFTER_OK;
     }
-    glob_t installed = {0};
+    glob_t installed = {};
     collect(getenv("RAFTER_CASCADE_PATH"), "*.xml", &installed);
     const char *data_folders = getenv("XDG_DATA_DIRS");
     collect(data_folders && *data_folders ? data_folders : "/usr/local/share:/usr/share",

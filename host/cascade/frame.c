@@ -4,20 +4,18 @@
 
 #include <stdlib.h>
 
-enum {
-    /* Bounds a launch to some tens of milliseconds on a slow GPU, whose display would freeze. */
-    BATCH_WINDOWS_PER_UNIT = 1 << 18,
-    /* First guesses. A frame that outgrows them gets more room, and runs again. */
-    WINDOWS_PER_SURVIVOR = 32,
-    FIRST_HIT_CAPACITY = 1 << 14,
-    LEAST_EXPECTED_HITS = 2048,
-    /* Enough to fill a GPU's compute unit with small groups. */
-    FINISH_GROUPS_PER_UNIT = 32,
-    LINK_GROUPS_PER_UNIT = 16,
-    /* Comparing all pairs of so many takes a small GPU about as long as the host's way. */
-    LINKED_HITS_PER_UNIT = 256,
-    WORD = sizeof(uint32_t)
-};
+/* Bounds a launch to some tens of milliseconds on a slow GPU, whose display would freeze. */
+constexpr int BATCH_WINDOWS_PER_UNIT = 1 << 18;
+/* First guesses. A frame that outgrows them gets more room, and runs again. */
+constexpr int WINDOWS_PER_SURVIVOR = 32;
+constexpr int FIRST_HIT_CAPACITY = 1 << 14;
+constexpr int LEAST_EXPECTED_HITS = 2048;
+/* Enough to fill a GPU's compute unit with small groups. */
+constexpr int FINISH_GROUPS_PER_UNIT = 32;
+constexpr int LINK_GROUPS_PER_UNIT = 16;
+/* Comparing all pairs of so many takes a small GPU about as long as the host's way. */
+constexpr int LINKED_HITS_PER_UNIT = 256;
+constexpr int WORD = sizeof(uint32_t);
 
 rafter_status rf_frame_init(rf_frame *frame, const rf_scanner *scanner, bool timed) {
     *frame = (rf_frame){.scanner = scanner, .expected_hits = LEAST_EXPECTED_HITS};
@@ -27,7 +25,7 @@ rafter_status rf_frame_init(rf_frame *frame, const rf_scanner *scanner, bool tim
 
 static void forget_launches(rf_frame *frame) {
     rf_recording_destroy(frame->launches);
-    frame->launches = NULL;
+    frame->launches = nullptr;
 }
 
 void rf_frame_release(rf_frame *frame) {

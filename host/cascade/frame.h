@@ -23,7 +23,7 @@ typedef struct rf_frame {
     rf_job job;
     rf_pyramid pyramid;
     rf_schedule schedule;
-    rf_recording *launches; /* NULL while no job is prepared */
+    rf_recording *launches; /* null while no job is prepared */
     rf_workspace levels, taps, failures, survivors, arenas;
     rf_workspace results; /* counters, then hits */
     rf_host_workspace readback;
@@ -38,7 +38,7 @@ void rf_frame_release(rf_frame *frame);
 rafter_status rf_frame_start(rf_frame *frame, const rafter_image *image,
                              const rafter_detect_options *options, size_t stage_count);
 
-/* Gives the boxes in order, and not yet clipped: the raw ones if `grouper` is NULL. */
+/* Gives the boxes in order, and not yet clipped: the raw ones if `grouper` is null. */
 rafter_status rf_frame_wait(rf_frame *frame, rf_grouper *grouper, rf_box_list *boxes);
 
 /* Puts a whole frame on the queue of the image's buffer, which is being captured. The frame must be

@@ -103,7 +103,7 @@ void rf_grouper_release(rf_grouper *grouper) {
     free(grouper->group_of.items);
     free(grouper->groups.items);
     free(grouper->by_x.items);
-    *grouper = (rf_grouper){0};
+    *grouper = (rf_grouper){};
 }
 
 void rf_clip_boxes(rf_box_list *boxes, rafter_size image) {

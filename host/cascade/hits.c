@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { KEY_BYTES = 6 };
+constexpr int KEY_BYTES = 6;
 
 static unsigned key_byte(const rf_hit *hit, int index) {
     return rf_rank(hit) >> (8 * index) & 0xff;
@@ -10,7 +10,7 @@ static unsigned key_byte(const rf_hit *hit, int index) {
 
 /* A radix sort, as qsort would take a tenth of a GPU's frame. */
 static void sort_hits(rf_hit *hits, rf_hit *spare, size_t count) {
-    uint32_t places[KEY_BYTES][256] = {{0}};
+    uint32_t places[KEY_BYTES][256] = {{}};
     for (size_t i = 0; i < count; i++)
         for (int index = 0; index < KEY_BYTES; index++)
             places[index][key_byte(&hits[i], index)]++;
@@ -36,7 +36,7 @@ rafter_status rf_boxes_from_hits(rf_hit *hits, size_t count, bool in_order,
                                  const rf_pyramid *pyramid, const rf_scores *scores,
                                  size_t last_stage, rf_box_list *boxes) {
     RF_TRY(RF_RESERVE(*boxes, count));
-    _Static_assert(sizeof(rafter_box) >= sizeof(rf_hit), "the boxes' room serves as the spare");
+    static_assert(sizeof(rafter_box) >= sizeof(rf_hit), "the boxes' room serves as the spare");
     if (in_order)
         sort_hits(hits, (rf_hit *)boxes->items, count);
     for (size_t i = 0; i < count; i++) {

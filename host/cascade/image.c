@@ -6,15 +6,19 @@
 
 /* The device takes one chunk while the host stages the next. An image larger than the staging
  * memory goes through it in turns. */
-enum { CHUNK_BYTES = 512 << 10, STAGING_BYTES = 8 << 20 };
+constexpr int CHUNK_BYTES = 512 << 10;
+constexpr int STAGING_BYTES = 8 << 20;
 
 /* Past this, picking a row's pixels out is faster than copying all that lies between them. */
-enum { MAX_STAGED_PIXEL_BYTES = 8 };
+constexpr int MAX_STAGED_PIXEL_BYTES = 8;
 
 /* No sum of such strides overflows. */
 static const ptrdiff_t MAX_STRIDE = PTRDIFF_MAX >> 18;
 
-enum { RED = 9798, GREEN = 19235, BLUE = 3735 }; /* OpenCV's weights */
+/* OpenCV's weights */
+constexpr int RED = 9798;
+constexpr int GREEN = 19235;
+constexpr int BLUE = 3735;
 
 static const rf_band formats[] = {
     [RAFTER_GREY] = {.channels = 1, .weights = {RED + GREEN + BLUE, 0, 0}},

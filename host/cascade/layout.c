@@ -1,6 +1,6 @@
 #include "host/cascade/layout.h"
 
-enum { RESERVED_LOCAL_BYTES = 512 }; /* for the queue's counts, and the driver's own use */
+constexpr int RESERVED_LOCAL_BYTES = 512; /* for the queue's counts, and the driver's own use */
 
 /* Takes room at the arena's end. Sizes are even, because some parts hold pairs of words. */
 static int take(int *end, int words) {

@@ -111,7 +111,7 @@ static void connect_star(rf_linker *linker, uint32_t own) {
     const rf_star *star = &linker->stars.items[own];
     const int own_octave = octave_of(star->reach);
     const int last_octave = octave_of(star->reach + (4 * star->reach + 9) / 10);
-    const rf_edges from = choose(star->low > star->reach, star->low - star->reach, (rf_edges){0});
+    const rf_edges from = choose(star->low > star->reach, star->low - star->reach, (rf_edges){});
     const rf_edges to = star->high + star->reach;
     for (int octave = own_octave; octave <= last_octave; octave++)
         for (int row = from[1] >> octave; row <= to[1] >> octave; row++)
@@ -140,5 +140,5 @@ void rf_linker_release(rf_linker *linker) {
     free(linker->buckets.items);
     free(linker->stars.items);
     free(linker->members.items);
-    *linker = (rf_linker){0};
+    *linker = (rf_linker){};
 }

@@ -21,7 +21,7 @@ rf_model_map rf_map_model(const rafter_cascade *cascade, const rf_layout *layout
     const size_t word = sizeof(uint32_t);
     const size_t quad = 4 * (layout->wide_offsets ? word : sizeof(uint16_t));
     const size_t nodes = cascade->nodes.count;
-    rf_model_map map = {0};
+    rf_model_map map = {};
     map.stages = take(&map.bytes, cascade->stages.count * 4 * word);
     map.roots = take(&map.bytes, (cascade->trees.count + 1) * word);
     map.links = take(&map.bytes, nodes * 2 * word);

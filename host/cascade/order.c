@@ -2,7 +2,8 @@
  * With the trees that share them close together, few are kept at a time, and none is spilled. */
 #include "host/cascade/order.h"
 
-enum { SLOTS = 1 << 12, MAX_CORNERS = 12 };
+constexpr int SLOTS = 1 << 12;
+constexpr int MAX_CORNERS = 12;
 
 /* A corner is known by a slot. In a large window some share one, which only costs speed. */
 typedef struct corners {
@@ -16,7 +17,7 @@ typedef struct ledger {
 } ledger;
 
 static corners corners_of(const rafter_cascade *cascade, const rf_feature *feature) {
-    corners all = {0};
+    corners all = {};
     for (size_t r = 0; r < RF_COUNT(feature->rectangles) && feature->rectangles[r].width; r++) {
         rf_point points[4];
         rf_corners(&feature->rectangles[r], feature->tilted, points);
@@ -47,7 +48,7 @@ static int merit(const ledger *book, const corners *tree) {
 }
 
 void rf_order_trees(const rafter_cascade *cascade, const rf_stage *stage, size_t *order) {
-    ledger book = {0};
+    ledger book = {};
     corners trees[RF_MAX_COMPILED_NODES];
     for (size_t t = 0; t < stage->tree_count; t++) {
         const size_t root = cascade->trees.items[stage->first_tree + t].first_node;

@@ -4,7 +4,7 @@
 
 #include "host/cascade/cascade.h"
 
-enum { RF_MAX_COMPILED_NODES = 520 }; /* the deepest that any configuration compiles */
+constexpr int RF_MAX_COMPILED_NODES = 520; /* the deepest that any configuration compiles */
 
 /* Writes the indices of a stage's trees. */
 void rf_order_trees(const rafter_cascade *cascade, const rf_stage *stage, size_t *order);

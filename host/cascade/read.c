@@ -117,7 +117,7 @@ static rafter_status read_rectangle(reader *r, const rf_xml *element, size_t fea
 
 static rafter_status read_feature(reader *r, const rf_xml *element, size_t index,
                                   rf_feature *feature) {
-    *feature = (rf_feature){0};
+    *feature = (rf_feature){};
     const rf_xml *list;
     RF_TRY(require(r, element, r->cascade->is_lbp ? "rect" : "rects", &list));
     if (r->cascade->is_lbp)
@@ -212,7 +212,7 @@ static rafter_status read_old_branch(reader *r, const rf_xml *element, int side,
 
 static rafter_status read_old_nodes(reader *r, const rf_xml *tree) {
     for (const rf_xml *element = tree->children; element; element = element->next) {
-        rf_node node = {0};
+        rf_node node = {};
         const rf_xml *feature;
         double threshold;
         RF_TRY(require(r, element, "feature", &feature));
@@ -346,7 +346,7 @@ static rafter_status read_storage(reader *r, const rf_xml *root) {
 rafter_status rf_cascade_read(const char *path, rafter_cascade *cascade) {
     rf_xml *root;
     RF_TRY(rf_xml_parse(path, &cascade->xml, &root));
-    reader r = {.path = path, .c_locale = newlocale(LC_ALL_MASK, "C", NULL), .cascade = cascade};
+    reader r = {.path = path, .c_locale = newlocale(LC_ALL_MASK, "C", nullptr), .cascade = cascade};
     const rafter_status status = r.c_locale ? read_storage(&r, root) : RF_OUT_OF_MEMORY();
     if (r.c_locale)
         freelocale(r.c_locale);

@@ -157,7 +157,7 @@ static rafter_status scan_level(const rafter_cascade *cascade, size_t stage_coun
 rafter_status rf_reference_detect(const rafter_cascade *cascade, size_t stage_count,
                                   const rafter_image *image, const rafter_detect_options *options,
                                   rf_box_list *boxes, rf_survey *survey) {
-    rf_pyramid pyramid = {0};
+    rf_pyramid pyramid = {};
     rafter_status status = rf_pyramid_make(&pyramid, cascade->window,
                                            (rafter_size){image->width, image->height}, options);
     for (size_t i = 0; !status && i < pyramid.levels.count; i++) {

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { LINK_GROUP = 128 };
+constexpr int LINK_GROUP = 128;
 
 static rafter_status write_text(const rafter_cascade *cascade, const rf_scores *scores,
                                 const rf_layout *layout, char **text) {
@@ -37,7 +37,7 @@ static rafter_status create_kernel(const rf_scanner *scanner, const char *name, 
 }
 
 rafter_status rf_kernels_create(const rf_scanner *scanner, rf_kernels *kernels) {
-    *kernels = (rf_kernels){0};
+    *kernels = (rf_kernels){};
     size_t limit;
     RF_TRY(create_kernel(scanner, "scan", scanner->layout.group, &kernels->scan, &limit));
     RF_TRY(

@@ -21,7 +21,7 @@ rf_problem rf_detect_problem(rafter_device *device, const rafter_cascade *cascad
 
 typedef struct rf_kernels {
     rf_kernel *make_grey, *scan, *finish;
-    rf_kernel *link_hits; /* NULL on a CPU */
+    rf_kernel *link_hits; /* null on a CPU */
     size_t grey_group, link_group;
 } rf_kernels;
 

@@ -8,7 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SHAPES = 900, FIGURES = 14 };
+constexpr int SHAPES = 900;
+constexpr int FIGURES = 14;
 
 typedef struct canvas {
     uint8_t *pixels;
@@ -79,7 +80,7 @@ rafter_status rf_tune_on_scene(rafter_device *device, const char *cascade_name,
         paint_scene(&scene);
         const rafter_image image = {
             .width = scene.width, .height = scene.height, .pixels = scene.pixels};
-        status = rafter_detector_tune(device, cascade, &image, 1, NULL, options, report);
+        status = rafter_detector_tune(device, cascade, &image, 1, nullptr, options, report);
     }
     free(scene.pixels);
     rafter_cascade_destroy(cascade);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* A leaf that falls between fixed-point values is rounded, if they are at most 2^-40 apart. */
-enum { LEAST_INEXACT_EXPONENT = 40 };
+constexpr int LEAST_INEXACT_EXPONENT = 40;
 
 static rf_score split(const rf_scores *scores, int64_t value) {
     const uint64_t bits = (uint64_t)value;

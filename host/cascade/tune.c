@@ -37,7 +37,7 @@ rafter_status rafter_detector_tune(rafter_device *device, const rafter_cascade *
     rf_detect_sample sample;
     rafter_status status =
         rf_detect_sample_make(&sample, device, cascade, images, image_count, detect_options,
-                              tune_options ? tune_options->stop : NULL);
+                              tune_options ? tune_options->stop : nullptr);
     if (!status)
         status = rf_search(&sample.problem, &sample.task, tune_options, report);
     rf_detect_sample_release(&sample);
@@ -52,8 +52,8 @@ rafter_status rafter_detector_explain(rafter_device *device, const rafter_cascad
     RF_REQUIRE(explanation);
     RF_TRY(check_images(device, cascade, images, image_count, detect_options));
     rf_detect_sample sample;
-    rafter_status status =
-        rf_detect_sample_make(&sample, device, cascade, images, image_count, detect_options, NULL);
+    rafter_status status = rf_detect_sample_make(&sample, device, cascade, images, image_count,
+                                                 detect_options, nullptr);
     if (!status)
         status = rf_explain(&sample.problem, &sample.task, plan_options, explanation);
     rf_detect_sample_release(&sample);

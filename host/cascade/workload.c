@@ -19,7 +19,7 @@ static rafter_status pack_image(rf_detect_sample *sample, FILE *out, const rafte
         return RF_OUT_OF_MEMORY();
     rf_gather_rows(given, 0, (size_t)image.height, pixels);
     image.pixels = pixels;
-    rf_box_list boxes = {0};
+    rf_box_list boxes = {};
     const rafter_status status =
         rf_census_add(&sample->census, sample->problem.subject, &image, options, &boxes);
     rf_pack(out, &image, sizeof image);
@@ -74,7 +74,7 @@ typedef struct check {
     rf_frame frame; /* of a whole image */
 } check;
 
-enum { CROPS = 4 };
+constexpr int CROPS = 4;
 
 typedef struct workload {
     rafter_cascade cascade;
@@ -99,27 +99,27 @@ static rafter_status make_crop(const workload *w, int more_columns, int more_row
                     (size_t)(whole->height - image->height) / 2 * image->stride +
                     (size_t)(whole->width - image->width) / 2 * rf_image_band(whole).channels;
     return rf_reference_detect(&w->cascade, crop->stage_count, image, &crop->options,
-                               &crop->expected, NULL);
+                               &crop->expected, nullptr);
 }
 
 static rafter_status open_task(rafter_device *device, const char *task, rf_problem *problem,
                                void **context) {
     static workload w;
-    w.cascade = *(const rafter_cascade *)rf_unpack(&task, NULL);
+    w.cascade = *(const rafter_cascade *)rf_unpack(&task, nullptr);
     RF_UNPACK_ARRAY(&task, w.cascade.stages);
     RF_UNPACK_ARRAY(&task, w.cascade.trees);
     RF_UNPACK_ARRAY(&task, w.cascade.nodes);
-    const rafter_detect_options *options = rf_unpack(&task, NULL);
-    w.image_count = *(const size_t *)rf_unpack(&task, NULL);
+    const rafter_detect_options *options = rf_unpack(&task, nullptr);
+    w.image_count = *(const size_t *)rf_unpack(&task, nullptr);
     w.images = calloc(w.image_count, sizeof *w.images);
     if (!w.images)
         return RF_OUT_OF_MEMORY();
     const size_t all = w.cascade.stages.count;
     for (check *c = w.images; c < w.images + w.image_count; c++) {
-        *c = (check){.image = *(const rafter_image *)rf_unpack(&task, NULL),
+        *c = (check){.image = *(const rafter_image *)rf_unpack(&task, nullptr),
                      .options = *options,
                      .stage_count = all};
-        c->image.pixels = rf_unpack(&task, NULL);
+        c->image.pixels = rf_unpack(&task, nullptr);
         RF_UNPACK_ARRAY(&task, c->expected);
     }
     *problem = rf_detect_problem(device, &w.cascade);
@@ -148,7 +148,7 @@ static bool same_boxes(const rf_box_list *found, const rf_box_list *expected) {
 static rafter_status run_check(workload *w, rf_frame *frame, const check *c,
                                rafter_outcome *outcome) {
     RF_TRY(rf_frame_start(frame, &c->image, &c->options, c->stage_count));
-    RF_TRY(rf_frame_wait(frame, NULL, &w->boxes));
+    RF_TRY(rf_frame_wait(frame, nullptr, &w->boxes));
     if (same_boxes(&w->boxes, &c->expected))
         return RAFTER_OK;
     *outcome = RAFTER_TRIAL_WRONG;

@@ -9,7 +9,7 @@
 
 #include <argp.h>
 
-enum { EXIT_USAGE = 2 };
+constexpr int EXIT_USAGE = 2;
 
 typedef struct common_arguments {
     const char *device;
@@ -25,12 +25,12 @@ typedef struct explain_arguments explain_arguments;
 typedef struct command {
     const char *name;
     int (*run)(int argc, char **argv);
-    int (*tune)(int argc, char **argv, tune_arguments *arguments); /* or NULL, as then is: */
+    int (*tune)(int argc, char **argv, tune_arguments *arguments); /* or null, as then is: */
     int (*explain)(int argc, char **argv, explain_arguments *arguments);
 } command;
 
 /* Parses `options` into `arguments`, up to the name of a command that can be tuned. That is then
- * the first of the arguments left; if there is none, the result is NULL. */
+ * the first of the arguments left; if there is none, the result is null. */
 const command *parse_up_to_command(int *argc, char ***argv, const char *help,
                                    const struct argp *options, void *arguments);
 
@@ -78,7 +78,7 @@ double parse_number(const struct argp_state *state, const char *option, const ch
 long parse_count(const struct argp_state *state, const char *option, const char *text, long least,
                  long most);
 
-/* The same for one of the `names`, which end with NULL and match in any letter case. Gives its
+/* The same for one of the `names`, which end with null and match in any letter case. Gives its
  * index. */
 int parse_choice(const struct argp_state *state, const char *option, const char *text,
                  const char *const names[]);

@@ -26,8 +26,8 @@ static const struct argp_option common_options[] = {
     {"device", OPTION_DEVICE, "SPEC", 0,
      "An index, cuda, opencl, cpu, gpu or part of a name (default: $RAFTER_DEVICE, else the best)",
      0},
-    {"json", OPTION_JSON, NULL, 0, "Print JSON, one object to a line", 0},
-    {0},
+    {"json", OPTION_JSON, nullptr, 0, "Print JSON, one object to a line", 0},
+    {},
 };
 
 const struct argp common_argp = {.options = common_options, .parser = parse_common};
@@ -35,8 +35,8 @@ const struct argp common_argp = {.options = common_options, .parser = parse_comm
 void parse_command(int argc, char **argv, const char *help, struct argp own,
                    const struct argp *others, void *arguments) {
     own.doc = help;
-    own.children = (struct argp_child[]){{.argp = others}, {0}};
-    argp_parse(&own, argc, argv, 0, NULL, arguments);
+    own.children = (struct argp_child[]){{.argp = others}, {}};
+    argp_parse(&own, argc, argv, 0, nullptr, arguments);
 }
 
 rafter_status from_library(rafter_status status) {

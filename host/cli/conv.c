@@ -26,7 +26,7 @@ static rafter_status run(conv_job *job, const common_arguments *common) {
     show_progress(-1, "planning and convolving");
     rafter_conv *plan;
     RF_TRY(from_library(rafter_conv_plan(job->device, &job->convolution, &job->options, &plan)));
-    transfer data = {0};
+    transfer data = {};
     const rafter_status status = convolve(job, plan, &data);
     if (!status)
         print_conv_result(job->device, rafter_conv_describe(plan), y, common->json);
@@ -41,7 +41,7 @@ int run_conv(int argc, char **argv) {
         "and "
         "W is filters x channels in a group x height x width. A pair is for rows, then columns.\v"
         "Example: rafter conv x.npy w.npy --bias b.npy --pad same --relu -o y.npy";
-    common_arguments common = {0};
+    common_arguments common = {};
     conv_job job = {.arguments = parse_conv_arguments(argc, argv, help, &common_argp, &common)};
     return close_conv_job(&job, run(&job, &common));
 }
@@ -53,7 +53,7 @@ static rafter_status tune(conv_job *job, tune_arguments *tuning) {
     rafter_tune_report report;
     RF_TRY(from_library(
         rafter_conv_tune(job->device, &job->convolution, &job->options, &search, &report)));
-    print_tuning(tuning, job->device, &report, NULL);
+    print_tuning(tuning, job->device, &report, nullptr);
     return RAFTER_OK;
 }
 

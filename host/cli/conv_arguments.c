@@ -30,14 +30,14 @@ static const struct argp_option options[] = {
      "Groups of channels, each with its own filters (default: 1; with --pointwise, one to a "
      "channel)",
      0},
-    {"relu", RELU, NULL, 0, "Keep the layer's results at 0 or more", 0},
-    {"relu6", RELU6, NULL, 0, "Keep them from 0 to 6", 0},
+    {"relu", RELU, nullptr, 0, "Keep the layer's results at 0 or more", 0},
+    {"relu6", RELU6, nullptr, 0, "Keep them from 0 to 6", 0},
     {"layout", LAYOUT, "nchw|nhwc", 0, "Of X and Y, and never of W (default: nchw)", 0},
     {"pointwise", POINTWISE, "W2.npy", 0, "A 1x1 layer that follows a depthwise W", 0},
     {"pointwise-bias", POINTWISE_BIAS, "B2.npy", 0, "That layer's bias", 0},
     {"pointwise-activation", POINTWISE_ACTIVATION, "relu|relu6", 0,
      "That layer's activation (default: none)", 0},
-    {"tf32", TF32, NULL, 0, "Let tensor cores round the factors to 11 significant bits", 0},
+    {"tf32", TF32, nullptr, 0, "Let tensor cores round the factors to 11 significant bits", 0},
     {"runs", RUNS, "N", 0,
      "Plan as for so many runs (default: 1; after tune and explain, a million)", 0},
     {"update-every", UPDATES, "N", 0, "Plan as for weights that change after every N runs", 0},
@@ -49,12 +49,12 @@ static const struct argp_option options[] = {
      "simd-sparse, simd-winograd2 or simd-winograd4; for a block, direct, gemm or apart",
      0},
     {"config", OPTION_CONFIG, "SETTINGS", 0, CONFIG_HELP, 0},
-    {0},
+    {},
 };
 
-static const char *const layout_names[] = {[RAFTER_NCHW] = "nchw", [RAFTER_NHWC] = "nhwc", NULL};
+static const char *const layout_names[] = {[RAFTER_NCHW] = "nchw", [RAFTER_NHWC] = "nhwc", nullptr};
 static const char *const activation_names[] = {
-    [RAFTER_LINEAR] = "none", [RAFTER_RELU] = "relu", [RAFTER_RELU6] = "relu6", NULL};
+    [RAFTER_LINEAR] = "none", [RAFTER_RELU] = "relu", [RAFTER_RELU6] = "relu6", nullptr};
 
 /* One number stands for both. */
 static bool read_steps(const char *text, int least, int steps[2]) {

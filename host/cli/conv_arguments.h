@@ -15,7 +15,7 @@ typedef enum conv_file {
 
 typedef struct conv_arguments {
     plan_arguments plan;
-    const char *paths[CONV_FILE_COUNT]; /* NULL for those that are not given */
+    const char *paths[CONV_FILE_COUNT]; /* null for those that are not given */
     rafter_layer layer, pointwise;      /* without their sizes and values */
     rafter_tensor_layout layout;
     bool allows_tf32;

@@ -34,7 +34,7 @@ static rafter_status misshapen(const conv_job *job, conv_file file, const char *
 }
 
 static const float *values_of(const conv_job *job, conv_file file) {
-    return job->arrays[file] ? job->arrays[file]->values : NULL;
+    return job->arrays[file] ? job->arrays[file]->values : nullptr;
 }
 
 static rafter_status fill_layer(const conv_job *job, conv_file weights, conv_file bias,
@@ -87,7 +87,7 @@ static rafter_status describe_convolution(conv_job *job) {
     *c = (rafter_convolution){.input = size_of(x, arguments->layout),
                               .layout = arguments->layout,
                               .layer = arguments->layer};
-    const bool is_separable = arguments->paths[CONV_POINTWISE] != NULL;
+    const bool is_separable = arguments->paths[CONV_POINTWISE] != nullptr;
     if (is_separable && c->layer.groups == 0)
         c->layer.groups = (int)RF_MIN(c->input.channels, INT_MAX);
     RF_TRY(fill_layer(job, CONV_WEIGHTS, CONV_BIAS, &c->layer));
@@ -107,7 +107,7 @@ static rafter_status read_files(conv_job *job, bool headers_only) {
         if (!path || job->arrays[file])
             continue;
         if (headers_only && can_be_read_twice(path)) {
-            RF_TRY(from_library(rafter_file_shape(path, &job->shapes[file], &(int64_t){0})));
+            RF_TRY(from_library(rafter_file_shape(path, &job->shapes[file], &(int64_t){})));
         } else {
             RF_TRY(from_library(rafter_dense_load(path, RAFTER_F32, &job->arrays[file])));
             job->shapes[file] = job->arrays[file]->shape;

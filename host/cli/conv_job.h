@@ -16,7 +16,7 @@ typedef struct conv_job {
 } conv_job;
 
 /* Also checks that the shapes fit one another and the device. `output` is the file that the command
- * will write, or NULL. */
+ * will write, or null. */
 rafter_status open_conv_job(conv_job *job, const common_arguments *common, const char *output);
 
 /* Gives the exit status. */

@@ -8,8 +8,8 @@
 typedef struct db_arguments {
     common_arguments common;
     const struct action *action;
-    const char *file;   /* or NULL */
-    const char *device; /* part of a name, or NULL */
+    const char *file;   /* or null */
+    const char *device; /* part of a name, or null */
 } db_arguments;
 
 static void print_tuning_row(const rafter_tuning *tuning, void *context) {
@@ -99,7 +99,7 @@ static error_t parse(int key, char *value, struct argp_state *state) {
     } else if (key == ARGP_KEY_END && !arguments->action) {
         argp_error(state, "name one of list, export, import and clear");
     } else if (key == ARGP_KEY_END && arguments->action->run != export_all &&
-               (arguments->action->run == import_file) != (arguments->file != NULL)) {
+               (arguments->action->run == import_file) != (arguments->file != nullptr)) {
         argp_error(state,
                    arguments->file ? "%s takes no file"
                                    : "%s needs a file, or - for standard input",
@@ -116,10 +116,10 @@ int run_db(int argc, char **argv) {
         "Example: rafter db export --device gpu my-gpu.jsonl";
     const struct argp own = {
         .options =
-            (struct argp_option[]){{"output", 'o', "FILE", 0, "The file to export to", 0}, {0}},
+            (struct argp_option[]){{"output", 'o', "FILE", 0, "The file to export to", 0}, {}},
         .parser = parse,
         .args_doc = "list\nexport [FILE]\nimport FILE\nclear"};
-    db_arguments arguments = {0};
+    db_arguments arguments = {};
     parse_command(argc, argv, help, own, &common_argp, &arguments);
     /* The database may hold devices that are not in this machine: those go by part of their name.
      */

@@ -9,12 +9,12 @@
 
 #include <unistd.h>
 
-enum { MAX_TUNING_PHOTOS = 8 };
+constexpr int MAX_TUNING_PHOTOS = 8;
 
 typedef struct resources {
     input_list inputs;
     rafter_cascade *cascade;
-    rafter_device *device; /* NULL if there turned out to be no input */
+    rafter_device *device; /* null if there turned out to be no input */
 } resources;
 
 /* The quick checks come first, so that a slip is reported before a driver is loaded. */
@@ -37,7 +37,7 @@ static int close_resources(resources *held, rafter_status status, size_t failure
 static rafter_status detect_all(const resources *held, const detect_arguments *arguments, bool json,
                                 result_printer *printer) {
     const double start = rf_seconds();
-    detect_job job = {&held->inputs, NULL, arguments->options, arguments->draw_folder, json};
+    detect_job job = {&held->inputs, nullptr, arguments->options, arguments->draw_folder, json};
     show_progress(-1, "preparing kernels (slow only the first time)");
     RF_TRY(from_library(rafter_detector_plan(held->device, held->cascade,
                                              &(rafter_plan_options){arguments->configuration},
@@ -53,7 +53,7 @@ static rafter_status detect_all(const resources *held, const detect_arguments *a
 }
 
 int run_detect(int argc, char **argv) {
-    common_arguments common = {0};
+    common_arguments common = {};
     const detect_arguments arguments = parse_detect_arguments(
         argc, argv,
         "Find faces or other objects in photos, in folders of photos, or in Y4M video on standard "
@@ -62,7 +62,7 @@ int run_detect(int argc, char **argv) {
         "  rafter detect holiday/ --draw boxed/\n"
         "  ffmpeg -i clip.mp4 -f yuv4mpegpipe - | rafter detect - --json",
         &common_argp, &common);
-    resources held = {0};
+    resources held = {};
     rafter_status status = open_resources(&held, &arguments, &common);
     result_printer printer = {.lock = PTHREAD_MUTEX_INITIALIZER,
                               .input_count = held.inputs.files.count};
@@ -89,7 +89,7 @@ typedef struct sample_set {
     size_t count;
 } sample_set;
 
-/* `output` is a file that the command will write, or NULL. */
+/* `output` is a file that the command will write, or null. */
 static rafter_status open_samples(sample_set *samples, const detect_arguments *arguments,
                                   const common_arguments *common, const char *output) {
     input_list *inputs = &samples->held.inputs;
@@ -124,7 +124,7 @@ int tune_detect(int argc, char **argv, tune_arguments *tuning) {
                                "The result serves every image size. Nothing is drawn.\v"
                                "Example: rafter tune detect photo.jpg --cascade frontalface_alt",
                                &tune_argp, tuning);
-    sample_set samples = {0};
+    sample_set samples = {};
     rafter_status status =
         open_samples(&samples, &arguments, &tuning->common, tuning->options.results_file);
     if (!status && samples.count > 0) {
@@ -135,7 +135,7 @@ int tune_detect(int argc, char **argv, tune_arguments *tuning) {
                                                    samples.count, &arguments.options, &options,
                                                    &report));
         if (!status)
-            print_tuning(tuning, held->device, &report, NULL);
+            print_tuning(tuning, held->device, &report, nullptr);
     }
     return close_samples(&samples, status);
 }
@@ -146,7 +146,7 @@ int explain_detect(int argc, char **argv, explain_arguments *explaining) {
         "Show what limits the detector's kernels on these photos (up to eight of those named).\v"
         "Example: rafter explain --svg roofline.svg detect photo.jpg",
         &explain_argp, explaining);
-    sample_set samples = {0};
+    sample_set samples = {};
     rafter_status status =
         open_samples(&samples, &arguments, &explaining->common, explaining->svg_file);
     if (!status && samples.count > 0) {
@@ -158,7 +158,7 @@ int explain_detect(int argc, char **argv, explain_arguments *explaining) {
                 held->device, held->cascade, samples.images, samples.count, &arguments.options,
                 &(rafter_plan_options){arguments.configuration}, &explanation));
         if (!status)
-            status = print_explanation(explaining, held->device, &explanation, NULL);
+            status = print_explanation(explaining, held->device, &explanation, nullptr);
     }
     return close_samples(&samples, status);
 }

@@ -15,7 +15,7 @@ static const struct argp_option options[] = {
     {"max-size", MAX_SIZE, "WxH", 0, "The largest box", 0},
     {"draw", DRAW, "DIR", 0, "Write copies with the boxes drawn into DIR", 0},
     {"config", CONFIG, "SETTINGS", 0, "Kernel settings to hold fixed, as in \"rows=16\"", 0},
-    {0},
+    {},
 };
 
 typedef struct parser_input {
@@ -25,7 +25,7 @@ typedef struct parser_input {
 
 static rafter_size parse_size(const struct argp_state *state, const char *option,
                               const char *text) {
-    int sides[2] = {0};
+    int sides[2] = {};
     if (!read_pair(text, "xX", sides))
         argp_error(state, "%s needs a size such as 30x30, not \"%s\"", option, text);
     return (rafter_size){sides[0], sides[1]};

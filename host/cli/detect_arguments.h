@@ -9,7 +9,7 @@ typedef struct detect_arguments {
     size_t path_count;
     const char *cascade;
     rafter_detect_options options;
-    const char *configuration; /* or NULL, as is: */
+    const char *configuration; /* or null, as is: */
     const char *draw_folder;
 } detect_arguments;
 

@@ -22,8 +22,8 @@ static void print_device(size_t index, const rafter_device_info *info, bool chos
 int run_devices(int argc, char **argv) {
     static const char help[] = "List the devices, their limits and their tunings.\v"
                                "Example: rafter devices --json";
-    common_arguments arguments = {0};
-    parse_command(argc, argv, help, (struct argp){0}, &common_argp, &arguments);
+    common_arguments arguments = {};
+    parse_command(argc, argv, help, (struct argp){}, &common_argp, &arguments);
 
     size_t chosen;
     const rafter_status status = from_library(rafter_device_find(arguments.device, &chosen));
@@ -34,7 +34,7 @@ int run_devices(int argc, char **argv) {
             print_device(i, rafter_device_at(i), !status && i == chosen);
     }
     fflush(stdout);
-    const char *advice = status ? NULL : rafter_device_advice(); /* an error includes it */
+    const char *advice = status ? nullptr : rafter_device_advice(); /* an error includes it */
     if (advice)
         fprintf(stderr, "%s\n", advice);
     return exit_status(status);

@@ -7,20 +7,21 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { PIXELS_PER_LINE_WIDTH = 400 };
+constexpr int PIXELS_PER_LINE_WIDTH = 400;
 
 /* The comment of a JPEG, PNG or TIFF drawing ends with the file's checksum. Editors keep comments,
  * so only that shows that nobody has worked on it since. */
 #define SIGNATURE "Boxes drawn by rafter detect, checksum "
-enum { DIGITS = 8, PNG_CRC_BYTES = 4 };
+constexpr int DIGITS = 8;
+constexpr int PNG_CRC_BYTES = 4;
 
-/* Where the comment's digits are, or NULL; and what they should be. */
+/* Where the comment's digits are, or null; and what they should be. */
 static char *find_checksum(char *file, size_t bytes, char digits[DIGITS + 1]) {
     char *comment = memmem(file, bytes, SIGNATURE, strlen(SIGNATURE));
     const size_t before = comment ? (size_t)(comment - file) + strlen(SIGNATURE) : bytes;
     const size_t after = before + DIGITS + PNG_CRC_BYTES;
     if (!comment || before + DIGITS > bytes)
-        return NULL;
+        return nullptr;
     uLong sum = crc32_z(0, (Bytef *)file, before);
     if (after < bytes)
         sum = crc32_z(sum, (Bytef *)file + after, bytes - after);
@@ -80,7 +81,7 @@ static rafter_status check_target(const char *path, const input_list *inputs, co
         return RF_FAIL(RAFTER_ERROR_FILE,
                        "%s: not drawn over, because it is an input; give --draw another folder",
                        path);
-    rf_bytes old = {0};
+    rf_bytes old = {};
     const bool is_drawing =
         S_ISREG(target.st_mode) && !rf_read_file(path, INT_MAX, &old) &&
         (is_signed(&old) || (old.count == bytes && memcmp(old.items, drawing, bytes) == 0));
@@ -106,7 +107,7 @@ rafter_status draw_boxes(const char *folder, const input_list *inputs, const inp
         fnmatch("frame-[0-9]*.png", path + strlen(folder) + 1, FNM_PATHNAME) == 0)
         return RF_FAIL(RAFTER_ERROR_FILE, "%s: not drawn, because a video frame may take that name",
                        path);
-    l_uint8 *data = NULL;
+    l_uint8 *data = nullptr;
     size_t bytes;
     rafter_status status = encode(picture, boxes, &data, &bytes);
     if (status)

@@ -26,9 +26,9 @@ static error_t parse_option(int key, char *value, struct argp_state *state) {
 
 static const struct argp_option options[] = {
     {"svg", SVG, "FILE", 0, "Draw the roofline to FILE", 0},
-    {"measure", MEASURE, NULL, 0, "Measure the roofline again, in place of the stored one", 0},
-    {0}};
-static const struct argp_child children[] = {{.argp = &common_argp}, {0}};
+    {"measure", MEASURE, nullptr, 0, "Measure the roofline again, in place of the stored one", 0},
+    {}};
+static const struct argp_child children[] = {{.argp = &common_argp}, {}};
 
 const struct argp explain_argp = {.options = options, .parser = parse_option, .children = children};
 
@@ -41,7 +41,7 @@ static rafter_status get_roofline(const explain_arguments *arguments, rafter_dev
 }
 
 rafter_status start_explaining(const explain_arguments *arguments, rafter_device *device) {
-    RF_TRY(get_roofline(arguments, device, &(rafter_roofline){0}));
+    RF_TRY(get_roofline(arguments, device, &(rafter_roofline){}));
     show_progress(-1, "verifying and timing");
     return RAFTER_OK;
 }
@@ -81,7 +81,7 @@ static rafter_status explain_device(const explain_arguments *arguments, rafter_d
     else
         print_roofline(rafter_device_describe(device), &roofline);
     return save_roofline(arguments->svg_file, rafter_device_describe(device)->name, &roofline,
-                         NULL);
+                         nullptr);
 }
 
 /* A command */
@@ -156,7 +156,7 @@ rafter_status print_explanation(const explain_arguments *arguments, const rafter
 }
 
 int run_explain(int argc, char **argv) {
-    explain_arguments arguments = {0};
+    explain_arguments arguments = {};
     const command *explained = parse_up_to_command(
         &argc, &argv,
         "Show a command's configuration, its place under the roofline and the next step to try or, "

@@ -6,7 +6,7 @@
 
 struct explain_arguments {
     common_arguments common;
-    const char *svg_file; /* or NULL */
+    const char *svg_file; /* or null */
     bool measure_again;
 };
 
@@ -16,7 +16,7 @@ extern const struct argp explain_argp;
 /* Checks the output file, and sees to it that the device has a roofline. */
 rafter_status start_explaining(const explain_arguments *arguments, rafter_device *device);
 
-/* Also draws it. With --json, it adds the members of `more`, if that is not NULL, and releases it.
+/* Also draws it. With --json, it adds the members of `more`, if that is not null, and releases it.
  */
 rafter_status print_explanation(const explain_arguments *arguments, const rafter_device *device,
                                 const rafter_explanation *explanation, json_t *more);

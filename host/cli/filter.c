@@ -34,7 +34,7 @@ static rafter_status run(filter_job *job, const common_arguments *common) {
     const rafter_plan_options options = {job->arguments.plan.settings};
     rafter_filter *plan;
     RF_TRY(from_library(rafter_filter_plan(job->device, &job->filtering, &options, &plan)));
-    transfer data = {0};
+    transfer data = {};
     const rafter_status status = apply(job, plan, &data);
     if (!status)
         print_conv_result(job->device, rafter_filter_describe(plan), describe_output(job),
@@ -51,7 +51,7 @@ int run_filter(int argc, char **argv) {
         "OpenCV's filter2D. The result has the input's size, channels and depth: for the negative "
         "values of a derivative, add --dtype f32 or --delta 128.\v"
         "Example: rafter filter photo.jpg blur.npy --border replicate -o blurred.png";
-    common_arguments common = {0};
+    common_arguments common = {};
     filter_job job = {.arguments = parse_filter_arguments(argc, argv, help, &common_argp, &common)};
     return close_filter_job(&job, run(&job, &common));
 }
@@ -61,7 +61,7 @@ static rafter_status tune(filter_job *job, tune_arguments *tuning) {
     const rafter_tune_options search = start_tuning(tuning, job->arguments.plan.settings);
     rafter_tune_report report;
     RF_TRY(from_library(rafter_filter_tune(job->device, &job->filtering, &search, &report)));
-    print_tuning(tuning, job->device, &report, NULL);
+    print_tuning(tuning, job->device, &report, nullptr);
     return RAFTER_OK;
 }
 

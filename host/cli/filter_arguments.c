@@ -16,19 +16,19 @@ static const struct argp_option options[] = {
      "Of the output; u8 is rounded, and kept from 0 to 255 (default: the input's)", 0},
     {"algorithm", OPTION_ALGORITHM, "NAME", 0, "direct, staged or, for CPUs, simd-direct", 0},
     {"config", OPTION_CONFIG, "SETTINGS", 0, CONFIG_HELP, 0},
-    {0},
+    {},
 };
 
 const char *const sample_type_names[] = {
-    [RAFTER_SAMPLE_F32] = "f32", [RAFTER_SAMPLE_U8] = "u8", NULL};
+    [RAFTER_SAMPLE_F32] = "f32", [RAFTER_SAMPLE_U8] = "u8", nullptr};
 static const char *const border_names[] = {[RAFTER_BORDER_REFLECT_101] = "reflect101",
                                            [RAFTER_BORDER_REFLECT] = "reflect",
                                            [RAFTER_BORDER_REPLICATE] = "replicate",
                                            [RAFTER_BORDER_ZERO] = "zero",
-                                           NULL};
+                                           nullptr};
 
 static rafter_point parse_anchor(const struct argp_state *state, const char *text) {
-    int place[2] = {0};
+    int place[2] = {};
     if (!read_pair(text, ",", place))
         argp_error(state, "--anchor needs a column and a row from 0, as in 2,0, not \"%s\"", text);
     return (rafter_point){place[0], place[1]};

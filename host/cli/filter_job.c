@@ -22,7 +22,7 @@ static rafter_status read_kernel(filter_job *job) {
         return RF_FAIL(RAFTER_ERROR_FORMAT,
                        "%s is %s, but a kernel has 1 or 2 dimensions, each of 1 to %d",
                        arguments->kernel_path, describe_shape(shape).text, RAFTER_MAX_FILTER_SIDE);
-    const rafter_point *anchor = arguments->has_anchor ? &arguments->anchor : NULL;
+    const rafter_point *anchor = arguments->has_anchor ? &arguments->anchor : nullptr;
     if (anchor && (anchor->x >= width || anchor->y >= height))
         return RF_FAIL(RAFTER_ERROR_ARGUMENT,
                        "--anchor %d,%d is outside %s, which is %d wide and %d high", anchor->x,
@@ -58,7 +58,7 @@ static rafter_status read_array(filter_job *job) {
     const char *path = job->arguments.image_path;
     if (can_be_read_twice(path)) {
         rafter_shape shape;
-        RF_TRY(from_library(rafter_file_shape(path, &shape, &(int64_t){0})));
+        RF_TRY(from_library(rafter_file_shape(path, &shape, &(int64_t){})));
         RF_TRY(set_size(job, &shape));
     }
     return from_library(rafter_samples_load(path, &job->image));

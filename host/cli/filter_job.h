@@ -8,7 +8,7 @@
 /* Starts zeroed but for its arguments. Once open, it points into itself. */
 typedef struct filter_job {
     filter_arguments arguments;
-    const picture_format *output_format; /* NULL unless a picture will be written */
+    const picture_format *output_format; /* null unless a picture will be written */
     rafter_device *device;
     rafter_dense *kernel;
     rafter_samples image;
@@ -20,7 +20,7 @@ typedef struct filter_job {
 rafter_status choose_output_format(filter_job *job);
 
 /* Also checks the shapes, and that `output_format` can hold the result. `output` is the file that
- * the command will write, or NULL. */
+ * the command will write, or null. */
 rafter_status open_filter_job(filter_job *job, const common_arguments *common, const char *output);
 
 /* Gives the exit status. */

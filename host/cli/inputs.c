@@ -21,11 +21,11 @@ static void report(input_list *inputs, const char *path, const char *cause) {
 /* Its absolute path is `folder`, which ends with a slash, and then `below`. */
 static rafter_status add(input_list *inputs, const char *path, const char *folder,
                          const char *below, const struct stat *identity) {
-    RF_TRY(
-        RF_APPEND(inputs->files, (input){strdup(path), NULL, identity->st_dev, identity->st_ino}));
+    RF_TRY(RF_APPEND(inputs->files,
+                     (input){strdup(path), nullptr, identity->st_dev, identity->st_ino}));
     input *added = &inputs->files.items[inputs->files.count - 1];
     if (folder && asprintf(&added->absolute, "%s%s", folder, below) < 0) {
-        added->absolute = NULL;
+        added->absolute = nullptr;
         return RF_OUT_OF_MEMORY();
     }
     return added->path ? RAFTER_OK : RF_OUT_OF_MEMORY();
@@ -54,7 +54,7 @@ static bool is_left_out(const FTSENT *entry, const struct stat *except) {
 
 static rafter_status walk(input_list *inputs, char *path, const char *folder,
                           const struct stat *except) {
-    FTS *tree = fts_open((char *[]){path, NULL}, FTS_LOGICAL, by_name);
+    FTS *tree = fts_open((char *[]){path, nullptr}, FTS_LOGICAL, by_name);
     if (!tree)
         return RF_OUT_OF_MEMORY();
     const size_t before = inputs->files.count + inputs->unreadable;
@@ -88,10 +88,10 @@ static bool resolve_folder(const char *path, bool is_folder, char folder[PATH_MA
 }
 
 static rafter_status add_argument(input_list *inputs, char *path, const struct stat *except) {
-    struct stat identity = {0};
+    struct stat identity = {};
     char folder[PATH_MAX + 1];
     if (strcmp(path, "-") == 0)
-        return add(inputs, path, NULL, NULL, &identity);
+        return add(inputs, path, nullptr, nullptr, &identity);
     if (stat(path, &identity) != 0 || !resolve_folder(path, S_ISDIR(identity.st_mode), folder)) {
         report(inputs, path, strerror(errno));
         return RAFTER_OK;
@@ -116,7 +116,7 @@ bool is_input(const input_list *inputs, const struct stat *file) {
 }
 
 rafter_status list_inputs(char **arguments, size_t count, const char *except, input_list *inputs) {
-    struct stat left_out = {0};
+    struct stat left_out = {};
     if (except)
         stat(except, &left_out);
     for (size_t i = 0; i < count; i++)

@@ -4,12 +4,11 @@
 
 #include "base/array.h"
 
-#include <stdbool.h>
 #include <sys/stat.h>
 
 typedef struct input {
     char *path;     /* as it is shown; "-" for standard input */
-    char *absolute; /* NULL for standard input */
+    char *absolute; /* null for standard input */
     dev_t device;
     ino_t inode;
 } input;
@@ -24,7 +23,7 @@ typedef struct input_list {
 } input_list;
 
 /* Folders are walked in the order of their names, leaving out hidden entries, files that are no
- * photos by their extension, and the folder `except` (if not NULL). */
+ * photos by their extension, and the folder `except` (if not null). */
 rafter_status list_inputs(char **arguments, size_t count, const char *except, input_list *inputs);
 void release_inputs(input_list *inputs);
 

@@ -6,12 +6,12 @@
 #include <string.h>
 
 enum { SIZE = 0x500, CONFIG };
-enum { MAX_SIZES = 32 };
+constexpr int MAX_SIZES = 32;
 
 typedef struct kernel_job {
     void *others; /* the options of the command that it follows */
     const char *path;
-    const char *settings; /* or NULL */
+    const char *settings; /* or null */
     struct {
         const char *name;
         long value;
@@ -25,12 +25,12 @@ typedef struct kernel_job {
 static const struct argp_option options[] = {
     {"size", SIZE, "NAME=N,...", 0, "Change some of the spec's Sizes", 0},
     {"config", CONFIG, "SETTINGS", 0, "Parameters to hold fixed, as in \"TILE=32\"", 0},
-    {0},
+    {},
 };
 
 static void parse_sizes(const struct argp_state *state, char *text, kernel_job *job) {
     for (char *rest, *size = strtok_r(text, " ,", &rest); size;
-         size = strtok_r(NULL, " ,", &rest)) {
+         size = strtok_r(nullptr, " ,", &rest)) {
         if (!strchr(size, '=') || job->size_count == MAX_SIZES)
             argp_error(state, "--size needs a name and a number, as in N=1024, not \"%s\"", size);
         job->sizes[job->size_count].name = strsep(&size, "=");
@@ -71,7 +71,7 @@ static kernel_job parse_job(int argc, char **argv, const char *help, const struc
     return job;
 }
 
-/* `output` is a file that the command itself will write, or NULL. */
+/* `output` is a file that the command itself will write, or null. */
 static rafter_status open_job(kernel_job *job, const common_arguments *common, const char *output) {
     RF_TRY(from_library(rafter_kernel_load(job->path, &job->kernel)));
     for (size_t i = 0; i < job->size_count; i++)
@@ -116,7 +116,7 @@ static void print_setup(const kernel_job *job, const rafter_kernel_setup *setup)
 static rafter_status run(kernel_job *job, const common_arguments *common) {
     rafter_kernel_setup setup;
     double seconds;
-    RF_TRY(open_job(job, common, NULL));
+    RF_TRY(open_job(job, common, nullptr));
     RF_TRY(choose(job, job->settings, &setup));
     show_progress(-1, "verifying and timing");
     RF_TRY(from_library(rafter_kernel_measure(
@@ -140,7 +140,7 @@ static rafter_status run(kernel_job *job, const common_arguments *common) {
 }
 
 int run_kernel(int argc, char **argv) {
-    common_arguments common = {0};
+    common_arguments common = {};
     kernel_job job =
         parse_job(argc, argv,
                   "Verify and time a kernel of your own, as tuned or else with its defaults.\v"
@@ -152,7 +152,7 @@ int run_kernel(int argc, char **argv) {
 static rafter_status tune(kernel_job *job, tune_arguments *tuning) {
     rafter_tune_report report;
     rafter_kernel_setup setup;
-    RF_TRY(open_job(job, &tuning->common, NULL));
+    RF_TRY(open_job(job, &tuning->common, nullptr));
     const rafter_tune_options search = start_tuning(tuning, job->settings);
     RF_TRY(from_library(rafter_kernel_tune(job->device, job->kernel, &search, &report)));
     RF_TRY(choose(job, report.configuration, &setup));

@@ -6,14 +6,14 @@
 
 static const command commands[] = {
     {"conv", run_conv, tune_conv, explain_conv},
-    {"db", run_db, NULL, NULL},
+    {"db", run_db, nullptr, nullptr},
     {"detect", run_detect, tune_detect, explain_detect},
-    {"devices", run_devices, NULL, NULL},
-    {"explain", run_explain, NULL, NULL},
+    {"devices", run_devices, nullptr, nullptr},
+    {"explain", run_explain, nullptr, nullptr},
     {"filter", run_filter, tune_filter, explain_filter},
     {"kernel", run_kernel, tune_kernel, explain_kernel},
     {"spmv", run_spmv, tune_spmv, explain_spmv},
-    {"tune", run_tune, NULL, NULL},
+    {"tune", run_tune, nullptr, nullptr},
 };
 
 static const char overview[] =
@@ -35,7 +35,7 @@ static const command *find_command(const char *name) {
     for (size_t i = 0; i < RF_COUNT(commands); i++)
         if (strcmp(commands[i].name, name) == 0)
             return &commands[i];
-    return NULL;
+    return nullptr;
 }
 
 typedef struct invocation {
@@ -66,9 +66,9 @@ static error_t parse(int key, char *value, struct argp_state *state) {
 static const command *choose_command(const struct argp *argp, invocation call, int *argc,
                                      char ***argv) {
     static char names[2][32];
-    argp_parse(argp, *argc, *argv, ARGP_IN_ORDER, NULL, &call);
+    argp_parse(argp, *argc, *argv, ARGP_IN_ORDER, nullptr, &call);
     if (!call.chosen)
-        return NULL;
+        return nullptr;
     char *name = names[call.is_nested];
     snprintf(name, sizeof *names, "%s %s", call.is_nested ? **argv : "rafter", call.chosen->name);
     *argc -= call.first;
@@ -82,7 +82,7 @@ const command *parse_up_to_command(int *argc, char ***argv, const char *help,
     const struct argp argp = {.parser = parse,
                               .args_doc = "[COMMAND ARGUMENT...]",
                               .doc = help,
-                              .children = (struct argp_child[]){{.argp = options}, {0}}};
+                              .children = (struct argp_child[]){{.argp = options}, {}}};
     return choose_command(&argp, (invocation){.is_nested = true, .arguments = arguments}, argc,
                           argv);
 }
@@ -97,7 +97,7 @@ int main(int argc, char **argv) {
     argp_program_version_hook = print_version;
     const struct argp argp = {
         .parser = parse, .args_doc = "COMMAND [ARGUMENT...]", .doc = overview};
-    const command *chosen = choose_command(&argp, (invocation){0}, &argc, &argv);
+    const command *chosen = choose_command(&argp, (invocation){}, &argc, &argv);
     const int status = chosen ? chosen->run(argc, argv) : EXIT_USAGE;
     if (fflush(stdout) != 0 || ferror(stdout))
         return exit_status(

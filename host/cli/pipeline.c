@@ -9,12 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MAX_WORKERS = 64,
-    DETECTIONS = 3,       /* one uploading, one running and one returning */
-    BYTES_PER_PIXEL = 12, /* at worst: a file, its pixels and a turned copy */
-    MEMORY_SHARE = 4 /* photos being worked on take at most this part of the machine's memory */
-};
+constexpr int MAX_WORKERS = 64;
+constexpr int DETECTIONS = 3;       /* one uploading, one running and one returning */
+constexpr int BYTES_PER_PIXEL = 12; /* at worst: a file, its pixels and a turned copy */
+/* photos being worked on take at most this part of the machine's memory */
+constexpr int MEMORY_SHARE = 4;
 
 typedef struct pipeline {
     const detect_job *job;
@@ -121,14 +120,14 @@ static void *work(void *context) {
         rafter_status status;
         if (!t.outcome || !take_task(p, &t, &status)) {
             free(t.outcome);
-            return NULL;
+            return nullptr;
         }
         if (!status)
             status = run_task(p, &t);
         if (!status && t.picture.damaged)
             rf_set_error("%s: warning: " DAMAGE_WARNING, t.source->path);
         t.outcome->failed = status != RAFTER_OK;
-        t.outcome->message = status || t.picture.damaged ? strdup(rf_error()) : NULL;
+        t.outcome->message = status || t.picture.damaged ? strdup(rf_error()) : nullptr;
         release_task(p, &t);
         submit_result(p->printer, t.outcome);
     }
@@ -157,11 +156,11 @@ rafter_status run_pipeline(const detect_job *job, result_printer *printer) {
     if (!status) {
         pthread_t threads[MAX_WORKERS];
         size_t started = 0;
-        while (started + 1 < workers && pthread_create(&threads[started], NULL, work, &p) == 0)
+        while (started + 1 < workers && pthread_create(&threads[started], nullptr, work, &p) == 0)
             started++;
         work(&p);
         while (started > 0)
-            pthread_join(threads[--started], NULL);
+            pthread_join(threads[--started], nullptr);
         if (p.next_input < job->inputs->files.count && !ferror(stdout))
             status = RF_OUT_OF_MEMORY();
     }

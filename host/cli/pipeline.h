@@ -8,7 +8,7 @@ typedef struct detect_job {
     const input_list *inputs;
     rafter_detector *detector;
     rafter_detect_options options;
-    const char *draw_folder; /* or NULL */
+    const char *draw_folder; /* or null */
     bool json;
 } detect_job;
 

@@ -10,8 +10,8 @@ enum { OPTION_ALGORITHM = 0x180, OPTION_CONFIG };
 
 typedef struct plan_arguments {
     void *others;            /* the options of the command that it follows */
-    const char *output_path; /* or NULL */
-    char *settings; /* of --algorithm and --config together, or NULL; the caller frees it */
+    const char *output_path; /* or null */
+    char *settings; /* of --algorithm and --config together, or null; the caller frees it */
 } plan_arguments;
 
 /* For the keys that a command's own parser does not know. */

@@ -3,7 +3,7 @@
 #define RF_PROGRESS_H
 
 /* A negative `fraction` leaves out the bar. */
-void show_progress(double fraction, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void show_progress(double fraction, const char *format, ...);
 
 /* Call it before printing anything else. */
 void clear_progress(void);

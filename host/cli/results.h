@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <rafter/detect.h>
 
-/* What became of one photo or frame. Text is on the heap, or NULL. */
+/* What became of one photo or frame. Text is on the heap, or null. */
 typedef struct result {
     size_t number; /* its place in the output */
     size_t input;  /* its index among the inputs */

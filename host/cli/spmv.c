@@ -70,7 +70,7 @@ static rafter_status run(spmv_job *job, const common_arguments *common) {
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "name a file for the product, as in -o y.npy");
     job->options.expected_runs = RF_MAX(job->options.expected_runs, 1);
     RF_TRY(open_spmv_job(job, common, job->plan.output_path));
-    product p = {0};
+    product p = {};
     const rafter_status status = multiply(job, &p);
     if (!status)
         print_product(job, rafter_spmv_describe(p.plan), common->json);
@@ -80,7 +80,7 @@ static rafter_status run(spmv_job *job, const common_arguments *common) {
 }
 
 int run_spmv(int argc, char **argv) {
-    common_arguments common = {0};
+    common_arguments common = {};
     spmv_job job = parse_spmv_job(
         argc, argv,
         "Multiply a sparse matrix, from a Matrix Market or .npy file, by a vector or a dense "
@@ -96,7 +96,7 @@ static rafter_status tune(spmv_job *job, tune_arguments *tuning) {
     const rafter_tune_options search = start_tuning(tuning, job->plan.settings);
     RF_TRY(
         from_library(rafter_spmv_tune(job->device, job->matrix, &job->options, &search, &report)));
-    print_tuning(tuning, job->device, &report, NULL);
+    print_tuning(tuning, job->device, &report, nullptr);
     return RAFTER_OK;
 }
 
@@ -134,7 +134,7 @@ static void print_formats(const rafter_spmv_explanation *e) {
             continue;
         }
         const amount time = in_units(f->predicted_seconds, "s");
-        const int extra_byte = strstr(time.text, "µ") != NULL;
+        const int extra_byte = strstr(time.text, "µ") != nullptr;
         printf("%-*s %9s %*s  \"%s\"\n", width, f->name, in_units(f->bytes, "B").text,
                10 + extra_byte, time.text, f->configuration);
     }

@@ -14,13 +14,13 @@ static const struct argp_option options[] = {
     {"x", X, "X.npy", 0, "A vector or a dense matrix, as .npy or Matrix Market (default: ones)", 0},
     {"vectors", VECTORS, "N", 0, "In place of --x, a matrix of ones with N columns", 0},
     {"dtype", DTYPE, "f64|f32", 0, "The precision (default: f64)", 0},
-    {"transpose", TRANSPOSE, NULL, 0, "Multiply by the matrix's transpose", 0},
+    {"transpose", TRANSPOSE, nullptr, 0, "Multiply by the matrix's transpose", 0},
     {"algorithm", OPTION_ALGORITHM, "NAME", 0,
      "rows, merge-path, merged or simd; for a matrix X, rows or dense", 0},
     {"config", OPTION_CONFIG, "SETTINGS", 0, CONFIG_HELP, 0},
     {"runs", RUNS, "N", 0,
      "Choose the format that is best over N products (default: 1; many, to tune or explain)", 0},
-    {0},
+    {},
 };
 
 static rafter_arithmetic parse_type(const struct argp_state *state, const char *text) {
@@ -120,10 +120,10 @@ static rafter_status check_headers(spmv_job *job) {
     int64_t entries;
     RF_TRY(from_library(rafter_file_shape(job->matrix_path, &a, &entries)));
     if (job->x_path)
-        RF_TRY(from_library(rafter_file_shape(job->x_path, &x, &(int64_t){0})));
+        RF_TRY(from_library(rafter_file_shape(job->x_path, &x, &(int64_t){})));
     if (a.dimensions != 2 || RF_MAX(a.sizes[0], a.sizes[1]) > RAFTER_MAX_MATRIX_SIZE)
         return RAFTER_OK; /* for loading to judge */
-    return set_shapes(job, a.sizes[0], a.sizes[1], entries, job->x_path ? &x : NULL);
+    return set_shapes(job, a.sizes[0], a.sizes[1], entries, job->x_path ? &x : nullptr);
 }
 
 rafter_status open_spmv_job(spmv_job *job, const common_arguments *common, const char *output) {
@@ -144,7 +144,7 @@ rafter_status open_spmv_job(spmv_job *job, const common_arguments *common, const
         RF_TRY(from_library(rafter_dense_load(job->x_path, job->type, &job->x)));
     RF_TRY(from_library(rafter_matrix_load(job->matrix_path, job->type, &job->matrix)));
     RF_TRY(set_shapes(job, job->matrix->rows, job->matrix->columns, job->matrix->entries,
-                      job->x ? &job->x->shape : NULL));
+                      job->x ? &job->x->shape : nullptr));
     job->options.vectors = column_count(&job->x_shape);
     return RAFTER_OK;
 }

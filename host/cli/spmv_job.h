@@ -7,13 +7,13 @@
 typedef struct spmv_job {
     plan_arguments plan;
     const char *matrix_path;
-    const char *x_path; /* or NULL */
+    const char *x_path; /* or null */
     rafter_arithmetic type;
     rafter_spmv_options options;
 
     rafter_device *device;
     rafter_matrix *matrix;
-    rafter_dense *x; /* NULL stands for ones */
+    rafter_dense *x; /* null stands for ones */
     rafter_shape x_shape, y_shape;
 } spmv_job;
 
@@ -22,7 +22,7 @@ spmv_job parse_spmv_job(int argc, char **argv, const char *help, const struct ar
                         void *other_arguments);
 
 /* Also checks that the sizes fit one another and the device. `output` is the file that the command
- * will write, or NULL. */
+ * will write, or null. */
 rafter_status open_spmv_job(spmv_job *job, const common_arguments *common, const char *output);
 
 /* Gives the exit status. */

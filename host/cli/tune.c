@@ -9,7 +9,7 @@
 enum { BUDGET = 0x200, TRIALS, TIMEOUT, WORKERS, RESULTS };
 
 /* With the references and the roofline, which are outside the budget, it stays under 5 minutes. */
-enum { STANDARD_BUDGET_SECONDS = 240 };
+constexpr int STANDARD_BUDGET_SECONDS = 240;
 
 static volatile sig_atomic_t interrupted;
 
@@ -57,8 +57,8 @@ static const struct argp_option option_list[] = {
      0},
     {"workers", WORKERS, "N", 0, "Build N candidates at once (default: one to a core, up to 8)", 0},
     {"results", RESULTS, "FILE", 0, "Write every trial to FILE, in the T4 format", 0},
-    {0}};
-static const struct argp_child children[] = {{.argp = &common_argp}, {0}};
+    {}};
+static const struct argp_child children[] = {{.argp = &common_argp}, {}};
 
 const struct argp tune_argp = {
     .options = option_list, .parser = parse_option, .children = children};
@@ -92,8 +92,8 @@ static bool show_search(const rafter_tune_report *so_far, void *context) {
 rafter_tune_options start_tuning(tune_arguments *arguments, const char *fixed) {
     const struct sigaction action = {.sa_handler = note_interrupt,
                                      .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
     show_progress(0, "preparing%s", arguments->label ? arguments->label : "");
     rafter_tune_options options = arguments->options;
     options.fixed = fixed;
@@ -170,7 +170,7 @@ static int tune_all(tune_arguments *arguments, rafter_device *device) {
         char label[48];
         snprintf(label, sizeof label, " (%zu of %zu)", i + 1, count);
         arguments->label = label;
-        const rafter_tune_options options = start_tuning(arguments, NULL);
+        const rafter_tune_options options = start_tuning(arguments, nullptr);
         rafter_tune_report report;
         const rafter_status status =
             from_library(rafter_standard_tune(device, i, &options, &report));
@@ -182,7 +182,7 @@ static int tune_all(tune_arguments *arguments, rafter_device *device) {
         else if (!status)
             print_row(rafter_standard_problem(i), &report);
     }
-    arguments->label = NULL;
+    arguments->label = nullptr;
     clear_progress();
     if (interrupted)
         fputs("rafter: stopped; what was found is stored, and the same command goes on from here\n",
@@ -191,7 +191,7 @@ static int tune_all(tune_arguments *arguments, rafter_device *device) {
 }
 
 int run_tune(int argc, char **argv) {
-    tune_arguments arguments = {0};
+    tune_arguments arguments = {};
     const command *tuned = parse_up_to_command(
         &argc, &argv,
         "Find the fastest settings for a command's problem or, alone, for a standard set of "

@@ -4,7 +4,8 @@
 
 #define MALFORMED(...) RF_FAIL(RAFTER_ERROR_FORMAT, "standard input: " __VA_ARGS__)
 
-enum { MAX_LINE = 4096, SCRATCH_BYTES = 2 * (RAFTER_MAX_IMAGE_SIDE + 1) };
+constexpr int MAX_LINE = 4096;
+constexpr int SCRATCH_BYTES = 2 * (RAFTER_MAX_IMAGE_SIDE + 1);
 
 typedef struct sampling {
     const char *name;
@@ -20,7 +21,7 @@ static rafter_status set_colour_space(y4m *video, const char *name, const char *
         if (strncmp(name, s->name, strlen(s->name)) != 0)
             continue;
         const char *rest = name + strlen(s->name);
-        const long bits = strtol(rest + (*rest == 'p'), NULL, 10);
+        const long bits = strtol(rest + (*rest == 'p'), nullptr, 10);
         if (bits != 0 && (bits < 8 || bits > 16))
             break;
         video->bits = bits ? (int)bits : 8;
@@ -34,7 +35,7 @@ static rafter_status set_colour_space(y4m *video, const char *name, const char *
 }
 
 static int parse_side(const char *text) {
-    const long side = strtol(text, NULL, 10);
+    const long side = strtol(text, nullptr, 10);
     return (int)RF_MIN(RF_MAX(side, 0), INT_MAX);
 }
 
@@ -47,7 +48,7 @@ static rafter_status read_header(y4m *video) {
     if (strncmp(line, magic, strlen(magic)) != 0 || !strchr(line, '\n'))
         return MALFORMED("not Y4M video; convert it with: ffmpeg -i VIDEO -f yuv4mpegpipe -");
     const char *colour_space = "420";
-    const char *range = NULL;
+    const char *range = nullptr;
     char *rest = line + strlen(magic);
     for (const char *field; (field = strsep(&rest, " \r\n"));) {
         if (*field == 'W')

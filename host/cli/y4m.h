@@ -15,7 +15,7 @@ typedef struct y4m {
     unsigned char *scratch;
 } y4m;
 
-/* Gives full-range 8-bit grey. At the stream's end it succeeds, and leaves frame->pix NULL. */
+/* Gives full-range 8-bit grey. At the stream's end it succeeds, and leaves frame->pix null. */
 rafter_status read_y4m_frame(y4m *video, photo *frame);
 void close_y4m(y4m *video);
 

@@ -81,8 +81,10 @@ static const rf_parameter strips_parameters[] = {RF_PARAMETER("rows", 1, 2, 4, 7
                                                  RF_PARAMETER("depth", 1, 4, 16, 64)};
 
 int *rf_conv_field(rf_conv_scheme *scheme, const rf_parameter *parameter) {
-#define FIELD(name) \
-    { #name, offsetof(rf_conv_scheme, name) }
+#define FIELD(name)                           \
+    {                                         \
+        #name, offsetof(rf_conv_scheme, name) \
+    }
     static const rf_slot fields[] = {
         FIELD(rows),      FIELD(columns), FIELD(filters),     FIELD(pixels),    FIELD(lanes),
         FIELD(down),      FIELD(across),  FIELD(split),       FIELD(group),     FIELD(depth),
@@ -121,7 +123,7 @@ static bool suits(const rf_problem *problem, const rf_algorithm *algorithm) {
 }
 
 static rf_configuration configuration_of(const rf_algorithm *algorithm, rf_conv_scheme scheme) {
-    rf_configuration configuration = {algorithm, {0}};
+    rf_configuration configuration = {algorithm, {}};
     for (size_t i = 0; i < algorithm->parameter_count; i++)
         configuration.values[i] = *rf_conv_field(&scheme, &algorithm->parameters[i]);
     return configuration;
@@ -144,7 +146,7 @@ static rf_cost cost(const rf_problem *problem, const rf_configuration *configura
 }
 
 #define ALGORITHM(name, parameters) \
-    { name, parameters, RF_COUNT(parameters), suits, estimate, objection, cost }
+    {name, parameters, RF_COUNT(parameters), suits, estimate, objection, cost}
 
 static const entry direct = {ALGORITHM("direct", direct_parameters), RF_BY_DIRECT, 0};
 static const entry depthwise = {ALGORITHM("depthwise", depthwise_parameters), RF_BY_DEPTHWISE, 0};
@@ -180,7 +182,7 @@ rf_conv_scheme rf_portable_twin(const rf_problem *problem, const rf_conv_scheme 
  * so only a search picks them. */
 static rf_configuration favourite(const rf_problem *problem) {
     const rf_operation *operation = problem->operation;
-    rf_configuration best = {0};
+    rf_configuration best = {};
     double least = INFINITY;
     for (size_t i = 0; i < operation->algorithm_count; i++) {
         const rf_algorithm *algorithm = operation->algorithms[i];
@@ -221,13 +223,16 @@ static const rf_algorithm *const filter_algorithms[] = {&direct_filter.algorithm
 
 /* A blocking that suits one shape may waste half of its tiles on the next, so the model does better
  * than a near tuning. */
-#define OPERATION(title, table)                                                \
-    {                                                                          \
-        .name = (title), .kernel_version = 1, .algorithms = (table),           \
-        .algorithm_count = RF_COUNT(table), .favourite = favourite,            \
-        .write_source = rf_write_conv_source, .instantiate = rf_passes_create, \
-        .destroy = rf_passes_destroy, .distrusts_near_tunings = true           \
-    }
+#define OPERATION(title, table)            \
+    {.name = (title),                      \
+     .kernel_version = 1,                  \
+     .algorithms = (table),                \
+     .algorithm_count = RF_COUNT(table),   \
+     .favourite = favourite,               \
+     .write_source = rf_write_conv_source, \
+     .instantiate = rf_passes_create,      \
+     .destroy = rf_passes_destroy,         \
+     .distrusts_near_tunings = true}
 
 static const rf_operation operations[] = {[RF_LAYER] = OPERATION("conv", layer_algorithms),
                                           [RF_BLOCK] = OPERATION("separable", block_algorithms),

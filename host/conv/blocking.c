@@ -1,7 +1,9 @@
 /* The host's side of the sizes that the kernels work out from the same macros. */
 #include "host/conv/scheme.h"
 
-enum { MIB = 1 << 20, BANKS = 32, TRANSFORM_GROUP = 128 };
+constexpr int MIB = 1 << 20;
+constexpr int BANKS = 32;
+constexpr int TRANSFORM_GROUP = 128;
 
 /* The longest run of 1, 2 or 4 numbers that divides both. */
 static int run_of(int a, int b) {

@@ -3,7 +3,7 @@
 #include "cl-kernels/conv/records.h"
 #include "host/conv/job.h"
 
-enum { RUN_SIZES = 16 };
+constexpr int RUN_SIZES = 16;
 
 static int band_width(int count) {
     int width = 1;
@@ -14,10 +14,12 @@ static int band_width(int count) {
 
 /* From some thousands of kernels, spread over all filters and channels. */
 static void survey_kernels(const rf_layer *layer, double filled[3]) {
-    enum { TOP = 07, LEFT = 0111, SAMPLE = 4096 };
+    constexpr int TOP = 07;
+    constexpr int LEFT = 0111;
+    constexpr int SAMPLE = 4096;
     const size_t kernels = rf_weight_count(layer) / 9;
     const size_t spacing = kernels / SAMPLE | 1;
-    size_t counts[3] = {0};
+    size_t counts[3] = {};
     for (size_t i = 0; i < kernels; i += spacing) {
         unsigned bits = 0;
         for (int tap = 0; tap < 9; tap++)

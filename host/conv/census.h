@@ -7,7 +7,7 @@
 
 typedef struct rf_layer rf_layer;
 
-enum { RF_CENSUS_BANDS = 64 };
+constexpr int RF_CENSUS_BANDS = 64;
 
 typedef struct rf_weight_census {
     size_t non_zeros;

@@ -23,7 +23,7 @@ struct rf_compiled {
 static rafter_status write_source(void *context, const float *weights, bool has_markers,
                                   rf_source *source) {
     const rf_compiled *c = context;
-    return rf_write_conv_kernels(&c->problem, &c->scheme, has_markers ? NULL : weights, source);
+    return rf_write_conv_kernels(&c->problem, &c->scheme, has_markers ? nullptr : weights, source);
 }
 
 static rafter_status check(void *context, rf_queue *queue, rf_kernel *patched) {
@@ -37,7 +37,7 @@ static rafter_status plan_twin(rf_compiled *c, rf_passes *passes, bool has_probe
         return RF_FAIL(RAFTER_ERROR_ARGUMENT,
                        "no portable kernel adds in the order of these settings: %s", objection);
     rf_source source;
-    RF_TRY(rf_write_conv_kernels(&c->problem, &scheme, NULL, &source));
+    RF_TRY(rf_write_conv_kernels(&c->problem, &scheme, nullptr, &source));
     const rafter_status status = rf_program_obtain(passes->device, &source, &c->twin_module);
     free(source.text);
     RF_TRY(status);

@@ -6,7 +6,7 @@
 
 /* For passes that lack only their kernel. They own it, after a failure too. */
 rafter_status rf_compiled_create(const rf_problem *problem, rf_passes *passes);
-void rf_compiled_destroy(rf_compiled *compiled); /* takes NULL */
+void rf_compiled_destroy(rf_compiled *compiled); /* takes null */
 
 /* Whether the code has a term for each of the job's weights that is not zero. */
 bool rf_compiled_takes(const rf_compiled *compiled, const rf_conv_job *job);
@@ -17,7 +17,7 @@ rafter_status rf_compiled_set_weights(rf_passes *passes, const rf_conv_job *job)
 /* Waits for a build, and notes its level in the summary. */
 rafter_status rf_compiled_wait(rf_passes *passes);
 
-/* Those to run now: of any plan. NULL if an update failed and left none. */
+/* Those to run now: of any plan. null if an update failed and left none. */
 rf_passes *rf_ready_passes(rf_passes *passes);
 
 #endif

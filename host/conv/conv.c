@@ -90,12 +90,12 @@ static rafter_status plan_job(rafter_device *device, const rf_conv_job *job, con
 rafter_status rafter_conv_plan(rafter_device *device, const rafter_convolution *convolution,
                                const rafter_conv_options *options, rafter_conv **plan) {
     RF_REQUIRE(plan);
-    *plan = NULL;
+    *plan = nullptr;
     RF_REQUIRE(device);
     RF_REQUIRE(convolution);
     rf_conv_job job;
     RF_TRY(rf_conv_job_make(convolution, options, &job));
-    return plan_job(device, &job, options ? options->configuration : NULL, plan);
+    return plan_job(device, &job, options ? options->configuration : nullptr, plan);
 }
 
 void rafter_conv_destroy(rafter_conv *plan) {
@@ -184,13 +184,13 @@ const rafter_conv_summary *rafter_conv_describe(const rafter_conv *plan) {
 rafter_status rafter_filter_plan(rafter_device *device, const rafter_filtering *filtering,
                                  const rafter_plan_options *options, rafter_filter **plan) {
     RF_REQUIRE(plan);
-    *plan = NULL;
+    *plan = nullptr;
     RF_REQUIRE(device);
     RF_REQUIRE(filtering);
     rf_conv_job job;
     rafter_conv *made;
     RF_TRY(rf_filter_job_make(filtering, &job));
-    RF_TRY(plan_job(device, &job, options ? options->configuration : NULL, &made));
+    RF_TRY(plan_job(device, &job, options ? options->configuration : nullptr, &made));
     *plan = (rafter_filter *)made;
     return RAFTER_OK;
 }

@@ -39,7 +39,8 @@ static const struct {
     [RF_FUSED_DIRECT_WORK] = {2.69, 1.18, 310}, [RF_FUSED_WINOGRAD_WORK] = {1.11, 1.24, 500},
     [RF_LISTS_WORK] = {0.7, 1.0, 330},          [RF_CONSTANTS_WORK] = {0.2, 0.6, 24}};
 
-enum { MOST_REGISTERS = 255, TENSOR_CORE_GAIN = 8 };
+constexpr int MOST_REGISTERS = 255;
+constexpr int TENSOR_CORE_GAIN = 8;
 
 static double cube(double value) {
     return value * value * value;

@@ -6,7 +6,10 @@
 
 #include <math.h>
 
-enum { WARP = 32, WORD = sizeof(float), BASE_REGISTERS = 20, START = 50 };
+constexpr int WARP = 32;
+constexpr int WORD = sizeof(float);
+constexpr int BASE_REGISTERS = 20;
+constexpr int START = 50;
 
 static inline double up(double count, double each) {
     return ceil(count / each);

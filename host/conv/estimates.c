@@ -7,14 +7,12 @@
 
 #include <math.h>
 
-enum {
-    LEAST_WINOGRAD_CHANNELS = 16,
-    MOST_DIRECT_TERMS = 1024,
-    MOST_DIRECT_TAPS = 81,
-    MOST_LISTED_SUMS = 32,
-    SPARE_REGISTERS = 30, /* beside the sums of constants */
-    LARGEST_USUAL_GROUP = 256
-};
+constexpr int LEAST_WINOGRAD_CHANNELS = 16;
+constexpr int MOST_DIRECT_TERMS = 1024;
+constexpr int MOST_DIRECT_TAPS = 81;
+constexpr int MOST_LISTED_SUMS = 32;
+constexpr int SPARE_REGISTERS = 30; /* beside the sums of constants */
+constexpr int LARGEST_USUAL_GROUP = 256;
 
 bool rf_is_pruned(const rf_conv_job *job) {
     return 5 * job->census.non_zeros <= 3 * rf_weight_count(&job->layer);
@@ -160,7 +158,7 @@ static rf_conv_scheme fastest(const rf_problem *problem, const rf_algorithm *alg
 }
 
 #define FASTEST(start, ...) \
-    fastest(problem, algorithm, start, (const char *const[]){__VA_ARGS__, NULL})
+    fastest(problem, algorithm, start, (const char *const[]){__VA_ARGS__, nullptr})
 
 static rf_conv_scheme faster(const rf_problem *problem, rf_conv_scheme a, rf_conv_scheme b) {
     return rf_cycles_if_valid(problem, &a) <= rf_cycles_if_valid(problem, &b) ? a : b;

@@ -192,7 +192,7 @@ rafter_status rf_conv_job_make(const rafter_convolution *convolution,
     if (!job->layer.weights || !rf_last_layer(job)->weights)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT, "the weights are missing");
     job->allows_tf32 = options && options->allows_tf32;
-    job->constants = options ? options->constants : (rafter_constant_options){0};
+    job->constants = options ? options->constants : (rafter_constant_options){};
     rf_take_weights(job);
     return rf_check_constant_options(&job->constants);
 }
@@ -204,7 +204,7 @@ void rf_take_weights(rf_conv_job *job) {
 }
 
 rafter_status rf_take_sample(rf_conv_job *job, const float *sample) {
-    enum { RUN = 32 };
+    constexpr int RUN = 32;
     const size_t count = sample ? rf_input_bytes(job) / sizeof *sample : 0;
     if (!are_finite(sample, count))
         return RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
@@ -224,11 +224,11 @@ rf_conv_job rf_block_part(const rf_conv_job *block, int part) {
     rf_conv_job job = *block;
     job.kind = RF_LAYER;
     job.layer = part ? block->pointwise : block->layer;
-    job.pointwise = (rf_layer){0};
+    job.pointwise = (rf_layer){};
     job.samples = plain_samples(&job.layer);
     rf_take_weight_census(&job.layer, &job.census);
     job.constants.level = RAFTER_LEVEL_NONE;
-    job.sample = NULL;
+    job.sample = nullptr;
     job.blank_share = 0;
     job.allows_tf32 &= part == 1;
     return job;

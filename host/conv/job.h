@@ -39,7 +39,7 @@ typedef struct rf_conv_job {
     rf_samples samples;
     bool allows_tf32;
     rafter_constant_options constants;
-    const float *sample; /* borrowed, or NULL; and of it: */
+    const float *sample; /* borrowed, or null; and of it: */
     double largest_input, blank_share;
     bool is_trial; /* then constants are built at the source level, which gives the same code */
     bool has_finite_weights;
@@ -54,7 +54,7 @@ rafter_status rf_conv_job_make(const rafter_convolution *convolution,
 void rf_take_weights(rf_conv_job *job); /* after its layers were given other values */
 rafter_status rf_filter_job_make(const rafter_filtering *filtering, rf_conv_job *job);
 
-/* For a job that will be timed. `sample` may be NULL. */
+/* For a job that will be timed. `sample` may be null. */
 rafter_status rf_take_sample(rf_conv_job *job, const float *sample);
 
 /* The first (0) or second layer of a block, as a job of its own. */

@@ -1,19 +1,18 @@
 /* The constraints on a scheme. */
 #include "host/conv/scheme.h"
 
-enum {
-    MOST_SUMS = 128,      /* of a GPU's work-item, which has at most 255 registers */
-    MOST_VECTORS = 28,    /* of sums on a CPU, which has at most 32 */
-    WIDEST_WINDOW = 160,  /* past it, the window does not fit the registers */
-    MOST_UNROLLED = 4096, /* multiplications: more take long to build, and miss the code cache */
-    MOST_UNROLLED_COPIES = 32,
-    LARGEST_STRIP = 1 << 16, /* floats, on the stack of a CPU's thread */
-    LONGEST_STRIP_STRIDE = 8,
-    MOST_CODED_TERMS = 1 << 17, /* which take 20 s to assemble */
-    MOST_UNITS = 4096,
-    DRIVERS_LOCAL_BYTES = 64, /* NVIDIA's OpenCL takes a few for itself */
-    LARGEST_GROUP = 512
-};
+constexpr int MOST_SUMS = 128;     /* of a GPU's work-item, which has at most 255 registers */
+constexpr int MOST_VECTORS = 28;   /* of sums on a CPU, which has at most 32 */
+constexpr int WIDEST_WINDOW = 160; /* past it, the window does not fit the registers */
+/* multiplications: more take long to build, and miss the code cache */
+constexpr int MOST_UNROLLED = 4096;
+constexpr int MOST_UNROLLED_COPIES = 32;
+constexpr int LARGEST_STRIP = 1 << 16; /* floats, on the stack of a CPU's thread */
+constexpr int LONGEST_STRIP_STRIDE = 8;
+constexpr int MOST_CODED_TERMS = 1 << 17; /* which take 20 s to assemble */
+constexpr int MOST_UNITS = 4096;
+constexpr int DRIVERS_LOCAL_BYTES = 64; /* NVIDIA's OpenCL takes a few for itself */
+constexpr int LARGEST_GROUP = 512;
 
 static const char *object_to_winograd(const rf_conv_job *job) {
     const rf_layer *l = &job->layer;
@@ -24,7 +23,7 @@ static const char *object_to_winograd(const rf_conv_job *job) {
         return "Winograd needs finite weights and bias";
     if (4 * rf_weight_count(l) > RAFTER_MAX_TENSOR_VALUES)
         return "the transformed weights would be too many";
-    return NULL;
+    return nullptr;
 }
 
 const char *rf_object_to_method(const rf_problem *problem, const rf_conv_scheme *scheme) {
@@ -36,36 +35,36 @@ const char *rf_object_to_method(const rf_problem *problem, const rf_conv_scheme 
         return object_to_winograd(job);
     switch (scheme->method) {
     case RF_BY_DIRECT:
-        return layer->is_nhwc ? "it needs NCHW" : NULL;
+        return layer->is_nhwc ? "it needs NCHW" : nullptr;
     case RF_BY_DEPTHWISE:
-        return layer->is_nhwc && is_depthwise ? NULL
+        return layer->is_nhwc && is_depthwise ? nullptr
                                               : "it needs NHWC, and a group for each channel";
     case RF_BY_STRIPS:
         if (layer->is_nhwc || !is_depthwise)
             return "it needs NCHW, and a group for each channel";
-        return is_cuda ? "it needs OpenCL" : NULL;
+        return is_cuda ? "it needs OpenCL" : nullptr;
     case RF_BY_LIBRARY:
         if (layer->groups > 1)
             return "it takes no groups";
-        return is_cuda ? "it needs OpenCL" : NULL;
+        return is_cuda ? "it needs OpenCL" : nullptr;
     case RF_BY_CONSTANTS:
         if (job->constants.level == RAFTER_LEVEL_NONE)
             return "the level of constants is none";
         if (rf_weight_count(layer) > RAFTER_MAX_CONSTANTS ||
             job->census.non_zeros > MOST_CODED_TERMS)
             return "it takes up to 2^23 weights, of which 2^17 are not zero";
-        /* fall through */
+        [[fallthrough]];
     case RF_BY_LISTS:
     case RF_BY_MATRIX:
-        return layer->groups > 1 ? "it takes no groups" : NULL;
+        return layer->groups > 1 ? "it takes no groups" : nullptr;
     case RF_BY_SIMD_LISTS:
         if (layer->groups > 1 || layer->is_nhwc || layer->stride_y * layer->stride_x > 1)
             return "it needs NCHW, and takes no groups or stride";
-        /* fall through */
+        [[fallthrough]];
     case RF_BY_PANELS:
-        return is_cuda ? "it needs OpenCL" : NULL;
+        return is_cuda ? "it needs OpenCL" : nullptr;
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -89,7 +88,7 @@ static const char *object_to_window(const rf_problem *problem, const rf_conv_sch
     if (s->shuffle &&
         (!problem->device->unit.has_ptx || s->group % problem->device->unit.lanes != 0))
         return "shuffles need whole warps of an NVIDIA GPU";
-    return NULL;
+    return nullptr;
 }
 
 static const char *object_to_direct(const rf_problem *problem, const rf_conv_scheme *s) {
@@ -126,7 +125,7 @@ static const char *object_to_staged(const rf_conv_job *job, const rf_conv_scheme
     if (s->rows * s->columns > MOST_SUMS / 2)
         return "the sums do not fit the registers";
     return s->rows * s->columns * taps_at_once > MOST_UNROLLED ? "the code would be too long"
-                                                               : NULL;
+                                                               : nullptr;
 }
 
 static const char *object_to_depthwise(const rf_conv_job *job, const rf_conv_scheme *s) {
@@ -141,7 +140,7 @@ static const char *object_to_depthwise(const rf_conv_job *job, const rf_conv_sch
             MOST_UNROLLED ||
         s->rows * s->columns * rf_taps(layer) > MOST_UNROLLED)
         return "the code would be too long";
-    return NULL;
+    return nullptr;
 }
 
 static const char *object_to_tensor_cores(const rf_problem *problem, const rf_conv_scheme *s) {
@@ -153,7 +152,7 @@ static const char *object_to_tensor_cores(const rf_problem *problem, const rf_co
     if (s->down % 8 || s->depth % 8 || s->across % 4 || s->filters % 2 || s->pixels % 2)
         return "tensor cores need down and depth in eights, across in fours, and filters and "
                "pixels in pairs";
-    return NULL;
+    return nullptr;
 }
 
 static const char *object_to_gemm(const rf_problem *problem, const rf_conv_scheme *s) {
@@ -165,7 +164,7 @@ static const char *object_to_gemm(const rf_problem *problem, const rf_conv_schem
     if (s->depth * RF_MAX(s->pixels / s->down, s->filters / s->across / 4) > MOST_UNROLLED_COPIES ||
         (job->kind == RF_BLOCK && rf_taps(&job->layer) > RF_PLAIN_SUM_TERMS))
         return "the code would be too long";
-    return s->tensor ? object_to_tensor_cores(problem, s) : NULL;
+    return s->tensor ? object_to_tensor_cores(problem, s) : nullptr;
 }
 
 static const char *object_to_fused_winograd(const rf_problem *problem, const rf_conv_scheme *s) {
@@ -180,7 +179,7 @@ static const char *object_to_fused_winograd(const rf_problem *problem, const rf_
         return "the sums and the inputs do not fit the registers";
     return s->depth * rf_rounds(s) * s->filters / s->across / 4 > MOST_UNROLLED_COPIES
                ? "the code would be too long"
-               : NULL;
+               : nullptr;
 }
 
 static const char *object_to_sparse(const rf_problem *problem, const rf_conv_scheme *s) {
@@ -204,7 +203,7 @@ static const char *object_to_sparse(const rf_problem *problem, const rf_conv_sch
          rf_divide_up(l->out_channels, s->filters) * rf_divide_up(l->in_channels, s->depth) >
              MOST_UNITS))
         return "the code would be too long";
-    return NULL;
+    return nullptr;
 }
 
 static const char *object_to_simd_lists(const rf_problem *problem, const rf_conv_scheme *s) {
@@ -214,7 +213,7 @@ static const char *object_to_simd_lists(const rf_problem *problem, const rf_conv
         return "the sums would be too long to stay accurate";
     return RF_MAX(b.step * b.spans.span, (size_t)s->down * s->pixels * s->lanes) > LARGEST_STRIP
                ? "the tile is too large"
-               : NULL;
+               : nullptr;
 }
 
 static const char *object_to_strips(const rf_layer *layer, const rf_conv_scheme *s) {
@@ -228,7 +227,7 @@ static const char *object_to_strips(const rf_layer *layer, const rf_conv_scheme 
     if (rf_rows_for(layer, s->down * s->rows) * width > LARGEST_STRIP ||
         rf_rows_for(layer, s->rows) > WIDEST_WINDOW)
         return "the strip is too large";
-    return NULL;
+    return nullptr;
 }
 
 static const char *object_to_parameters(const rf_problem *problem, const rf_conv_scheme *s) {
@@ -254,9 +253,10 @@ static const char *object_to_parameters(const rf_problem *problem, const rf_conv
     case RF_BY_STRIPS:
         return object_to_strips(&job->layer, s);
     case RF_BY_PANELS:
-        return s->filters * s->pixels > MOST_VECTORS ? "the sums do not fit the registers" : NULL;
+        return s->filters * s->pixels > MOST_VECTORS ? "the sums do not fit the registers"
+                                                     : nullptr;
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -289,5 +289,5 @@ const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_sc
     if (b.groups > INT_MAX || RF_MAX(b.spans.places, b.spans.slots) > INT_MAX ||
         (!rf_is_staged_product(scheme) && b.groups * b.group_size > UINT32_MAX))
         return "the work-items are too many";
-    return NULL;
+    return nullptr;
 }

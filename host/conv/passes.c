@@ -44,7 +44,7 @@ static rafter_status take_weights(rf_passes *p, const rf_conv_job *job) {
     return status;
 }
 
-/* NULL stands for the run's x or y. */
+/* null stands for the run's x or y. */
 static rf_conv_pass start_pass(rf_kernel *kernel, size_t groups, int group_size, bool overlaps,
                                rf_memory *from, rf_memory *to) {
     rf_conv_pass pass = {{kernel, {groups}, {(size_t)group_size}, .overlaps = overlaps},
@@ -118,10 +118,11 @@ static rf_conv_pass transform_pass(const rf_passes *p, const rf_conv_scheme *sch
                                    const rf_blocking *b, bool gathers, uint32_t first) {
     const size_t items =
         (gathers ? b->gathered_values : b->spread_values) / rf_points(scheme) / scheme->lanes;
-    rf_conv_pass pass = start_pass(p->kernels[gathers ? RF_GATHER_KERNEL : RF_SPREAD_KERNEL],
-                                   rf_divide_up(items, b->transform_group), b->transform_group,
-                                   scheme->overlap, gathers ? p->memories[RF_GATHER_SPACE] : NULL,
-                                   gathers ? NULL : p->memories[RF_SPREAD_SPACE]);
+    rf_conv_pass pass =
+        start_pass(p->kernels[gathers ? RF_GATHER_KERNEL : RF_SPREAD_KERNEL],
+                   rf_divide_up(items, b->transform_group), b->transform_group, scheme->overlap,
+                   gathers ? p->memories[RF_GATHER_SPACE] : nullptr,
+                   gathers ? nullptr : p->memories[RF_SPREAD_SPACE]);
     if (gathers)
         RF_PASS(&pass.launch, p->memories[RF_BIAS]);
     RF_PASS(&pass.launch, first);
@@ -132,9 +133,9 @@ static rafter_status add_chunks(rf_passes *p, const rf_problem *problem, const r
                                 rf_module *module) {
     const rf_conv_scheme *scheme = &p->scheme;
     RF_TRY(rf_kernel_for_group(p->device, module, "spread_tiles", (size_t)b->transform_group,
-                               &p->kernels[RF_SPREAD_KERNEL], NULL));
+                               &p->kernels[RF_SPREAD_KERNEL], nullptr));
     RF_TRY(rf_kernel_for_group(p->device, module, "gather_tiles", (size_t)b->transform_group,
-                               &p->kernels[RF_GATHER_KERNEL], NULL));
+                               &p->kernels[RF_GATHER_KERNEL], nullptr));
     RF_TRY(hold(p, RF_SPREAD_SPACE, b->spread_values));
     RF_TRY(hold(p, RF_GATHER_SPACE, b->gathered_values));
     for (size_t i = 0; i < b->chunks; i++) {
@@ -165,7 +166,7 @@ static rafter_status set_up(rf_passes *p, const rf_problem *problem, const rf_co
     p->uses_tf32 = scheme->tensor;
     if (module && names[scheme->method])
         RF_TRY(rf_kernel_for_group(p->device, module, names[scheme->method], (size_t)b->group_size,
-                                   &p->kernels[RF_MAIN_KERNEL], NULL));
+                                   &p->kernels[RF_MAIN_KERNEL], nullptr));
     rf_count_work(problem, scheme, &p->summary);
     RF_TRY(take_weights(p, problem->subject));
     if (scheme->method == RF_BY_MATRIX) {
@@ -183,8 +184,8 @@ static rafter_status add_part(rf_passes *p, const rf_problem *block, const rf_co
     const rf_conv_job job = rf_block_part(block->subject, which);
     const rf_problem problem = rf_conv_problem(p->device, &job);
     /* Groups that start while the first layer runs would crowd on the units that it frees first. */
-    const char *overlap = !scheme->overlap ? "overlap=0" : which == 0 ? "overlap=2" : NULL;
-    const rafter_plan_options options = {p->device->unit.overlaps_launches ? overlap : NULL};
+    const char *overlap = !scheme->overlap ? "overlap=0" : which == 0 ? "overlap=2" : nullptr;
+    const rafter_plan_options options = {p->device->unit.overlaps_launches ? overlap : nullptr};
     if (which == 0)
         RF_TRY(hold(p, RF_SPREAD_SPACE, rf_output_bytes(&job) / sizeof(float)));
     RF_TRY(rf_plan(&problem, &options, &p->parts[which]));

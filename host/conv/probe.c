@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { COMPARING_GROUP = 256 };
+constexpr int COMPARING_GROUP = 256;
 
 static size_t tile_slots(const rf_passes *p) {
     return (size_t)p->scheme.pixels * p->scheme.across;
@@ -67,7 +67,7 @@ rafter_status rf_probe_make(rf_probe *probe, const rf_conv_job *job, const rf_pa
         RF_PASS(comparison, memories[i]);
     RF_PASS(comparison, (uint32_t){(uint32_t)probe->outputs});
     return rf_kernel_for_group(probe->device, twin_module, "compare", COMPARING_GROUP,
-                               &comparison->kernel, NULL);
+                               &comparison->kernel, nullptr);
 }
 
 void rf_probe_release(rf_probe *probe) {

@@ -4,7 +4,9 @@
 
 #include <math.h>
 
-enum { MOST_TERMS = 20000000, MOST_OUTPUTS = 200000, LARGEST_BYTE = 255 };
+constexpr int MOST_TERMS = 20000000;
+constexpr int MOST_OUTPUTS = 200000;
+constexpr int LARGEST_BYTE = 255;
 
 static double largest_input(const rf_conv_job *job) {
     return job->sample ? job->largest_input : job->samples.input_bytes == 1 ? LARGEST_BYTE : 1;

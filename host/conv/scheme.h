@@ -23,7 +23,7 @@ typedef enum rf_conv_method {
     RF_BY_PARTS    /* a block's layers, each with a plan of its own */
 } rf_conv_method;
 
-enum { RF_SCHEDULERS = 4 }; /* of a GPU's compute unit */
+constexpr int RF_SCHEDULERS = 4; /* of a GPU's compute unit */
 
 /* docs/conv.md says what each parameter does. */
 typedef struct rf_conv_scheme {
@@ -64,7 +64,7 @@ rf_blocking rf_blocking_of(const rf_problem *problem, const rf_conv_scheme *sche
 /* Whether the method can do the job with any parameters; if not, why. */
 const char *rf_object_to_method(const rf_problem *problem, const rf_conv_scheme *scheme);
 
-/* The constraint that the scheme breaks, or NULL. */
+/* The constraint that the scheme breaks, or null. */
 const char *rf_object_to_conv_scheme(const rf_problem *problem, const rf_conv_scheme *scheme);
 
 /* The input that so many neighbouring outputs need. */

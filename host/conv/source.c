@@ -45,7 +45,7 @@ static void define_layer(FILE *out, const rf_layer *l, bool with_sizes) {
                                {"PAD_X", l->pad_x},
                                {"NHWC", l->is_nhwc},
                                {"ACTIVATION", (int)l->activation},
-                               {"HAS_BIAS", l->bias != NULL}};
+                               {"HAS_BIAS", l->bias != nullptr}};
     rf_define_macros(out, sizes, with_sizes ? RF_COUNT(sizes) : 0);
     rf_define_macros(out, macros, RF_COUNT(macros));
 }
@@ -169,7 +169,7 @@ rafter_status rf_write_conv_source(const rf_problem *problem, const rf_configura
     const rf_conv_scheme scheme = rf_conv_scheme_of(configuration);
     const bool builds_its_own =
         scheme.method == RF_BY_PARTS || (scheme.method == RF_BY_CONSTANTS && !job->is_trial);
-    *source = (rf_source){0};
+    *source = (rf_source){};
     return builds_its_own ? RAFTER_OK
                           : rf_write_conv_kernels(problem, &scheme, job->layer.weights, source);
 }

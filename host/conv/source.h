@@ -6,7 +6,7 @@
 rafter_status rf_write_conv_source(const rf_problem *problem, const rf_configuration *configuration,
                                    rf_source *source);
 
-/* Where weights are constants, they are these; or if that is NULL, markers for the job's own. */
+/* Where weights are constants, they are these; or if that is null, markers for the job's own. */
 rafter_status rf_write_conv_kernels(const rf_problem *problem, const rf_conv_scheme *scheme,
                                     const float *weights, rf_source *source);
 

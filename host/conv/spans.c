@@ -1,6 +1,6 @@
 #include "host/conv/spans.h"
 
-enum { WIDEST_STRIP = 80 };
+constexpr int WIDEST_STRIP = 80;
 
 static int gait(int side, int stride) {
     return side == 1 ? 1 : stride;

@@ -44,7 +44,7 @@ static void put_word(float *to, size_t word) {
 /* A bit for each of up to 64 weights that is not zero. Zeros come at random, so no branch tests
  * them. */
 static uint64_t non_zero_bits(const float *weights, size_t count) {
-    uint8_t flags[64] = {0};
+    uint8_t flags[64] = {};
     uint64_t bits = 0;
     for (size_t i = 0; i < count; i++)
         flags[i] = weights[i] != 0;
@@ -82,7 +82,7 @@ rafter_status rf_write_lists(const rf_layer *l, const rf_conv_scheme *s, const r
     if (!places)
         return RF_OUT_OF_MEMORY();
     for (int term = 0; term < terms; term++)
-        places[term] = (uint32_t)place_of(b, (unit){0}, term / taps, term % taps);
+        places[term] = (uint32_t)place_of(b, (unit){}, term / taps, term % taps);
     for (int i = 0; i < filter_tiles(l, s) * b->steps; i++) {
         float *stage = lists + i * b->stage_weights;
         size_t pairs = rf_divide_up((size_t)shares * s->filters, 4);
@@ -105,7 +105,7 @@ typedef struct coder {
     FILE *out;
     const rf_conv_scheme *scheme;
     bool in_ptx;
-    const float *first_weight; /* from which markers count; NULL for values */
+    const float *first_weight; /* from which markers count; null for values */
 } coder;
 
 /* In PTX, the operands are the sums, the unit's number and the corners. */
@@ -163,7 +163,7 @@ static void open_ptx(FILE *out, const rf_conv_scheme *s, int units) {
 
 void rf_define_units(FILE *out, const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b,
                      rf_language language, bool has_markers) {
-    const coder c = {out, s, language == RF_CUDA_CPP, has_markers ? l->weights : NULL};
+    const coder c = {out, s, language == RF_CUDA_CPP, has_markers ? l->weights : nullptr};
     const int shares = s->down * s->split;
     const int units = filter_tiles(l, s) * shares * b->steps;
     if (c.in_ptx)

@@ -42,10 +42,10 @@ static void add_trials(rafter_tune_report *total, const rafter_tune_report *more
 static rafter_status time_as_planned(const rf_problem *problem, double *seconds) {
     rf_chosen chosen;
     rf_task task;
-    RF_TRY(rf_choose(problem, NULL, &chosen));
+    RF_TRY(rf_choose(problem, nullptr, &chosen));
     RF_TRY(rf_write_conv_task(problem->subject, &task));
     const rafter_status status =
-        rf_measure(problem, &task, &chosen.configuration, seconds, &(rafter_usage){0});
+        rf_measure(problem, &task, &chosen.configuration, seconds, &(rafter_usage){});
     free((void *)task.data);
     return status;
 }
@@ -59,7 +59,7 @@ static rafter_status search_block(rafter_device *device, const rf_conv_job *job,
         return search(device, job, &whole, report);
     const double start = rf_seconds();
     const rf_problem problem = rf_conv_problem(device, job);
-    rafter_tune_report parts = {0};
+    rafter_tune_report parts = {};
     RF_TRY(rf_search_check(&problem, &whole));
     RF_TRY(time_as_planned(&problem, &parts.seconds_before));
     if (whole.budget_seconds == 0 && whole.max_trials == 0)
@@ -67,7 +67,7 @@ static rafter_status search_block(rafter_device *device, const rf_conv_job *job,
     rafter_tune_options quarter = whole;
     quarter.budget_seconds /= 4;
     quarter.max_trials /= 4;
-    quarter.results_file = NULL;
+    quarter.results_file = nullptr;
     for (int which = 0; which < 2; which++) {
         const rf_conv_job part = rf_block_part(job, which);
         RF_TRY(search(device, &part, &quarter, report));
@@ -119,10 +119,10 @@ rafter_status rafter_conv_tune(rafter_device *device, const rafter_convolution *
     RF_REQUIRE(report);
     rf_conv_job job;
     RF_TRY(rf_conv_job_make(convolution, options, &job));
-    RF_TRY(rf_take_sample(&job, options ? options->sample : NULL));
+    RF_TRY(rf_take_sample(&job, options ? options->sample : nullptr));
     RF_TRY(check_timeable(&job));
     if (job.kind == RF_BLOCK)
-        return search_block(device, &job, tune_options ? *tune_options : (rafter_tune_options){0},
+        return search_block(device, &job, tune_options ? *tune_options : (rafter_tune_options){},
                             report);
     return search(device, &job, tune_options, report);
 }
@@ -135,8 +135,8 @@ rafter_status rafter_conv_explain(rafter_device *device, const rafter_convolutio
     RF_REQUIRE(explanation);
     rf_conv_job job;
     RF_TRY(rf_conv_job_make(convolution, options, &job));
-    RF_TRY(rf_take_sample(&job, options ? options->sample : NULL));
-    return explain(device, &job, options ? options->configuration : NULL, explanation);
+    RF_TRY(rf_take_sample(&job, options ? options->sample : nullptr));
+    return explain(device, &job, options ? options->configuration : nullptr, explanation);
 }
 
 rafter_status rafter_filter_tune(rafter_device *device, const rafter_filtering *filtering,
@@ -157,5 +157,5 @@ rafter_status rafter_filter_explain(rafter_device *device, const rafter_filterin
     RF_REQUIRE(explanation);
     rf_conv_job job;
     RF_TRY(rf_filter_job_make(filtering, &job));
-    return explain(device, &job, options ? options->configuration : NULL, explanation);
+    return explain(device, &job, options ? options->configuration : nullptr, explanation);
 }

@@ -53,7 +53,7 @@ static const char *advise(const rf_conv_job *job, const rf_conv_scheme *planned,
 void rf_rank_ways(const rf_problem *problem, const rf_conv_scheme *planned,
                   rafter_conv_explanation *e) {
     rf_conv_job job = *(const rf_conv_job *)problem->subject;
-    job.constants = (rafter_constant_options){0};
+    job.constants = (rafter_constant_options){};
     rf_problem unhurried = *problem;
     unhurried.subject = &job;
     const double seconds_per_cycle = e->run.seconds / rf_conv_cycles(problem, planned);
@@ -77,5 +77,5 @@ void rf_rank_ways(const rf_problem *problem, const rf_conv_scheme *planned,
     }
     qsort(e->ways, e->way_count, sizeof *e->ways, by_time);
     e->zero_share = 1 - (double)job.census.non_zeros / (double)rf_weight_count(&job.layer);
-    e->advice = e->way_count ? advise(&job, planned, e->ways) : NULL;
+    e->advice = e->way_count ? advise(&job, planned, e->ways) : nullptr;
 }

@@ -175,7 +175,7 @@ static size_t first_point(const rf_layer *l, const rf_conv_scheme *s, const rf_b
 /* It works on a run of kernels at a time, so as to write whole lines. */
 static void transform_kernels(const rf_layer *l, const rf_conv_scheme *s, const rf_blocking *b,
                               float *transformed) {
-    enum { RUN = 64 };
+    constexpr int RUN = 64;
     const size_t kernels = rf_weight_count(l) / 9;
     const size_t side = (size_t)s->winograd + 2;
     const size_t point_pitch = b->chunk ? kernels : (size_t)s->depth;

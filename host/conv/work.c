@@ -3,7 +3,7 @@
 #include "host/conv/counting.h"
 #include "host/conv/sparse_work.h"
 
-enum { NEAR_STRIP_BYTES = 48 << 10 };
+constexpr int NEAR_STRIP_BYTES = 48 << 10;
 
 double rf_transformed_density(const rf_conv_job *job, const rf_conv_scheme *scheme) {
     const int inner = scheme->winograd;

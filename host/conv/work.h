@@ -42,7 +42,7 @@ typedef struct rf_work {
     rf_work_kind kind;
 } rf_work;
 
-enum { RF_MAX_WORKS = 3 };
+constexpr int RF_MAX_WORKS = 3;
 
 /* The main kernel comes first. Gives the count. Not for a block in parts. */
 size_t rf_work_of(const rf_problem *problem, const rf_conv_scheme *scheme,

@@ -18,10 +18,10 @@ static void pack_weights(FILE *out, const rf_layer *layer) {
 }
 
 static void unpack_weights(const char **task, rf_layer *layer) {
-    const float *weights = rf_unpack(task, NULL);
-    const float *bias = rf_unpack(task, NULL);
-    layer->weights = layer->weights ? weights : NULL;
-    layer->bias = layer->bias ? bias : NULL;
+    const float *weights = rf_unpack(task, nullptr);
+    const float *bias = rf_unpack(task, nullptr);
+    layer->weights = layer->weights ? weights : nullptr;
+    layer->bias = layer->bias ? bias : nullptr;
 }
 
 /* Times depend only on the share of zeros: of the weights, which is a trait, and of the input. */
@@ -31,7 +31,7 @@ rafter_status rf_write_conv_task(const rf_conv_job *job, rf_task *task) {
                       .worker_bytes = 2 * (rf_input_bytes(job) + rf_output_bytes(job))};
     task->identity = (uint64_t)(20 * job->blank_share);
     task->worker_bytes += RF_MIN(2 * task->worker_bytes, space);
-    rf_expectations expectations = {0};
+    rf_expectations expectations = {};
     rf_draft draft;
     rafter_status status = rf_expect_outputs(job, &expectations);
     if (!status && !(status = rf_draft_open(&draft))) {
@@ -64,12 +64,12 @@ typedef struct workload {
 static rafter_status open_task(rafter_device *device, const char *task, rf_problem *problem,
                                void **context) {
     static workload w;
-    w.job = *(const rf_conv_job *)rf_unpack(&task, NULL);
+    w.job = *(const rf_conv_job *)rf_unpack(&task, nullptr);
     w.job.is_trial = true;
     unpack_weights(&task, &w.job.layer);
     unpack_weights(&task, &w.job.pointwise);
-    const float *sample = rf_unpack(&task, NULL);
-    w.job.sample = w.job.sample ? sample : NULL;
+    const float *sample = rf_unpack(&task, nullptr);
+    w.job.sample = w.job.sample ? sample : nullptr;
     RF_UNPACK_ARRAY(&task, w.expectations);
     *problem = rf_conv_problem(device, &w.job);
     *context = &w;
@@ -119,7 +119,7 @@ static rafter_status time_runs(void *context, size_t runs, double *seconds) {
     bool can_record = true;
     for (size_t i = 0; i < count; i++) {
         launches[i] = w->passes->all.items[i].launch;
-        can_record &= launches[i].kernel != NULL;
+        can_record &= launches[i].kernel != nullptr;
     }
     const rafter_status status =
         can_record ? rf_burst_time(&w->burst, launches, count, runs, seconds)

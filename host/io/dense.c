@@ -19,7 +19,7 @@ int64_t rf_element_count(const rafter_shape *shape) {
 static rafter_status allocate(const rafter_shape *shape, size_t value_bytes, void **values,
                               const char *path) {
     const int64_t count = rf_element_count(shape);
-    *values = count < 0 ? NULL : calloc((size_t)count + 1, value_bytes);
+    *values = count < 0 ? nullptr : calloc((size_t)count + 1, value_bytes);
     return *values ? RAFTER_OK
                    : RF_FAIL(RAFTER_ERROR_MEMORY,
                              "%s: as a dense array, it does not fit the host's memory", path);
@@ -37,11 +37,11 @@ rafter_status rf_from_fortran(const rafter_shape *shape, size_t value_bytes, voi
     void *ordered;
     RF_TRY(allocate(shape, value_bytes, &ordered, path));
     rf_prefer_huge_pages(ordered, (size_t)count * value_bytes);
-    int64_t strides[RAFTER_MAX_DIMENSIONS] = {0};
+    int64_t strides[RAFTER_MAX_DIMENSIONS] = {};
     for (int i = 0; i < shape->dimensions; i++)
         strides[i] = i == 0 ? 1 : strides[i - 1] * shape->sizes[i - 1];
 
-    int64_t indices[RAFTER_MAX_DIMENSIONS] = {0};
+    int64_t indices[RAFTER_MAX_DIMENSIONS] = {};
     for (int64_t to = 0, from = 0; to < count; to++) {
         memcpy((char *)ordered + to * value_bytes, (char *)*values + from * value_bytes,
                value_bytes);

@@ -80,7 +80,7 @@ static rafter_status read_as_entries(source *s, rafter_arithmetic type, rf_table
 static rafter_status read_as_dense(source *s, rafter_dense *dense) {
     if (!s->is_sparse)
         return read_array(s, dense);
-    rf_table entries = {0};
+    rf_table entries = {};
     rafter_status status = read_as_entries(s, dense->type, &entries);
     if (!status)
         status = rf_dense_from_entries(dense, &entries, s->stream.path);
@@ -110,17 +110,17 @@ static rafter_status read_matrix(source *s, rafter_arithmetic type, rf_table *en
     RF_TRY(check_size(s, rf_column_count(&s->shape), "columns"));
     RF_TRY(read_as_entries(s, type, entries));
     RF_TRY(check_size(s, (int64_t)entries->count, "entries"));
-    return rf_table_reserve(entries, 1); /* so that only a pattern's values are NULL */
+    return rf_table_reserve(entries, 1); /* so that only a pattern's values are null */
 }
 
 rafter_status rafter_matrix_load(const char *path, rafter_arithmetic type, rafter_matrix **matrix) {
     RF_REQUIRE(matrix);
-    *matrix = NULL;
+    *matrix = nullptr;
     RF_REQUIRE(path);
     RF_TRY(check_type(type));
     source s;
     RF_TRY(open_source(path, &s));
-    rf_table entries = {0};
+    rf_table entries = {};
     rafter_status status = read_matrix(&s, type, &entries);
     close_source(&s);
     if (!status && !(*matrix = malloc(sizeof **matrix)))
@@ -152,7 +152,7 @@ void rafter_matrix_destroy(rafter_matrix *matrix) {
 
 rafter_status rafter_dense_load(const char *path, rafter_arithmetic type, rafter_dense **dense) {
     RF_REQUIRE(dense);
-    *dense = NULL;
+    *dense = nullptr;
     RF_REQUIRE(path);
     RF_TRY(check_type(type));
     source s;
@@ -197,7 +197,7 @@ rafter_status rafter_dense_save(const rafter_dense *dense, const char *path) {
 
 rafter_status rafter_samples_load(const char *path, rafter_samples *samples) {
     RF_REQUIRE(samples);
-    *samples = (rafter_samples){0};
+    *samples = (rafter_samples){};
     RF_REQUIRE(path);
     source s;
     RF_TRY(open_source(path, &s));

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 1 << 18, MAX_LINE_BYTES = 16 << 20 };
+constexpr int CHUNK_BYTES = 1 << 18;
+constexpr int MAX_LINE_BYTES = 16 << 20;
 
 void rf_lines_release(rf_lines *lines) {
     free(lines->ahead.items);
@@ -76,7 +77,7 @@ rafter_status rf_next_line(rf_lines *lines, const char **line) {
         RF_TRY(read_lines(lines, ahead, &lines->whole));
         RF_TRY(pad(ahead));
     }
-    *line = NULL;
+    *line = nullptr;
     if (lines->whole == 0)
         return RAFTER_OK;
     *line = ahead->items + lines->taken;

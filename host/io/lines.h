@@ -17,9 +17,9 @@ typedef struct rf_lines {
 void rf_lines_release(rf_lines *lines);
 
 /* Every line that is given out has its end, and so many readable bytes after that. */
-enum { RF_LINE_PADDING = 8 };
+constexpr int RF_LINE_PADDING = 8;
 
-/* Gives NULL after the last line. A line lasts until the next call. */
+/* Gives null after the last line. A line lasts until the next call. */
 rafter_status rf_next_line(rf_lines *lines, const char **line);
 
 /* Fills `chunk` with lines that follow, or with none after the last. */

@@ -8,8 +8,10 @@
 
 #define MAGIC "\x93NUMPY"
 
-enum { MAX_HEADER_BYTES = 1 << 14, HEADER_ALIGNMENT = 64, BLOCK_BYTES = 1 << 16 };
-enum { HOST_IS_BIG_ENDIAN = BYTE_ORDER == BIG_ENDIAN };
+constexpr int MAX_HEADER_BYTES = 1 << 14;
+constexpr int HEADER_ALIGNMENT = 64;
+constexpr int BLOCK_BYTES = 1 << 16;
+constexpr int HOST_IS_BIG_ENDIAN = BYTE_ORDER == BIG_ENDIAN;
 
 static uint64_t read_bits(const unsigned char *bytes, size_t width, bool big_endian) {
     uint64_t bits = 0;
@@ -70,7 +72,7 @@ static rafter_status parse_shape(const char *at, rafter_shape *shape) {
 }
 
 static rafter_status parse_header(const char *text, int64_t most_bytes, rf_npy *header) {
-    *header = (rf_npy){0};
+    *header = (rf_npy){};
     RF_TRY(parse_type(find_value(text, "descr"), header));
     RF_TRY(parse_shape(find_value(text, "shape"), &header->shape));
     const char *order = find_value(text, "fortran_order");

@@ -4,7 +4,7 @@
 
 #include "host/io/dense.h"
 
-enum { RF_NPY_FIRST_BYTE = 0x93 };
+constexpr int RF_NPY_FIRST_BYTE = 0x93;
 
 typedef struct rf_npy {
     rafter_shape shape;

@@ -12,7 +12,8 @@
 __extension__ typedef unsigned __int128 uint128;
 
 /* Within these, the result is a normal double. */
-enum { MAX_DIGITS = 19, MAX_POWER = 280 };
+constexpr int MAX_DIGITS = 19;
+constexpr int MAX_POWER = 280;
 
 typedef struct decimal {
     uint64_t digits;
@@ -30,8 +31,9 @@ static locale_t c_locale;
 static pthread_once_t prepared = PTHREAD_ONCE_INIT;
 
 static void prepare(void) {
-    enum { TOP = 123 }; /* leaves room for a factor of 10, and 60 bits for errors to gather in */
-    c_locale = newlocale(LC_ALL_MASK, "C", NULL);
+    /* leaves room for a factor of 10, and 60 bits for errors to gather in */
+    constexpr int TOP = 123;
+    c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
     for (int step = -1; step <= 1; step += 2) {
         uint128 bits = (uint128)1 << TOP;
         int exponent = -63;
@@ -61,7 +63,7 @@ static void keep_leading_digits(const char *at, const char *end, decimal *number
     }
 }
 
-/* Gives the end of the digits and their point, or NULL if there are none. */
+/* Gives the end of the digits and their point, or null if there are none. */
 static const char *scan_significand(const char *start, decimal *number) {
     const char *at = start;
     for (; rf_is_digit(*at); at++)
@@ -75,10 +77,10 @@ static const char *scan_significand(const char *start, decimal *number) {
     }
     if (count > MAX_DIGITS)
         keep_leading_digits(start, at, number);
-    return count > 0 ? at : NULL;
+    return count > 0 ? at : nullptr;
 }
 
-/* Gives its end, or NULL if it is malformed. Fortran writes D for E, and leaves the letter out
+/* Gives its end, or null if it is malformed. Fortran writes D for E, and leaves the letter out
  * before three digits. */
 static const char *scan_exponent(const char *at, int64_t *exponent) {
     const bool lettered = (*at | ' ') == 'e' || (*at | ' ') == 'd';
@@ -90,7 +92,7 @@ static const char *scan_exponent(const char *at, int64_t *exponent) {
     for (; rf_is_digit(*at); at++)
         *exponent = RF_MIN(*exponent * 10 + (*at - '0'), INT32_MAX);
     *exponent = negative ? -*exponent : *exponent;
-    return (lettered ? at > first : has_sign && at - first == 3) ? at : NULL;
+    return (lettered ? at > first : has_sign && at - first == 3) ? at : nullptr;
 }
 
 static bool round_quickly(const decimal *number, double *value) {
@@ -132,7 +134,8 @@ static rafter_status round_slowly(const char *start, const char *end, int64_t ex
     char *text;
     if (!c_locale || asprintf(&text, "%.*se%d", (int)(end - start), start, (int)exponent) < 0)
         return RF_OUT_OF_MEMORY();
-    *value = type == RAFTER_F32 ? strtof_l(text, NULL, c_locale) : strtod_l(text, NULL, c_locale);
+    *value =
+        type == RAFTER_F32 ? strtof_l(text, nullptr, c_locale) : strtod_l(text, nullptr, c_locale);
     free(text);
     return RAFTER_OK;
 }
@@ -151,7 +154,7 @@ rafter_status rf_parse_real(const char **at, rafter_arithmetic type, double *val
     pthread_once(&prepared, prepare);
     const bool negative = **at == '-';
     const char *start = *at + (negative | (**at == '+'));
-    decimal number = {0};
+    decimal number = {};
     int64_t exponent = 0;
     const char *significand_end = scan_significand(start, &number);
     const char *end = significand_end;

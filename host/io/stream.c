@@ -4,7 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { BUFFER_BYTES = 1 << 15, BEST_DEFLATE_RATIO = 1032 };
+constexpr int BUFFER_BYTES = 1 << 15;
+constexpr int BEST_DEFLATE_RATIO = 1032;
 
 static rafter_status check(rf_stream *stream) {
     int code;
@@ -40,7 +41,7 @@ rafter_status rf_stream_open(const char *path, rf_stream *stream) {
 
 void rf_stream_close(rf_stream *stream) {
     gzclose(stream->file);
-    stream->file = NULL;
+    stream->file = nullptr;
 }
 
 rafter_status rf_stream_read(rf_stream *stream, void *bytes, size_t wanted, size_t *got) {

@@ -12,7 +12,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { MAX_THREADS = 16, LARGE_BYTES = 4 << 20 };
+constexpr int MAX_THREADS = 16;
+constexpr int LARGE_BYTES = 4 << 20;
 
 void rf_prefer_huge_pages(void *memory, size_t bytes) {
     if (bytes < LARGE_BYTES)
@@ -104,7 +105,7 @@ static bool take_chunk(reading *r, chunk *c) {
         c->was_read = c->status == RAFTER_OK;
         r->exhausted = !c->was_read || r->lines->ended;
         if (!r->exhausted && r->helpers < r->most_helpers &&
-            pthread_create(&r->threads[r->helpers], NULL, work, r) == 0)
+            pthread_create(&r->threads[r->helpers], nullptr, work, r) == 0)
             r->helpers++;
     }
     pthread_mutex_unlock(&r->source_lock);
@@ -156,7 +157,7 @@ static void deliver_chunk(reading *r, chunk *c) {
 
 static void *work(void *context) {
     reading *r = context;
-    chunk c = {0};
+    chunk c = {};
     memcpy(c.table.widths, r->result->widths, sizeof c.table.widths);
     while (take_chunk(r, &c)) {
         if (c.was_read)
@@ -165,7 +166,7 @@ static void *work(void *context) {
     }
     free(c.text.items);
     rf_table_release(&c.table);
-    return NULL;
+    return nullptr;
 }
 
 rafter_status rf_read_table(rf_lines *lines, const rf_grammar *grammar, rf_table *table) {
@@ -184,7 +185,7 @@ rafter_status rf_read_table(rf_lines *lines, const rf_grammar *grammar, rf_table
                  .line_count = lines->number};
     work(&r); /* once it is refused a chunk, no more threads start */
     for (size_t i = 0; i < r.helpers; i++)
-        pthread_join(r.threads[i], NULL);
+        pthread_join(r.threads[i], nullptr);
     if (r.status)
         return RF_FAIL(r.status, "%s", r.message);
     if (r.entries < grammar->entries)

@@ -7,11 +7,11 @@
 /* Spares an array that is about to be filled most of its page faults, where the system can. */
 void rf_prefer_huge_pages(void *memory, size_t bytes);
 
-enum { RF_TABLE_COLUMNS = 3 };
+constexpr int RF_TABLE_COLUMNS = 3;
 
 /* Starts zeroed but for the widths. */
 typedef struct rf_table {
-    size_t widths[RF_TABLE_COLUMNS]; /* in bytes; a column of width 0 stays NULL */
+    size_t widths[RF_TABLE_COLUMNS]; /* in bytes; a column of width 0 stays null */
     void *columns[RF_TABLE_COLUMNS];
     size_t count, capacity;
 } rf_table;

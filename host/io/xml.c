@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEPTH = 32, MAX_ELEMENTS = 1 << 22 };
+constexpr int MAX_DEPTH = 32;
+constexpr int MAX_ELEMENTS = 1 << 22;
 
 typedef struct builder {
     XML_Parser parser;
@@ -24,7 +25,7 @@ static void start_element(void *context, const char *name, const char **attribut
     (void)attributes;
     builder *b = context;
     const size_t name_bytes = strlen(name) + 1;
-    rf_xml *element = NULL;
+    rf_xml *element = nullptr;
     if (++b->depth > MAX_DEPTH)
         stop(b, "elements are nested more than 32 deep");
     else if (++b->elements > MAX_ELEMENTS)
@@ -87,7 +88,7 @@ static void blank_comments(char *text) {
 }
 
 rafter_status rf_xml_parse(const char *path, rf_bytes *file, rf_xml **root) {
-    builder b = {.parser = XML_ParserCreate(NULL)};
+    builder b = {.parser = XML_ParserCreate(nullptr)};
     if (!b.parser)
         return RF_OUT_OF_MEMORY();
     b.slot = &b.root;

@@ -87,7 +87,7 @@ static rafter_status make_expected(rf_case *c, const rf_binding *binding, size_t
     const rf_argument *argument = argument_at(c, i);
     if (argument->reference.kind != RF_FILL_NONE)
         return rf_fill_array(binding, argument, &argument->reference, &c->expected[i]);
-    c->expected[i].data = calloc(c->expected[i].scalars, argument->type.scalar_bytes);
+    c->expected[i].data = calloc(RF_MAX(c->expected[i].scalars, 1), argument->type.scalar_bytes);
     return c->expected[i].data ? read_back(c, i, c->expected[i].data) : RF_OUT_OF_MEMORY();
 }
 
@@ -105,7 +105,7 @@ rafter_status rf_case_open(rf_case *c, const rf_runner *runner, const rf_sizes *
     if (!c->readback)
         return RF_OUT_OF_MEMORY();
     if (runner->reference &&
-        run(c, runner->reference_entry, runner->reference, &(rafter_outcome){0}))
+        run(c, runner->reference_entry, runner->reference, &(rafter_outcome){}))
         return RF_FAIL(RAFTER_ERROR_DEVICE, "the reference failed: %s", rf_error());
     for (size_t i = 0; i < kernel->argument_count; i++) {
         const rf_argument *argument = &kernel->arguments[i];

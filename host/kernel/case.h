@@ -9,7 +9,7 @@ typedef struct rf_runner {
     rafter_device *device;
     rf_queue *queue;
     const rafter_kernel *kernel;
-    const rf_entry_point *reference_entry; /* these two are NULL if all references are data */
+    const rf_entry_point *reference_entry; /* these two are null if all references are data */
     const rf_built_kernel *reference;
 } rf_runner;
 

@@ -8,7 +8,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { USUAL_INTEGER_END = 100, TYPICAL_SAMPLES = 1024 };
+constexpr int USUAL_INTEGER_END = 100;
+constexpr int TYPICAL_SAMPLES = 1024;
 
 static rafter_status read_raw(const rf_fill *fill, void *data, size_t bytes) {
     FILE *file = fopen(fill->path, "rbe");

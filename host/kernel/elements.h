@@ -2,7 +2,6 @@
 #ifndef RF_ELEMENTS_H
 #define RF_ELEMENTS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum rf_scalar_kind { RF_SIGNED, RF_UNSIGNED, RF_FLOATING } rf_scalar_kind;

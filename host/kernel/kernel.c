@@ -10,14 +10,14 @@
 
 rafter_status rafter_kernel_load(const char *spec_path, rafter_kernel **kernel) {
     RF_REQUIRE(kernel);
-    *kernel = NULL;
+    *kernel = nullptr;
     RF_REQUIRE(spec_path);
     return rf_spec_read(&(rf_spec_origin){.path = spec_path}, kernel);
 }
 
 rafter_status rafter_kernel_parse(const char *spec, rafter_kernel **kernel) {
     RF_REQUIRE(kernel);
-    *kernel = NULL;
+    *kernel = nullptr;
     RF_REQUIRE(spec);
     return rf_spec_read(&(rf_spec_origin){.path = "", .text = spec}, kernel);
 }
@@ -27,24 +27,24 @@ void rafter_kernel_destroy(rafter_kernel *kernel) {
 }
 
 const char *rafter_kernel_file(const rafter_kernel *kernel, size_t index) {
-    return index < kernel->files.count ? kernel->files.items[index] : NULL;
+    return index < kernel->files.count ? kernel->files.items[index] : nullptr;
 }
 
 rafter_status rafter_kernel_open_device(const rafter_kernel *kernel, const char *spec,
                                         rafter_device **device) {
     RF_REQUIRE(device);
-    *device = NULL;
+    *device = nullptr;
     RF_REQUIRE(kernel);
     const bool needs_cuda = kernel->language == RF_CUDA_CPP && !spec && !getenv("RAFTER_DEVICE");
     return rf_device_open(needs_cuda ? "cuda" : spec, kernel->language, device);
 }
 
-/* NULL past the last. */
+/* null past the last. */
 static const rf_argument *vector_at(const rafter_kernel *kernel, size_t index) {
     for (size_t i = 0; i < kernel->argument_count; i++)
         if (kernel->arguments[i].placement == RF_VECTOR && index-- == 0)
             return &kernel->arguments[i];
-    return NULL;
+    return nullptr;
 }
 
 size_t rafter_kernel_vector_count(const rafter_kernel *kernel) {
@@ -69,7 +69,7 @@ rafter_status rafter_kernel_describe_vector(const rafter_kernel *kernel, size_t 
     if (!rf_is_custom(type))
         snprintf(vector->type, sizeof vector->type, "%s%u", kinds[type->kind],
                  (uint8_t)(8 * type->scalar_bytes) % 100U);
-    const rf_binding binding = rf_binding_of(kernel, NULL);
+    const rf_binding binding = rf_binding_of(kernel, nullptr);
     return rf_in_spec(kernel, rf_argument_bytes(&binding, argument, &vector->bytes));
 }
 
@@ -149,7 +149,7 @@ rafter_status rafter_kernel_choose(rafter_device *device, const rafter_kernel *k
     rf_chosen chosen;
     rf_launch launch;
     RF_TRY(rf_kernel_problem(device, kernel, &problem));
-    RF_TRY(rf_choose(&problem, options ? options->configuration : NULL, &chosen));
+    RF_TRY(rf_choose(&problem, options ? options->configuration : nullptr, &chosen));
     const int *values = chosen.configuration.values;
     const rf_binding binding = rf_binding_of(kernel, values);
     RF_TRY(rf_launch_shape(&binding, &kernel->tuned, &launch));
@@ -176,7 +176,7 @@ static rafter_status make_plan(rafter_device *device, const rafter_kernel *kerne
                                const rafter_plan_options *options, rafter_kernel_plan *plan) {
     rf_problem problem;
     RF_TRY(rf_kernel_problem(device, kernel, &problem));
-    const rf_binding binding = rf_binding_of(kernel, NULL);
+    const rf_binding binding = rf_binding_of(kernel, nullptr);
     plan->vector_count = rafter_kernel_vector_count(kernel);
     for (size_t i = 0; i < plan->vector_count; i++) {
         const rf_argument *vector = vector_at(kernel, i);
@@ -206,7 +206,7 @@ rafter_status rafter_kernel_plan_create(rafter_device *device, const rafter_kern
                                         const rafter_plan_options *options,
                                         rafter_kernel_plan **plan) {
     RF_REQUIRE(plan);
-    *plan = NULL;
+    *plan = nullptr;
     RF_REQUIRE(device);
     RF_REQUIRE(kernel);
     rafter_kernel_plan *made = calloc(1, sizeof *made);
@@ -266,7 +266,7 @@ rafter_status rafter_kernel_specialise(rafter_kernel_plan *plan, rafter_buffer *
                                        size_t count, const rafter_constant_options *options) {
     RF_REQUIRE(plan);
     RF_REQUIRE(buffers);
-    const rafter_constant_options chosen = options ? *options : (rafter_constant_options){0};
+    const rafter_constant_options chosen = options ? *options : (rafter_constant_options){};
     RF_TRY(rf_refuse_after_fork());
     RF_TRY(rf_check_constant_options(&chosen));
     RF_TRY(check_buffers(plan, buffers, count));

@@ -2,7 +2,8 @@
 
 #include "host/kernel/operation.h"
 
-enum { USUAL_TILE = 32, MAX_RAISE = 8192 };
+constexpr int USUAL_TILE = 32;
+constexpr int MAX_RAISE = 8192;
 
 /* 0 where the sizes give no launch. */
 static double group_count(const rafter_kernel *kernel, const int *values, const rf_sizes *sizes) {
@@ -42,7 +43,7 @@ static bool is_admitted(const rf_runner *runner, const int *values, const rf_siz
     binding.values = runner->reference->values;
     return runner->reference_entry == &kernel->tuned
                ? !rf_kernel_objection(runner->device, &binding)
-               : !rf_launch_make(&binding, runner->reference_entry, &(rf_launch){0});
+               : !rf_launch_make(&binding, runner->reference_entry, &(rf_launch){});
 }
 
 /* The sizes are admitted before, and after. */

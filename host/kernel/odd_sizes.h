@@ -4,7 +4,7 @@
 
 #include "host/kernel/case.h"
 
-enum { RF_ODD_SIZES = 4 };
+constexpr int RF_ODD_SIZES = 4;
 
 /* Ones, primes, and the configuration's own tile less and plus one: each raised until the spec's
  * conditions hold, for the reference too. Returns how many are new. */

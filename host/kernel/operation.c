@@ -5,7 +5,7 @@
 #include "host/kernel/cost.h"
 #include "tuner/space.h"
 
-enum { MAX_TRIES = 1 << 20 };
+constexpr int MAX_TRIES = 1 << 20;
 
 /* A condition that cannot be evaluated, as one that divides by zero, does not hold. */
 const char *rf_kernel_objection(const rafter_device *device, const rf_binding *binding) {
@@ -30,7 +30,7 @@ const char *rf_kernel_objection(const rafter_device *device, const rf_binding *b
         return "it has more than 2^48 work-items";
     if (needs.group_local_bytes > (double)device->info.local_bytes)
         return "it needs more local memory than the device has";
-    return NULL;
+    return nullptr;
 }
 
 static const char *objection(const rf_problem *problem, const rf_configuration *configuration) {
@@ -106,7 +106,7 @@ static rafter_status try_formulas(const rf_problem *problem) {
                        "no configuration is valid on %s; as for the default one, %s",
                        problem->device->info.name, broken);
     const rf_binding binding = rf_binding_of(problem->subject, first.values);
-    return rf_kernel_cost(&binding, &(rf_cost){0});
+    return rf_kernel_cost(&binding, &(rf_cost){});
 }
 
 rafter_status rf_kernel_problem(rafter_device *device, const rafter_kernel *kernel,

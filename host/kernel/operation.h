@@ -11,7 +11,7 @@ void rf_describe_operation(rafter_kernel *kernel, const char *name, int version)
 rafter_status rf_kernel_problem(rafter_device *device, const rafter_kernel *kernel,
                                 rf_problem *problem);
 
-/* The condition or limit that a binding breaks, or NULL. Valid until the thread's next error. */
+/* The condition or limit that a binding breaks, or null. Valid until the thread's next error. */
 const char *rf_kernel_objection(const rafter_device *device, const rf_binding *binding);
 
 #endif

@@ -23,11 +23,11 @@ static bool value_of(const void *context, const rf_symbol *symbol, rf_value *val
         *value = kernel->values[i][0];
     else if (symbol->kind == RF_IS_PARAMETER && binding->values)
         *value = kernel->parameters[i].labels ? kernel->values[i][binding->values[i]]
-                                              : (rf_value){binding->values[i], NULL};
+                                              : (rf_value){binding->values[i], nullptr};
     else if (symbol->kind == RF_IS_SIZE && binding->sizes)
-        *value = (rf_value){(double)binding->sizes->of[i], NULL};
+        *value = (rf_value){(double)binding->sizes->of[i], nullptr};
     else if (symbol->kind == RF_IS_INDEX && binding->index)
-        *value = (rf_value){(double)*binding->index, NULL};
+        *value = (rf_value){(double)*binding->index, nullptr};
     else
         return false;
     return true;
@@ -54,10 +54,10 @@ static rf_value element_of(const void *context, const rf_symbol *symbol, size_t 
     if (symbol->kind == RF_IS_PARAMETER)
         return kernel->values[symbol->index][index];
     if (symbol->kind == RF_IS_PROBLEM_SIZE)
-        return (rf_value){(double)binding->sizes->of[index], NULL};
+        return (rf_value){(double)binding->sizes->of[index], nullptr};
     return (rf_value){rf_scalar_get(&kernel->arguments[symbol->index].type,
                                     binding->inputs[symbol->index].data, index),
-                      NULL};
+                      nullptr};
 }
 
 rf_scope rf_scope_of(const rf_binding *binding) {
@@ -129,11 +129,11 @@ static rafter_status pass_scalar(const rf_binding *binding, const rf_argument *a
 
 rafter_status rf_launch_make(const rf_binding *binding, const rf_entry_point *entry,
                              rf_launch *launch) {
-    *launch = (rf_launch){0};
+    *launch = (rf_launch){};
     const rafter_kernel *kernel = binding->kernel;
     for (const rf_argument *argument = kernel->arguments;
          argument < kernel->arguments + kernel->argument_count; argument++) {
-        const rf_memory *none = NULL;
+        const rf_memory *none = nullptr;
         size_t bytes;
         if (argument->placement == RF_SCALAR) {
             RF_TRY(pass_scalar(binding, argument, launch));

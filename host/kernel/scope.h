@@ -9,7 +9,7 @@ typedef struct rf_array {
     size_t scalars;
 } rf_array;
 
-/* What a formula is evaluated for. What is NULL here, it cannot use. */
+/* What a formula is evaluated for. What is null here, it cannot use. */
 typedef struct rf_binding {
     const rafter_kernel *kernel;
     const rf_sizes *sizes;
@@ -34,7 +34,7 @@ rafter_status rf_argument_bytes(const rf_binding *binding, const rf_argument *ar
 rafter_status rf_launch_shape(const rf_binding *binding, const rf_entry_point *entry,
                               rf_launch *launch);
 
-/* The same, with all arguments; the buffers are NULL. */
+/* The same, with all arguments; the buffers are null. */
 rafter_status rf_launch_make(const rf_binding *binding, const rf_entry_point *entry,
                              rf_launch *launch);
 

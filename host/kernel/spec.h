@@ -9,8 +9,8 @@
 #include <jansson.h>
 #include <rafter/kernel.h>
 
-enum { RF_MAX_SIZES = 8 };
-_Static_assert((int)RF_MAX_SIZES <= (int)RF_MAX_TRAITS, "each size is a trait");
+constexpr int RF_MAX_SIZES = 8;
+static_assert(RF_MAX_SIZES <= RF_MAX_TRAITS, "each size is a trait");
 
 typedef enum rf_symbol_kind {
     RF_IS_PARAMETER,
@@ -82,7 +82,7 @@ typedef struct rf_condition {
     const char *objection;
 } rf_condition;
 
-enum { RF_COST_FIELDS = 11 };
+constexpr int RF_COST_FIELDS = 11;
 
 struct rafter_kernel {
     json_t *document;
@@ -104,7 +104,7 @@ struct rafter_kernel {
     rf_sizes sizes;
 
     rf_language language;
-    rf_entry_point tuned, reference; /* the latter's name is NULL if there is none */
+    rf_entry_point tuned, reference; /* the latter's name is null if there is none */
     const char *options;
     const char *folder_options; /* "-I", for those who build it themselves */
     rf_argument arguments[RF_MAX_ARGUMENTS];
@@ -119,13 +119,13 @@ struct rafter_kernel {
     rf_operation operation;
 };
 
-/* All but the path may be NULL. A worker is given all, and so sees no later change of the files. */
+/* All but the path may be null. A worker is given all, and so sees no later change of the files. */
 typedef struct rf_spec_origin {
     const char *path, *folder, *text;
     const char *tuned_source, *reference_source;
 } rf_spec_origin;
 
-/* The kernel is NULL after a failure. */
+/* The kernel is null after a failure. */
 rafter_status rf_spec_read(const rf_spec_origin *origin, rafter_kernel **kernel);
 void rf_spec_destroy(rafter_kernel *kernel);
 
@@ -136,7 +136,7 @@ static inline bool rf_has_constants(const rafter_kernel *kernel) {
     return false;
 }
 
-/* Hands `memory`, which may be NULL for want of it, to the kernel to free. */
+/* Hands `memory`, which may be null for want of it, to the kernel to free. */
 rafter_status rf_spec_keep(rafter_kernel *kernel, void *memory);
 
 /* Puts the spec's name before the thread's message, where `status` is a failure. */

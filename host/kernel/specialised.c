@@ -38,7 +38,7 @@ static void drop_copies(rf_specialised *s) {
     for (size_t i = 0; i < s->count; i++) {
         for (int side = 0; side < 2; side++) {
             rf_memory_destroy(s->device, s->copies[side][i]);
-            s->copies[side][i] = NULL;
+            s->copies[side][i] = nullptr;
         }
     }
 }
@@ -165,7 +165,7 @@ rafter_status rf_specialised_set(rf_specialised *s, rafter_buffer *const *buffer
 }
 
 rf_kernel *rf_specialised_kernel(const rf_specialised *s) {
-    return s && s->specialiser ? rf_specialiser_kernel(s->specialiser) : NULL;
+    return s && s->specialiser ? rf_specialiser_kernel(s->specialiser) : nullptr;
 }
 
 rafter_status rf_specialised_wait(rf_specialised *s, rafter_level *level) {

@@ -18,13 +18,13 @@ rafter_status rf_specialised_create(rafter_device *device, const rafter_kernel *
                                     const int *values, const rf_launch *portable,
                                     const rf_vector_use *vectors, size_t count,
                                     rf_specialised **specialised);
-void rf_specialised_destroy(rf_specialised *specialised); /* takes NULL */
+void rf_specialised_destroy(rf_specialised *specialised); /* takes null */
 
 /* As rafter_kernel_specialise, for buffers that fit. */
 rafter_status rf_specialised_set(rf_specialised *specialised, rafter_buffer *const *buffers,
                                  const rafter_constant_options *options);
 
-/* NULL where the portable one serves. */
+/* null where the portable one serves. */
 rf_kernel *rf_specialised_kernel(const rf_specialised *specialised);
 rafter_status rf_specialised_wait(rf_specialised *specialised, rafter_level *level);
 

@@ -29,7 +29,7 @@ static rafter_status apply_budget(const rf_problem *problem, rafter_tune_options
     if (kernel->budget_share > 0) {
         rf_candidates valid;
         const rf_configuration start = rf_estimate(problem, &kernel->algorithm);
-        status = rf_candidates_make(&valid, problem, "", &start, &(uint64_t){0});
+        status = rf_candidates_make(&valid, problem, "", &start, &(uint64_t){});
         trials =
             fmin(trials > 0 ? trials : INFINITY, kernel->budget_share * (double)valid.all.count);
         rf_candidates_release(&valid);
@@ -47,7 +47,7 @@ rafter_status rafter_kernel_tune(rafter_device *device, const rafter_kernel *ker
     rf_problem problem;
     rf_task task;
     RF_TRY(pose(device, kernel, &problem, &task));
-    rafter_tune_options wanted = options ? *options : (rafter_tune_options){0};
+    rafter_tune_options wanted = options ? *options : (rafter_tune_options){};
     rafter_status status = apply_budget(&problem, &wanted);
     if (!status)
         status = rf_search(&problem, &task, &wanted, report);
@@ -62,9 +62,9 @@ rafter_status rafter_kernel_measure(rafter_device *device, const rafter_kernel *
     rf_task task;
     RF_TRY(pose(device, kernel, &problem, &task));
     rf_chosen chosen;
-    rafter_status status = rf_choose(&problem, options ? options->configuration : NULL, &chosen);
+    rafter_status status = rf_choose(&problem, options ? options->configuration : nullptr, &chosen);
     if (!status)
-        status = rf_measure(&problem, &task, &chosen.configuration, seconds, &(rafter_usage){0});
+        status = rf_measure(&problem, &task, &chosen.configuration, seconds, &(rafter_usage){});
     free((void *)task.data);
     return status;
 }

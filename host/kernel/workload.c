@@ -31,7 +31,7 @@ rafter_kernel_checks rafter_kernel_describe_checks(const rafter_kernel *kernel) 
 static rafter_status count_bytes(const rf_problem *problem, size_t *total) {
     const rafter_kernel *kernel = problem->subject;
     const rafter_device_info *device = &problem->device->info;
-    const rf_binding binding = rf_binding_of(kernel, NULL);
+    const rf_binding binding = rf_binding_of(kernel, nullptr);
     for (const rf_argument *argument = kernel->arguments;
          argument < kernel->arguments + kernel->argument_count; argument++) {
         size_t bytes = 0;
@@ -85,13 +85,13 @@ static void unpack_fill(const char **task, rf_fill *fill) {
 }
 
 static rafter_status unpack_kernel(const char *task, rafter_kernel **kernel) {
-    rf_spec_origin origin = {.path = rf_unpack(&task, NULL)};
-    origin.folder = rf_unpack(&task, NULL);
-    origin.text = rf_unpack(&task, NULL);
-    origin.tuned_source = rf_unpack(&task, NULL);
-    origin.reference_source = rf_unpack(&task, NULL);
+    rf_spec_origin origin = {.path = rf_unpack(&task, nullptr)};
+    origin.folder = rf_unpack(&task, nullptr);
+    origin.text = rf_unpack(&task, nullptr);
+    origin.tuned_source = rf_unpack(&task, nullptr);
+    origin.reference_source = rf_unpack(&task, nullptr);
     RF_TRY(rf_spec_read(&origin, kernel));
-    (*kernel)->sizes = *(const rf_sizes *)rf_unpack(&task, NULL);
+    (*kernel)->sizes = *(const rf_sizes *)rf_unpack(&task, nullptr);
     for (size_t i = 0; i < (*kernel)->argument_count; i++) {
         unpack_fill(&task, &(*kernel)->arguments[i].input);
         unpack_fill(&task, &(*kernel)->arguments[i].reference);

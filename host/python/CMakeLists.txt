@@ -1,11 +1,11 @@
 # Leaves the package in the build's python/ folder, where the tests import it.
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
 set(package ${PROJECT_BINARY_DIR}/python/rafter)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-Python_add_library(rafter_python MODULE ${sources})
+Python_add_library(rafter_python MODULE USE_SABI 3.11 WITH_SOABI ${sources})
 set_target_properties(rafter_python PROPERTIES
-  OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 # Python gives every function its module.
 target_compile_options(rafter_python PRIVATE -Wno-unused-parameter)
 target_link_libraries(rafter_python PRIVATE rafter_reports rafter_base)

@@ -2,12 +2,13 @@
 
 /* Too frequent a call for snprintf. */
 static void name_type(array *opened, int code, size_t bytes) {
-    static const char *const kinds[] = {
-        [DL_INT] = "int",       [DL_UINT] = "uint",       [DL_FLOAT] = "float", [DL_OPAQUE] = NULL,
-        [DL_BFLOAT] = "bfloat", [DL_COMPLEX] = "complex", [DL_BOOL] = "bool"};
+    static const char *const kinds[] = {[DL_INT] = "int",       [DL_UINT] = "uint",
+                                        [DL_FLOAT] = "float",   [DL_OPAQUE] = nullptr,
+                                        [DL_BFLOAT] = "bfloat", [DL_COMPLEX] = "complex",
+                                        [DL_BOOL] = "bool"};
     static const char *const bits[] = {[1] = "8", [2] = "16", [4] = "32", [8] = "64", [16] = "128"};
-    const char *kind = (size_t)code < RF_COUNT(kinds) ? kinds[code] : NULL;
-    const char *size = bytes < RF_COUNT(bits) ? bits[bytes] : NULL;
+    const char *kind = (size_t)code < RF_COUNT(kinds) ? kinds[code] : nullptr;
+    const char *size = bytes < RF_COUNT(bits) ? bits[bytes] : nullptr;
     char *end = stpcpy(opened->type, kind && size ? kind : "");
     if (kind && size && code != DL_BOOL)
         stpcpy(end, size);
@@ -29,7 +30,7 @@ static int code_of(const char *format) {
 }
 
 bool refuse_type(const array *opened, const char *name, const char *expected) {
-    PyObject *dtype = *opened->type ? NULL : PyObject_GetAttrString(opened->object, "dtype");
+    PyObject *dtype = *opened->type ? nullptr : PyObject_GetAttrString(opened->object, "dtype");
     PyErr_Clear();
     if (dtype)
         raise_array_error("%s must be of %s, not %S", name, expected, dtype);
@@ -64,7 +65,7 @@ static bool from_tensor(const dl_tensor *tensor, const char *name, array *opened
         return raise_array_error("%s must be in host or CUDA memory", name);
     if (tensor->rank > MAX_RANK)
         return raise_array_error("%s has more than %d axes", name, MAX_RANK);
-    opened->data = tensor->data ? tensor->data + tensor->byte_offset : NULL;
+    opened->data = tensor->data ? tensor->data + tensor->byte_offset : nullptr;
     opened->place = on_cuda ? tensor->device_id : ON_HOST;
     opened->rank = tensor->rank;
     name_type(opened, tensor->type_lanes == 1 ? tensor->type_code : DL_OPAQUE,
@@ -96,21 +97,22 @@ static const dl_exchange *exchange_in(PyObject *capsule) {
 /* A capsule is left unused, and so frees its tensor itself. */
 static const dl_tensor *export_tensor(array *opened) {
     if (!PyCapsule_CheckExact(part(opened, EXPORT))) {
-        opened->capsule = PyObject_CallFunctionObjArgs(part(opened, EXPORT), opened->object, NULL);
-        return opened->capsule ? PyCapsule_GetPointer(opened->capsule, "dltensor") : NULL;
+        opened->capsule =
+            PyObject_CallFunctionObjArgs(part(opened, EXPORT), opened->object, nullptr);
+        return opened->capsule ? PyCapsule_GetPointer(opened->capsule, "dltensor") : nullptr;
     }
     const dl_exchange *exchange = exchange_in(part(opened, EXPORT));
     if (!exchange || exchange->export_tensor(opened->object, &opened->managed) != 0)
-        return NULL;
+        return nullptr;
     opened->is_writable &= !(opened->managed->flags & DL_READ_ONLY);
     return &opened->managed->tensor;
 }
 
 static bool from_dlpack(const char *name, array *opened) {
     PyObject *is_writable =
-        PyObject_CallFunctionObjArgs(part(opened, IS_WRITABLE), opened->object, NULL);
+        PyObject_CallFunctionObjArgs(part(opened, IS_WRITABLE), opened->object, nullptr);
     opened->is_writable = is_writable == Py_True;
-    const dl_tensor *tensor = is_writable ? export_tensor(opened) : NULL;
+    const dl_tensor *tensor = is_writable ? export_tensor(opened) : nullptr;
     Py_XDECREF(is_writable);
     return tensor && from_tensor(tensor, name, opened);
 }
@@ -119,18 +121,18 @@ static PyObject *exporter_of(PyObject *object) {
     static PyObject *exporters;
     if (!exporters) {
         PyObject *module = PyImport_ImportModule("rafter._arrays");
-        exporters = module ? PyObject_GetAttrString(module, "EXPORTERS") : NULL;
+        exporters = module ? PyObject_GetAttrString(module, "EXPORTERS") : nullptr;
         Py_XDECREF(module);
     }
     PyObject *exporter =
-        exporters ? PyObject_GetItem(exporters, (PyObject *)Py_TYPE(object)) : NULL;
+        exporters ? PyObject_GetItem(exporters, (PyObject *)Py_TYPE(object)) : nullptr;
     Py_XDECREF(exporter);
     return exporter;
 }
 
 bool array_open(PyObject *object, const char *name, array *opened) {
-    opened->view.obj = opened->capsule = NULL;
-    opened->managed = NULL;
+    opened->view.obj = opened->capsule = nullptr;
+    opened->managed = nullptr;
     opened->object = object;
     opened->type[0] = '\0';
     opened->exporter = exporter_of(object);
@@ -198,14 +200,14 @@ void array_transfer(const array *opened, char *dense, bool back) {
 
 PyObject *array_plan(const array *opened, PyObject *plans) {
     PyObject *place = PyLong_FromLong(opened->place);
-    PyObject *plan = place ? PyObject_GetItem(plans, place) : NULL;
+    PyObject *plan = place ? PyObject_GetItem(plans, place) : nullptr;
     Py_XDECREF(place);
     return plan;
 }
 
 bool library_stream(PyObject *object, int place, void **stream) {
     PyObject *exporter = exporter_of(object);
-    PyObject *export = exporter ? PyTuple_GetItem(exporter, EXPORT) : NULL;
+    PyObject *export = exporter ? PyTuple_GetItem(exporter, EXPORT) : nullptr;
     if (!export)
         return false;
     if (PyCapsule_CheckExact(export)) {
@@ -213,7 +215,7 @@ bool library_stream(PyObject *object, int place, void **stream) {
         return exchange && exchange->current_stream(DL_CUDA, place, stream) == 0;
     }
     PyObject *number = PyObject_CallFunction(PyTuple_GetItem(exporter, STREAM), "i", place);
-    *stream = number ? PyLong_AsVoidPtr(number) : NULL;
+    *stream = number ? PyLong_AsVoidPtr(number) : nullptr;
     Py_XDECREF(number);
     return !PyErr_Occurred();
 }
@@ -242,7 +244,7 @@ static PyObject *current_stream(PyObject *module, PyObject *arguments) {
     return PyArg_ParseTuple(arguments, "Oi", &object, &place) &&
                    library_stream(object, place, &stream)
                ? PyLong_FromVoidPtr(stream)
-               : NULL;
+               : nullptr;
 }
 
-PyMethodDef array_functions[] = {{"current_stream", current_stream, METH_VARARGS, NULL}, {0}};
+PyMethodDef array_functions[] = {{"current_stream", current_stream, METH_VARARGS, nullptr}, {}};

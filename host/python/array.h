@@ -5,10 +5,11 @@
 #include "host/python/binding.h"
 #include "host/python/dlpack.h"
 
-enum { ON_HOST = -1, MAX_RANK = 64 };
+constexpr int ON_HOST = -1;
+constexpr int MAX_RANK = 64;
 
 /* Kernels are verified on aligned buffers, and may load vectors of this size from them. */
-enum { VECTOR_ALIGNMENT = 16 };
+constexpr int VECTOR_ALIGNMENT = 16;
 
 typedef struct array {
     char *data;

@@ -4,7 +4,6 @@
 #ifndef RF_BINDING_H
 #define RF_BINDING_H
 
-#define Py_LIMITED_API 0x030b0000
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
@@ -13,7 +12,7 @@
 
 #include <string.h>
 
-/* Each raises one of rafter's exceptions, and gives NULL. */
+/* Each raises one of rafter's exceptions, and gives null. */
 PyObject *raise_error(rafter_status status, const char *message);
 PyObject *raise_array_error(const char *format, ...);
 
@@ -50,7 +49,7 @@ PyObject *as_json_text(json_t *value);
 typedef RF_ARRAY(void *) spares;
 
 static inline void *take_spare(spares *pool) {
-    return pool->count > 0 ? pool->items[--pool->count] : NULL;
+    return pool->count > 0 ? pool->items[--pool->count] : nullptr;
 }
 
 /* Each file's functions. */

@@ -20,7 +20,7 @@ PyObject *finish_weighted_problem(void *made, bool is_filled) {
     if (is_filled)
         return make_handle(&problem_kind, made);
     problem_kind.destroy(made);
-    return NULL;
+    return nullptr;
 }
 
 void report_explanation(rafter_device *device, const rafter_conv_explanation *why,
@@ -114,52 +114,52 @@ static bool fill_conv(PyObject *arguments, conv_problem *made) {
     int is_nhwc;
     if (!PyArg_ParseTuple(arguments, "(O&OpO&)O&p|z#", to_layer, &convolution->layer, &pointwise,
                           &allows_tf32, to_constant_options, &made->options.constants, to_size,
-                          &convolution->input, &is_nhwc, &made->options.sample, &(Py_ssize_t){0}))
+                          &convolution->input, &is_nhwc, &made->options.sample, &(Py_ssize_t){}))
         return false;
     made->options.allows_tf32 = allows_tf32;
     convolution->layout = is_nhwc ? RAFTER_NHWC : RAFTER_NCHW;
-    convolution->pointwise = pointwise == Py_None ? NULL : &made->pointwise;
+    convolution->pointwise = pointwise == Py_None ? nullptr : &made->pointwise;
     return pointwise == Py_None || to_layer(pointwise, &made->pointwise);
 }
 
 static PyObject *describe_conv(PyObject *module, PyObject *arguments) {
     conv_problem *made = start_weighted_problem(sizeof *made, &conv_operation, arguments);
-    return made ? finish_weighted_problem(made, fill_conv(arguments, made)) : NULL;
+    return made ? finish_weighted_problem(made, fill_conv(arguments, made)) : nullptr;
 }
 
 /* With describe_conv's arguments. */
 static PyObject *conv_output(PyObject *module, PyObject *arguments) {
-    conv_problem conv = {0};
+    conv_problem conv = {};
     if (!fill_conv(arguments, &conv))
-        return NULL;
+        return nullptr;
     rafter_tensor_size size;
     const rafter_status status = rafter_conv_output(&conv.convolution, &size);
     if (status == RAFTER_ERROR_ARGUMENT)
         return raise_array_error("%s", rafter_last_error());
     return succeeded(status)
                ? Py_BuildValue("llll", size.count, size.channels, size.height, size.width)
-               : NULL;
+               : nullptr;
 }
 
 static PyObject *set_conv_weights(PyObject *module, PyObject *arguments) {
     held_plan *plan;
     rafter_layer layer;
     if (!PyArg_ParseTuple(arguments, "O&O&", to_plan, &plan, to_layer, &layer))
-        return NULL;
+        return nullptr;
     return WITHOUT_GIL(rafter_conv_set_weights(plan->plan.conv, layer.weights, layer.bias))
                ? Py_NewRef(Py_None)
-               : NULL;
+               : nullptr;
 }
 
 static PyObject *await_conv(PyObject *module, PyObject *handle) {
     held_plan *plan;
     return to_plan(handle, &plan) && WITHOUT_GIL(rafter_conv_wait(plan->plan.conv))
                ? Py_NewRef(Py_None)
-               : NULL;
+               : nullptr;
 }
 
-PyMethodDef conv_functions[] = {{"set_conv_weights", set_conv_weights, METH_VARARGS, NULL},
-                                {"await_conv", await_conv, METH_O, NULL},
-                                {"describe_conv", describe_conv, METH_VARARGS, NULL},
-                                {"conv_output", conv_output, METH_VARARGS, NULL},
-                                {0}};
+PyMethodDef conv_functions[] = {{"set_conv_weights", set_conv_weights, METH_VARARGS, nullptr},
+                                {"await_conv", await_conv, METH_O, nullptr},
+                                {"describe_conv", describe_conv, METH_VARARGS, nullptr},
+                                {"conv_output", conv_output, METH_VARARGS, nullptr},
+                                {}};

@@ -10,11 +10,11 @@ typedef struct weighted_problem {
     PyObject *arguments;
 } weighted_problem;
 
-/* A zeroed structure of so many bytes, but for that start; or NULL, with an exception raised. */
+/* A zeroed structure of so many bytes, but for that start; or null, with an exception raised. */
 void *start_weighted_problem(size_t bytes, const operation *of, PyObject *arguments);
 void release_weighted_problem(problem *of);
 
-/* Gives up a problem for its handle, or for NULL if it could not be filled. */
+/* Gives up a problem for its handle, or for null if it could not be filled. */
 PyObject *finish_weighted_problem(void *made, bool is_filled);
 
 /* Sets what `operation.explain` gives. */

@@ -1,9 +1,9 @@
 /* Cascades and detectors. */
 #include "host/python/detector.h"
 
-_Static_assert(sizeof(rafter_box) == 32 && offsetof(rafter_box, neighbors) == 16 &&
-                   offsetof(rafter_box, weight) == 24,
-               "_cascade.py reads these records");
+static_assert(sizeof(rafter_box) == 32 && offsetof(rafter_box, neighbors) == 16 &&
+                  offsetof(rafter_box, weight) == 24,
+              "_cascade.py reads these records");
 
 static void destroy_cascade(void *cascade) {
     rafter_cascade_destroy(cascade);
@@ -24,7 +24,7 @@ static PyObject *load_cascade(PyObject *module, PyObject *arguments) {
     return PyArg_ParseTuple(arguments, "y", &path) &&
                    WITHOUT_GIL(rafter_cascade_load(path, &cascade))
                ? describe(cascade)
-               : NULL;
+               : nullptr;
 }
 
 static PyObject *parse_cascade(PyObject *module, PyObject *arguments) {
@@ -34,14 +34,14 @@ static PyObject *parse_cascade(PyObject *module, PyObject *arguments) {
     return PyArg_ParseTuple(arguments, "y#", &xml, &bytes) &&
                    WITHOUT_GIL(rafter_cascade_parse(xml, (size_t)bytes, &cascade))
                ? describe(cascade)
-               : NULL;
+               : nullptr;
 }
 
 static PyObject *cascade_xml(PyObject *module, PyObject *handle) {
     const rafter_cascade *cascade;
     size_t bytes;
     if (!to_cascade(handle, &cascade))
-        return NULL;
+        return nullptr;
     const char *xml = rafter_cascade_xml(cascade, &bytes);
     return PyBytes_FromStringAndSize(xml, (Py_ssize_t)bytes);
 }
@@ -72,14 +72,14 @@ static PyObject *plan_detector(PyObject *module, PyObject *arguments) {
     rafter_plan_options options;
     if (!PyArg_ParseTuple(arguments, "O&O&z", to_device, &device, to_cascade, &cascade,
                           &options.configuration))
-        return NULL;
+        return nullptr;
     detector_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
         return PyErr_NoMemory();
     if (WITHOUT_GIL(rafter_detector_plan(device, cascade, &options, &plan->detector)))
         return make_handle(&plan_kind, plan);
     free(plan);
-    return NULL;
+    return nullptr;
 }
 
 /* Arguments */
@@ -126,7 +126,7 @@ bool picture_open(PyObject *object, picture *opened) {
 /* As in cv2, None and () mean no limit. */
 static int to_size(PyObject *pair, void *result) {
     rafter_size *size = result;
-    *size = (rafter_size){0};
+    *size = (rafter_size){};
     if (pair == Py_None || PyObject_Length(pair) == 0 ||
         (!PyErr_Occurred() && PyArg_Parse(pair, "(ii)", &size->width, &size->height)))
         return true;
@@ -165,12 +165,12 @@ static rafter_status run(rafter_detector *detector, rafter_detection **detection
 static PyObject *find_boxes(detector_plan *plan, const rafter_image *image,
                             const rafter_detect_options *options) {
     rafter_detection *detection = take_spare(&plan->detections);
-    rafter_boxes boxes = {0};
+    rafter_boxes boxes = {};
     PyObject *records =
         WITHOUT_GIL(run(plan->detector, &detection, image, options, &boxes))
             ? PyBytes_FromStringAndSize((const char *)boxes.items,
                                         (Py_ssize_t)(boxes.count * sizeof *boxes.items))
-            : NULL;
+            : nullptr;
     if (detection && RF_APPEND(plan->detections, detection))
         rafter_detection_destroy(detection);
     return records;
@@ -184,8 +184,8 @@ static PyObject *detect_in(detector_plan *plan, picture *given,
     rafter_buffer *buffer;
     if (!library_stream(given->array.object, given->array.place, &stream) ||
         !array_wrap(&given->array, stream, &plan->last, &buffer, &given->image.offset))
-        return NULL;
-    given->image.pixels = NULL;
+        return nullptr;
+    given->image.pixels = nullptr;
     given->image.buffer = buffer;
     PyObject *records = find_boxes(plan, &given->image, options);
     rafter_buffer_destroy(buffer);
@@ -200,10 +200,10 @@ static PyObject *detect(PyObject *module, PyObject *arguments) {
     picture given;
     if (!PyArg_ParseTuple(arguments, "OOO&", &plans, &image, to_detect_options, &options) ||
         !picture_open(image, &given))
-        return NULL;
+        return nullptr;
     PyObject *handle = array_plan(&given.array, plans);
-    detector_plan *plan = handle ? PyCapsule_GetPointer(handle, plan_kind.name) : NULL;
-    PyObject *records = !plan                            ? NULL
+    detector_plan *plan = handle ? PyCapsule_GetPointer(handle, plan_kind.name) : nullptr;
+    PyObject *records = !plan                            ? nullptr
                         : array_bytes(&given.array) == 0 ? PyBytes_FromString("")
                                                          : detect_in(plan, &given, &options);
     Py_XDECREF(handle);
@@ -211,9 +211,9 @@ static PyObject *detect(PyObject *module, PyObject *arguments) {
     return records;
 }
 
-PyMethodDef detector_functions[] = {{"load_cascade", load_cascade, METH_VARARGS, NULL},
-                                    {"parse_cascade", parse_cascade, METH_VARARGS, NULL},
-                                    {"cascade_xml", cascade_xml, METH_O, NULL},
-                                    {"plan_detector", plan_detector, METH_VARARGS, NULL},
-                                    {"detect", detect, METH_VARARGS, NULL},
-                                    {0}};
+PyMethodDef detector_functions[] = {{"load_cascade", load_cascade, METH_VARARGS, nullptr},
+                                    {"parse_cascade", parse_cascade, METH_VARARGS, nullptr},
+                                    {"cascade_xml", cascade_xml, METH_O, nullptr},
+                                    {"plan_detector", plan_detector, METH_VARARGS, nullptr},
+                                    {"detect", detect, METH_VARARGS, nullptr},
+                                    {}};

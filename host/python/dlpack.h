@@ -4,9 +4,13 @@
 
 #include <stdint.h>
 
-enum { DL_CPU = 1, DL_CUDA = 2, DL_CUDA_HOST = 3, DL_CUDA_MANAGED = 13 };
+constexpr int DL_CPU = 1;
+constexpr int DL_CUDA = 2;
+constexpr int DL_CUDA_HOST = 3;
+constexpr int DL_CUDA_MANAGED = 13;
 enum { DL_INT, DL_UINT, DL_FLOAT, DL_OPAQUE, DL_BFLOAT, DL_COMPLEX, DL_BOOL };
-enum { DL_MAJOR_VERSION = 1, DL_READ_ONLY = 1 };
+constexpr int DL_MAJOR_VERSION = 1;
+constexpr int DL_READ_ONLY = 1;
 
 /* A capsule named "dltensor" starts with one. */
 typedef struct dl_tensor {
@@ -16,7 +20,7 @@ typedef struct dl_tensor {
     uint8_t type_code, type_bits;
     uint16_t type_lanes;
     const int64_t *shape;
-    const int64_t *strides; /* in elements; NULL for a dense array in C's order */
+    const int64_t *strides; /* in elements; null for a dense array in C's order */
     uint64_t byte_offset;
 } dl_tensor;
 

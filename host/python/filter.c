@@ -75,7 +75,7 @@ static bool fill_filter(PyObject *arguments, filter_problem *made) {
 
 static PyObject *describe_filter(PyObject *module, PyObject *arguments) {
     filter_problem *made = start_weighted_problem(sizeof *made, &filter_operation, arguments);
-    return made ? finish_weighted_problem(made, fill_filter(arguments, made)) : NULL;
+    return made ? finish_weighted_problem(made, fill_filter(arguments, made)) : nullptr;
 }
 
-PyMethodDef filter_functions[] = {{"describe_filter", describe_filter, METH_VARARGS, NULL}, {0}};
+PyMethodDef filter_functions[] = {{"describe_filter", describe_filter, METH_VARARGS, nullptr}, {}};

@@ -14,7 +14,7 @@ static PyObject *load_kernel(PyObject *module, PyObject *arguments) {
     return PyArg_ParseTuple(arguments, "yp", &spec, &is_path) &&
                    WITHOUT_GIL((is_path ? rafter_kernel_load : rafter_kernel_parse)(spec, &kernel))
                ? make_handle(&kernel_kind, kernel)
-               : NULL;
+               : nullptr;
 }
 
 static PyObject *set_size(PyObject *module, PyObject *arguments) {
@@ -24,7 +24,7 @@ static PyObject *set_size(PyObject *module, PyObject *arguments) {
     return PyArg_ParseTuple(arguments, "O&sl", to_kernel, &kernel, &name, &size) &&
                    succeeded(rafter_kernel_set_size(kernel, name, size))
                ? Py_NewRef(Py_None)
-               : NULL;
+               : nullptr;
 }
 
 /* Specs do not tell booleans from bytes. */
@@ -58,13 +58,13 @@ static PyObject *set_data(PyObject *module, PyObject *arguments) {
     array given;
     if (!PyArg_ParseTuple(arguments, "O&sOp", to_kernel, &kernel, &name, &data, &is_reference) ||
         !array_open(data, name, &given))
-        return NULL;
+        return nullptr;
     const bool is_set =
         check_named(kernel, name, &given) &&
         succeeded((is_reference ? rafter_kernel_set_reference : rafter_kernel_set_input)(
             kernel, name, given.data, array_bytes(&given)));
     array_close(&given);
-    return is_set ? Py_NewRef(Py_None) : NULL;
+    return is_set ? Py_NewRef(Py_None) : nullptr;
 }
 
 /* Plans */
@@ -116,7 +116,7 @@ static PyObject *plan_kernel(PyObject *module, PyObject *arguments) {
     rafter_plan_options options;
     if (!PyArg_ParseTuple(arguments, "O&O&z", to_device, &device, to_kernel, &kernel,
                           &options.configuration))
-        return NULL;
+        return nullptr;
     kernel_plan *plan = malloc(sizeof *plan);
     if (!plan)
         return PyErr_NoMemory();
@@ -124,7 +124,7 @@ static PyObject *plan_kernel(PyObject *module, PyObject *arguments) {
     if (WITHOUT_GIL(fill_plan(plan, kernel, &options)))
         return make_handle(&plan_kind, plan);
     destroy_plan(plan);
-    return NULL;
+    return nullptr;
 }
 
 /* Running */
@@ -208,7 +208,7 @@ static bool run_on_device_arrays(kernel_plan *plan, const array *arrays, request
     rafter_buffer *buffers[RAFTER_MAX_KERNEL_ARGUMENTS];
     size_t count = 0;
     while (count < plan->count &&
-           array_wrap(&arrays[count], stream, &plan->last, &buffers[count], &(size_t){0}))
+           array_wrap(&arrays[count], stream, &plan->last, &buffers[count], &(size_t){}))
         count++;
     const bool has_run = count == plan->count && WITHOUT_GIL(submit(plan, buffers, asked));
     destroy_buffers(buffers, count);
@@ -250,8 +250,8 @@ static PyObject *run_kernel(PyObject *module, PyObject *arguments) {
     rafter_constant_options options;
     if (!PyArg_ParseTuple(arguments, "OO!|O&", &plans, &PyTuple_Type, &given, to_constant_options,
                           &options))
-        return NULL;
-    request asked = {PyTuple_Size(arguments) > 2 ? &options : NULL, RAFTER_LEVEL_AUTO};
+        return nullptr;
+    request asked = {PyTuple_Size(arguments) > 2 ? &options : nullptr, RAFTER_LEVEL_AUTO};
     const size_t count = (size_t)PyTuple_Size(given);
     if (count == 0 || count > RAFTER_MAX_KERNEL_ARGUMENTS)
         return raise_array_error("the kernel takes an array for each vector, not %zu", count);
@@ -260,19 +260,19 @@ static PyObject *run_kernel(PyObject *module, PyObject *arguments) {
     while (opened < count &&
            array_open(PyTuple_GetItem(given, (Py_ssize_t)opened), "each argument", &arrays[opened]))
         opened++;
-    PyObject *handle = opened == count ? array_plan(&arrays[0], plans) : NULL;
-    kernel_plan *plan = handle ? PyCapsule_GetPointer(handle, plan_kind.name) : NULL;
+    PyObject *handle = opened == count ? array_plan(&arrays[0], plans) : nullptr;
+    kernel_plan *plan = handle ? PyCapsule_GetPointer(handle, plan_kind.name) : nullptr;
     PyObject *result =
-        plan && run_plan(plan, arrays, count, &asked) ? PyLong_FromLong(asked.level) : NULL;
+        plan && run_plan(plan, arrays, count, &asked) ? PyLong_FromLong(asked.level) : nullptr;
     Py_XDECREF(handle);
     while (opened > 0)
         array_close(&arrays[--opened]);
     return result;
 }
 
-PyMethodDef kernel_functions[] = {{"load_kernel", load_kernel, METH_VARARGS, NULL},
-                                  {"set_size", set_size, METH_VARARGS, NULL},
-                                  {"set_data", set_data, METH_VARARGS, NULL},
-                                  {"plan_kernel", plan_kernel, METH_VARARGS, NULL},
-                                  {"run_kernel", run_kernel, METH_VARARGS, NULL},
-                                  {0}};
+PyMethodDef kernel_functions[] = {{"load_kernel", load_kernel, METH_VARARGS, nullptr},
+                                  {"set_size", set_size, METH_VARARGS, nullptr},
+                                  {"set_data", set_data, METH_VARARGS, nullptr},
+                                  {"plan_kernel", plan_kernel, METH_VARARGS, nullptr},
+                                  {"run_kernel", run_kernel, METH_VARARGS, nullptr},
+                                  {}};

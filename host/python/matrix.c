@@ -50,10 +50,10 @@ static PyObject *describe_product(PyObject *module, PyObject *arguments) {
     PyObject *fields;
     int transpose;
     int values_change;
-    rafter_spmv_options options = {0};
+    rafter_spmv_options options = {};
     if (!PyArg_ParseTuple(arguments, "O&O!pllp", to_device, &device, &PyTuple_Type, &fields,
                           &transpose, &options.vectors, &options.expected_runs, &values_change))
-        return NULL;
+        return nullptr;
     options.transpose = transpose;
     options.values_change = values_change;
     product *made = calloc(1, sizeof *made);
@@ -63,7 +63,7 @@ static PyObject *describe_product(PyObject *module, PyObject *arguments) {
     made->options = options;
     if (!fill_matrix(fields, device, made)) {
         problem_kind.destroy(made);
-        return NULL;
+        return nullptr;
     }
     made->problem.alignment =
         options.vectors > 1 ? VECTOR_ALIGNMENT : made->values.array.item_bytes;
@@ -81,7 +81,7 @@ static PyObject *read_matrix(PyObject *module, PyObject *arguments) {
     rafter_matrix *matrix;
     if (!PyArg_ParseTuple(arguments, "yp", &path, &is_single) ||
         !WITHOUT_GIL(rafter_matrix_load(path, is_single ? RAFTER_F32 : RAFTER_F64, &matrix)))
-        return NULL;
+        return nullptr;
     const size_t value_bytes = is_single ? sizeof(float) : sizeof(double);
     PyObject *parts =
         Py_BuildValue("(ll)NNN", matrix->rows, matrix->columns,
@@ -93,6 +93,6 @@ static PyObject *read_matrix(PyObject *module, PyObject *arguments) {
     return parts;
 }
 
-PyMethodDef matrix_functions[] = {{"read_matrix", read_matrix, METH_VARARGS, NULL},
-                                  {"describe_product", describe_product, METH_VARARGS, NULL},
-                                  {0}};
+PyMethodDef matrix_functions[] = {{"read_matrix", read_matrix, METH_VARARGS, nullptr},
+                                  {"describe_product", describe_product, METH_VARARGS, nullptr},
+                                  {}};

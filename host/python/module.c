@@ -16,14 +16,14 @@ int to_constant_options(PyObject *fields, void *result) {
 }
 
 static PyObject *raise_named(const char *class_name, PyObject *message) {
-    PyObject *errors = message ? PyImport_ImportModule("rafter._errors") : NULL;
-    PyObject *class = errors ? PyObject_GetAttrString(errors, class_name) : NULL;
+    PyObject *errors = message ? PyImport_ImportModule("rafter._errors") : nullptr;
+    PyObject *class = errors ? PyObject_GetAttrString(errors, class_name) : nullptr;
     if (class)
         PyErr_SetObject(class, message);
     Py_XDECREF(class);
     Py_XDECREF(errors);
     Py_XDECREF(message);
-    return NULL;
+    return nullptr;
 }
 
 PyObject *raise_error(rafter_status status, const char *message) {
@@ -50,7 +50,7 @@ bool succeeded(rafter_status status) {
     return !status;
 }
 
-static _Thread_local PyThreadState *waiting_state;
+static thread_local PyThreadState *waiting_state;
 
 void leave_python(void) {
     waiting_state = PyEval_SaveThread();
@@ -80,7 +80,7 @@ PyObject *make_handle(const handle_kind *kind, void *pointer) {
 int unwrap(PyObject *handle, const handle_kind *kind, void *pointer) {
     void *held = PyCapsule_GetPointer(handle, kind->name);
     memcpy(pointer, &held, sizeof held);
-    return held != NULL;
+    return held != nullptr;
 }
 
 int to_device(PyObject *handle, void *device) {
@@ -117,20 +117,20 @@ static PyObject *open_device(PyObject *module, PyObject *arguments) {
     PyObject *subject;
     rafter_device *device;
     if (!PyArg_ParseTuple(arguments, "zO", &spec, &subject))
-        return NULL;
+        return nullptr;
     const rafter_kernel *kernel = PyCapsule_IsValid(subject, kernel_kind.name)
                                       ? PyCapsule_GetPointer(subject, kernel_kind.name)
-                                      : NULL;
+                                      : nullptr;
     if (!WITHOUT_GIL(kernel ? rafter_kernel_open_device(kernel, spec, &device)
                             : rafter_device_open(spec, &device)))
-        return NULL;
+        return nullptr;
     const rafter_device_info *info = rafter_device_describe(device);
     return Py_BuildValue("Nsi", make_handle(&device_kind, device), info->backend, info->ordinal);
 }
 
 static rafter_status describe_devices(json_t *list) {
     size_t chosen = SIZE_MAX;
-    (void)rafter_device_find(NULL, &chosen);
+    (void)rafter_device_find(nullptr, &chosen);
     for (size_t i = 0; rafter_device_at(i); i++)
         json_array_append_new(list, device_as_json(i, i == chosen));
     return RAFTER_OK;
@@ -142,10 +142,11 @@ static PyObject *list_devices(PyObject *module, PyObject *nothing) {
     return as_json_text(list);
 }
 
-static PyMethodDef functions[] = {{"open_device", open_device, METH_VARARGS, NULL},
-                                  {"list_devices", list_devices, METH_NOARGS, NULL},
-                                  {0}};
+static PyMethodDef functions[] = {{"open_device", open_device, METH_VARARGS, nullptr},
+                                  {"list_devices", list_devices, METH_NOARGS, nullptr},
+                                  {}};
 
+/* NOLINTNEXTLINE(misc-use-internal-linkage): Python looks it up */
 PyMODINIT_FUNC PyInit__native(void) { /* NOLINT(bugprone-reserved-identifier): Python's name */
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "rafter._native", .m_size = -1,
                                      .m_methods = functions};

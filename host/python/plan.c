@@ -39,7 +39,7 @@ static PyObject *make_plan(PyObject *module, PyObject *arguments) {
     const problem *of;
     const char *configuration;
     if (!PyArg_ParseTuple(arguments, "O&O&z", to_device, &device, to_problem, &of, &configuration))
-        return NULL;
+        return nullptr;
     held_plan *plan = malloc(sizeof *plan);
     if (!plan)
         return PyErr_NoMemory();
@@ -47,13 +47,13 @@ static PyObject *make_plan(PyObject *module, PyObject *arguments) {
     if (WITHOUT_GIL(of->operation->plan(device, of, configuration, &plan->plan)))
         return make_handle(&plan_kind, plan);
     destroy_plan(plan);
-    return NULL;
+    return nullptr;
 }
 
 static PyObject *describe_plan(PyObject *module, PyObject *handle) {
     const held_plan *plan;
     return to_plan(handle, &plan) ? as_json_text(plan->traits.operation->describe_plan(plan->plan))
-                                  : NULL;
+                                  : nullptr;
 }
 
 /* Running */
@@ -64,7 +64,7 @@ typedef struct operands {
 } operands;
 
 static rafter_status copy_and_run(held_plan *plan, const operands *of) {
-    const size_t x_bytes = array_span(&of->x, &(size_t){0});
+    const size_t x_bytes = array_span(&of->x, &(size_t){});
     const size_t y_bytes = array_bytes(&of->y);
     if (!plan->x)
         RF_TRY(rafter_buffer_create(plan->device, x_bytes, &plan->x));
@@ -79,12 +79,12 @@ static rafter_status copy_and_run(held_plan *plan, const operands *of) {
 }
 
 static bool run_on_stream(held_plan *plan, const operands *of, void *stream) {
-    const size_t x_bytes = array_span(&of->x, &(size_t){0});
+    const size_t x_bytes = array_span(&of->x, &(size_t){});
     char *x_data = x_bytes > 0 ? of->x.data : of->y.data; /* an empty array has no address */
-    rafter_buffer *x = NULL;
-    rafter_buffer *y = NULL;
+    rafter_buffer *x = nullptr;
+    rafter_buffer *y = nullptr;
     const bool has_run =
-        array_wrap(&of->y, stream, &plan->last, &y, &(size_t){0}) &&
+        array_wrap(&of->y, stream, &plan->last, &y, &(size_t){}) &&
         succeeded(rafter_buffer_from_cuda(plan->last.device, x_data, x_bytes, &x)) &&
         WITHOUT_GIL(plan->traits.operation->run(plan->plan, x, y, of->by));
     rafter_buffer_destroy(x);
@@ -99,14 +99,16 @@ static bool is_usable(const problem *traits, const array *given) {
 }
 
 static PyObject *run_if_usable(held_plan *plan, const operands *of, void *stream) {
-    enum { X_UNUSABLE = 1, Y_UNUSABLE = 2 }; /* as in rafter._products */
+    /* as in rafter._products */
+    constexpr int X_UNUSABLE = 1;
+    constexpr int Y_UNUSABLE = 2;
     const long unusable = (is_usable(&plan->traits, &of->x) ? 0 : X_UNUSABLE) |
                           (is_usable(&plan->traits, &of->y) ? 0 : Y_UNUSABLE);
     if (unusable || array_bytes(&of->y) == 0)
         return PyLong_FromLong(unusable);
     const bool has_run = of->y.place == ON_HOST ? WITHOUT_GIL(copy_and_run(plan, of))
                                                 : run_on_stream(plan, of, stream);
-    return has_run ? PyLong_FromLong(0) : NULL;
+    return has_run ? PyLong_FromLong(0) : nullptr;
 }
 
 static bool open_output(PyObject *object, array *opened) {
@@ -130,8 +132,8 @@ static PyObject *run_plan(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&OOO&|dd", to_plan, &plan, &x, &y, to_stream, &stream,
                           &of.by.alpha, &of.by.beta) ||
         !array_open(x, "x", &of.x))
-        return NULL;
-    PyObject *result = NULL;
+        return nullptr;
+    PyObject *result = nullptr;
     if (open_output(y, &of.y)) {
         result = run_if_usable(plan, &of, stream);
         array_close(&of.y);
@@ -144,14 +146,14 @@ static PyObject *run_plan(PyObject *module, PyObject *arguments) {
 static PyObject *check_output(PyObject *module, PyObject *object) {
     array opened;
     if (!open_output(object, &opened))
-        return NULL;
+        return nullptr;
     array_close(&opened);
     return Py_NewRef(Py_None);
 }
 
-PyMethodDef plan_functions[] = {{"make_plan", make_plan, METH_VARARGS, NULL},
-                                {"describe_plan", describe_plan, METH_O, NULL},
-                                {"run_plan", run_plan, METH_VARARGS, NULL},
-                                {"check_output", check_output, METH_O, NULL},
+PyMethodDef plan_functions[] = {{"make_plan", make_plan, METH_VARARGS, nullptr},
+                                {"describe_plan", describe_plan, METH_O, nullptr},
+                                {"run_plan", run_plan, METH_VARARGS, nullptr},
+                                {"check_output", check_output, METH_O, nullptr},
 
-                                {0}};
+                                {}};

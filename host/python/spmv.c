@@ -40,7 +40,7 @@ static json_t *describe_spmv(library_plan plan) {
 
 static rafter_status tune_spmv(rafter_device *device, const problem *of,
                                const rafter_tune_options *search, rafter_tune_report *report) {
-    const rafter_spmv_options options = options_of(of, NULL);
+    const rafter_spmv_options options = options_of(of, nullptr);
     return rafter_spmv_tune(device, matrix_of(of), &options, search, report);
 }
 
@@ -65,14 +65,14 @@ static PyObject *set_spmv_values(PyObject *module, PyObject *arguments) {
     int place;
     void *stream;
     if (!PyArg_ParseTuple(arguments, "O&OiO&", to_plan, &plan, &object, &place, to_stream, &stream))
-        return NULL;
-    lent_array lent = {0};
+        return nullptr;
+    lent_array lent = {};
     rafter_array values;
     const bool is_set = (place == ON_HOST || follow_stream(&plan->last, place, stream)) &&
                         lend_array(object, plan->last.device, &lent, &values) &&
                         WITHOUT_GIL(rafter_spmv_set_values(plan->plan.spmv, values));
     end_loan(&lent);
-    return is_set ? Py_NewRef(Py_None) : NULL;
+    return is_set ? Py_NewRef(Py_None) : nullptr;
 }
 
-PyMethodDef spmv_functions[] = {{"set_spmv_values", set_spmv_values, METH_VARARGS, NULL}, {0}};
+PyMethodDef spmv_functions[] = {{"set_spmv_values", set_spmv_values, METH_VARARGS, nullptr}, {}};

@@ -14,7 +14,7 @@ static bool base_succeeded(rafter_status status) {
 /* For "O&": a path's bytes, or None. */
 static int to_path(PyObject *bytes, void *result) {
     const char **path = result;
-    *path = NULL;
+    *path = nullptr;
     return bytes == Py_None || PyArg_Parse(bytes, "y", path);
 }
 
@@ -28,13 +28,13 @@ static bool add_setup(json_t *result, rafter_device *device, const rafter_kernel
     return true;
 }
 
-/* `kernel` is NULL for another operation. */
+/* `kernel` is null for another operation. */
 static PyObject *finish(json_t *result, rafter_device *device, const rafter_kernel *kernel,
                         const char *configuration) {
     if (!kernel || add_setup(result, device, kernel, configuration))
         return as_json_text(result);
     json_decref(result);
-    return NULL;
+    return nullptr;
 }
 
 /* What a detector is tuned on */
@@ -81,7 +81,7 @@ typedef struct subject {
 } subject;
 
 static bool open_subject(PyObject *object, subject *opened) {
-    *opened = (subject){0};
+    *opened = (subject){};
     if (PyCapsule_IsValid(object, problem_kind.name))
         return to_problem(object, &opened->problem);
     return PyTuple_Check(object) ? open_sample(object, &opened->sample)
@@ -117,12 +117,12 @@ static PyObject *tune(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&OzdiidO&Y", to_device, &device, &object, &options.fixed,
                           &options.budget_seconds, &options.max_trials, &options.workers,
                           &options.timeout_seconds, to_path, &options.results_file, &stop))
-        return NULL;
+        return nullptr;
     options.stop = (void *)PyByteArray_AsString(stop);
     options.context = json_object();
     subject tuned;
     rafter_tune_report report;
-    PyObject *result = NULL;
+    PyObject *result = nullptr;
     if (open_subject(object, &tuned) && WITHOUT_GIL(search(device, &tuned, &options, &report))) {
         json_t *tuning = tuning_as_json(rafter_device_describe(device), &report);
         json_object_set(tuning, "first_rejections", options.context);
@@ -162,11 +162,11 @@ static PyObject *explain(PyObject *module, PyObject *arguments) {
     const char *svg;
     if (!PyArg_ParseTuple(arguments, "O&OzO&", to_device, &device, &object, &options.configuration,
                           to_path, &svg))
-        return NULL;
+        return nullptr;
     const rafter_device_info *info = rafter_device_describe(device);
     subject explained;
     rafter_explanation run;
-    json_t *result = NULL;
+    json_t *result = nullptr;
     const bool is_done = open_subject(object, &explained) &&
                          base_succeeded(check_picture(svg, explained.kernel)) &&
                          WITHOUT_GIL(study(device, &explained, &options, &run, &result)) &&
@@ -175,7 +175,7 @@ static PyObject *explain(PyObject *module, PyObject *arguments) {
     if (is_done)
         return finish(result, device, explained.kernel, run.choice.configuration);
     json_decref(result);
-    return NULL;
+    return nullptr;
 }
 
 static PyObject *explain_device(PyObject *module, PyObject *arguments) {
@@ -184,16 +184,16 @@ static PyObject *explain_device(PyObject *module, PyObject *arguments) {
     const char *svg;
     rafter_roofline roofline;
     if (!PyArg_ParseTuple(arguments, "O&pO&", to_device, &device, &measure, to_path, &svg) ||
-        !base_succeeded(check_picture(svg, NULL)) ||
+        !base_succeeded(check_picture(svg, nullptr)) ||
         !WITHOUT_GIL(rafter_device_roofline(device, measure, &roofline)))
-        return NULL;
+        return nullptr;
     const rafter_device_info *info = rafter_device_describe(device);
-    return base_succeeded(save_roofline(svg, info->name, &roofline, NULL))
+    return base_succeeded(save_roofline(svg, info->name, &roofline, nullptr))
                ? as_json_text(roofline_as_json(info, &roofline))
-               : NULL;
+               : nullptr;
 }
 
-PyMethodDef tuner_functions[] = {{"tune", tune, METH_VARARGS, NULL},
-                                 {"explain", explain, METH_VARARGS, NULL},
-                                 {"explain_device", explain_device, METH_VARARGS, NULL},
-                                 {0}};
+PyMethodDef tuner_functions[] = {{"tune", tune, METH_VARARGS, nullptr},
+                                 {"explain", explain, METH_VARARGS, nullptr},
+                                 {"explain_device", explain_device, METH_VARARGS, nullptr},
+                                 {}};

@@ -9,7 +9,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WIDTH = 1000, HEIGHT = 560, LEFT = 72, RIGHT = 716, TOP = 62, BOTTOM = 500, LINE = 16 };
+constexpr int WIDTH = 1000;
+constexpr int HEIGHT = 560;
+constexpr int LEFT = 72;
+constexpr int RIGHT = 716;
+constexpr int TOP = 62;
+constexpr int BOTTOM = 500;
+constexpr int LINE = 16;
 
 typedef struct style {
     const char *name, *colour, *dashes;
@@ -277,6 +283,6 @@ rafter_status save_roofline(const char *path, const char *device, const rafter_r
         return RAFTER_OK;
     rf_draft file;
     RF_TRY(rf_draft_open(&file));
-    draw_roofline(file.out, device, roofline, kernel && is_diagnosed(kernel) ? kernel : NULL);
+    draw_roofline(file.out, device, roofline, kernel && is_diagnosed(kernel) ? kernel : nullptr);
     return rf_draft_publish(&file, path);
 }

@@ -4,7 +4,7 @@
 
 #include <rafter/roofline.h>
 
-/* Writes an SVG file, unless `path` is NULL. `kernel`, if not NULL, is marked in it. */
+/* Writes an SVG file, unless `path` is null. `kernel`, if not null, is marked in it. */
 rafter_status save_roofline(const char *path, const char *device, const rafter_roofline *roofline,
                             const rafter_explanation *kernel);
 

@@ -7,7 +7,7 @@
 
 json_t *json_text(const char *text) {
     json_t *value = json_string(text);
-    char *escaped = value ? NULL : calloc(4 * strlen(text) + 1, 1);
+    char *escaped = value ? nullptr : calloc(4 * strlen(text) + 1, 1);
     if (!escaped)
         return value;
     char *end = escaped;
@@ -57,7 +57,7 @@ json_t *roofline_as_json(const rafter_device_info *device, const rafter_roofline
 
 static json_t *usage_as_json(const rafter_usage *usage) {
     return usage->registers == 0
-               ? NULL
+               ? nullptr
                : json_pack("{s:i, s:i, s:i, s:i}", "registers", usage->registers,
                            "spill_store_bytes", usage->spill_store_bytes, "spill_load_bytes",
                            usage->spill_load_bytes, "stack_bytes", usage->stack_bytes);
@@ -76,11 +76,12 @@ json_t *explanation_as_json(const rafter_device_info *device, const rafter_expla
         e->operations / e->bytes, "ridge", e->roof_rate / e->roof_bandwidth, "bound",
         is_diagnosed(e) ? bound_names[e->bound] : "unknown", "share_of_roof", e->share_of_roof,
         "busiest", e->busiest, "nearest_ceiling",
-        e->nearest_ceiling < 0 ? NULL : ceiling_as_json(&e->roofline.ceilings[e->nearest_ceiling]),
+        e->nearest_ceiling < 0 ? nullptr
+                               : ceiling_as_json(&e->roofline.ceilings[e->nearest_ceiling]),
         "next_step", e->next_step, "next_setting",
         *e->next_setting ? json_pack("{s:s, s:f}", "config", e->next_setting, "predicted_seconds",
                                      e->next_seconds)
-                         : NULL,
+                         : nullptr,
         "usage", usage_as_json(&e->usage));
 }
 

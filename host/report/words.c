@@ -10,10 +10,10 @@ const char *const arithmetic_names[3] = {
     [RAFTER_F32] = "f32", [RAFTER_F64] = "f64", [RAFTER_INTEGER] = "integer"};
 const char *const rate_units[3] = {
     [RAFTER_F32] = "FLOP/s", [RAFTER_F64] = "FLOP/s", [RAFTER_INTEGER] = "OP/s"};
-const char *const bound_names[2] = {
-    [RAFTER_MEMORY_BOUND] = "memory", [RAFTER_COMPUTE_BOUND] = "compute"};
-const char *const chain_names[2] = {
-    [RAFTER_THRESHOLD_CHAIN] = "threshold", [RAFTER_TRADE_OFF_CHAIN] = "trade-off"};
+const char *const bound_names[2] = {[RAFTER_MEMORY_BOUND] = "memory",
+                                    [RAFTER_COMPUTE_BOUND] = "compute"};
+const char *const chain_names[2] = {[RAFTER_THRESHOLD_CHAIN] = "threshold",
+                                    [RAFTER_TRADE_OFF_CHAIN] = "trade-off"};
 const char *const standing_names[4] = {[RAFTER_COST_DECLARED] = "declared",
                                        [RAFTER_COST_BYTES_ASSUMED] = "bytes assumed",
                                        [RAFTER_COST_MISSING] = "missing",

@@ -52,10 +52,11 @@ static const rf_parameter dense_parameters[] = {
     RF_PARAMETER("repeat", 1, 2, 4)};
 
 static int *field_for(rf_scheme *scheme, const rf_parameter *parameter) {
-#define FIELD(name) \
-    { #name, offsetof(rf_scheme, name) }
-#define SAVING(name) \
-    { #name, offsetof(rf_scheme, savings.name) }
+#define FIELD(name) {#name, offsetof(rf_scheme, name)}
+#define SAVING(name)                             \
+    {                                            \
+        #name, offsetof(rf_scheme, savings.name) \
+    }
     static const rf_slot fields[] = {
         SAVING(columns), SAVING(values), SAVING(block),    SAVING(hot),       FIELD(group),
         FIELD(team),     FIELD(run),     FIELD(spread),    FIELD(repeat),     FIELD(depth),
@@ -78,7 +79,7 @@ rf_scheme rf_scheme_of(const rf_configuration *configuration) {
 
 rf_configuration rf_configuration_of(rf_scheme scheme) {
     const rf_algorithm *algorithm = &rf_sparse_algorithms[scheme.method];
-    rf_configuration configuration = {algorithm, {0}};
+    rf_configuration configuration = {algorithm, {}};
     for (size_t i = 0; i < algorithm->parameter_count; i++)
         configuration.values[i] = *field_for(&scheme, &algorithm->parameters[i]);
     return configuration;
@@ -103,7 +104,7 @@ static rf_cost cost(const rf_problem *problem, const rf_configuration *configura
 }
 
 #define ALGORITHM(name, parameters) \
-    { name, parameters, RF_COUNT(parameters), suits, estimate, objection, cost }
+    {name, parameters, RF_COUNT(parameters), suits, estimate, objection, cost}
 
 const rf_algorithm rf_sparse_algorithms[] = {
     [RF_BY_ROWS] = ALGORITHM("rows", rows_parameters),

@@ -1,9 +1,8 @@
 #include "host/sparse/balance.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 
-enum { MOST_EXCHANGES = 256 };
+constexpr int MOST_EXCHANGES = 256;
 static const double CLOSE_ENOUGH = 1.002;
 
 typedef struct load {
@@ -53,8 +52,8 @@ static uint32_t next_in(const partition *p, const load *bin, uint32_t i) {
 static bool exchange(partition *p, load *heavy, load *light) {
     const int64_t gap = (int64_t)(heavy->weight - light->weight);
     int64_t least_gap = gap;
-    load given = {0};
-    load taken = {0};
+    load given = {};
+    load taken = {};
     uint32_t i = next_in(p, heavy, 0);
     uint32_t j = next_in(p, light, 0);
     while (i < p->count && j < p->count) {

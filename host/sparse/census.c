@@ -4,12 +4,10 @@
 
 #include <stdlib.h>
 
-enum {
-    FIRST_SAMPLES = 4096,
-    COLUMN_SAMPLES = 1 << 22,
-    LONGEST_ROW_OF_BLOCKS = 4096, /* one work-item checks a whole row */
-    COUNTS_TOLD_APART = 255
-};
+constexpr int FIRST_SAMPLES = 4096;
+constexpr int COLUMN_SAMPLES = 1 << 22;
+constexpr int LONGEST_ROW_OF_BLOCKS = 4096; /* one work-item checks a whole row */
+constexpr int COUNTS_TOLD_APART = 255;
 
 rf_matrix_census rf_survey_rows(rf_workshop *shop, const rf_csr *matrix) {
     rf_matrix_census census = {.blocks = 1U << 1};
@@ -43,7 +41,7 @@ static rf_repertoire collect(rf_workshop *shop, rf_memory *offsets, rf_memory *d
                              uint32_t words) {
     const uint32_t samples = RF_MIN(count, FIRST_SAMPLES);
     rf_repertoire found = {.table = rf_allocate_zeros(shop, sizeof(rf_distinct))};
-    rf_step(shop, "collect_distinct", RF_BUFFERS(found.table, NULL, offsets, data),
+    rf_step(shop, "collect_distinct", RF_BUFFERS(found.table, nullptr, offsets, data),
             RF_NUMBERS(samples, count / RF_MAX(samples, 1), words));
     rf_download(shop, found.table, 0, &found.count, sizeof found.count);
     if (found.count <= RF_MAX_DISTINCT && samples < count) {
@@ -68,7 +66,7 @@ void rf_survey_structure(rf_workshop *shop, const rf_csr *matrix, rf_matrix_cens
 
 void rf_survey_values(rf_workshop *shop, const rf_csr *matrix, rf_matrix_census *census) {
     census->values =
-        collect(shop, NULL, matrix->values, matrix->entries, rf_real_words(matrix->type));
+        collect(shop, nullptr, matrix->values, matrix->entries, rf_real_words(matrix->type));
 }
 
 static void add_up_shares(rf_workshop *shop, rf_memory *counts, uint32_t hot, uint32_t samples,
@@ -101,7 +99,7 @@ void rf_survey_columns(rf_workshop *shop, const rf_csr *matrix, rf_matrix_census
             RF_NUMBERS(samples, stride));
     rf_step(shop, "key_by_rarity", RF_BUFFERS(keys, counts),
             RF_NUMBERS(matrix->columns, COUNTS_TOLD_APART));
-    rf_memory *order = rf_sort(shop, keys, NULL, matrix->columns, COUNTS_TOLD_APART);
+    rf_memory *order = rf_sort(shop, keys, nullptr, matrix->columns, COUNTS_TOLD_APART);
     census->hot_columns = rf_duplicate(shop, order, (size_t)hot * RF_WORD);
     add_up_shares(shop, counts, hot, samples, census);
     rf_release(shop, order);
@@ -113,6 +111,6 @@ void rf_matrix_census_release(rf_workshop *shop, rf_matrix_census *census) {
     rf_memory **arrays[] = {&census->patterns.table, &census->values.table, &census->hot_columns};
     for (size_t i = 0; i < RF_COUNT(arrays); i++) {
         rf_release(shop, *arrays[i]);
-        *arrays[i] = NULL;
+        *arrays[i] = nullptr;
     }
 }

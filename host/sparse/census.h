@@ -5,7 +5,9 @@
 #include "cl-kernels/sparse/records.h"
 #include "host/sparse/csr.h"
 
-enum { RF_MAX_BLOCK = 5, RF_HOT_STEP = 1024, RF_MAX_HOT = 47 * RF_HOT_STEP };
+constexpr int RF_MAX_BLOCK = 5;
+constexpr int RF_HOT_STEP = 1024;
+constexpr int RF_MAX_HOT = 47 * RF_HOT_STEP;
 
 /* Distinct values, or patterns of rows. */
 typedef struct rf_repertoire {

@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-enum { SECTOR = 32, BASE_REGISTERS = 20 };
+constexpr int SECTOR = 32;
+constexpr int BASE_REGISTERS = 20;
 
 /* Instructions of one lane: to start and end a row or piece, and for each term. */
 static const double PER_PIECE = 45, PER_TERM = 5, PER_PATH_STEP = 30;

@@ -106,7 +106,8 @@ static indices import_indices(rf_workshop *shop, const rafter_matrix *matrix, ra
     read.narrow =
         words > 1 ? rf_allocate(shop, (size_t)count * RF_WORD) : rf_share(shop, read.given);
     rf_memory *faults = rf_allocate_zeros(shop, sizeof read.faults);
-    rf_step(shop, "check_indices", RF_BUFFERS(faults, words > 1 ? read.narrow : NULL, read.given),
+    rf_step(shop, "check_indices",
+            RF_BUFFERS(faults, words > 1 ? read.narrow : nullptr, read.given),
             RF_NUMBERS(count, words, read.limit));
     rf_download(shop, faults, 0, &read.faults, sizeof read.faults);
     rf_release(shop, faults);
@@ -166,7 +167,7 @@ static void expand_offsets(rf_workshop *shop, indices *rows, uint32_t entries) {
 static void compress_rows(rf_workshop *shop, const indices *rows, const indices *columns,
                           rf_csr *csr) {
     if (rows->faults.fall && columns->faults.fall)
-        csr->order = rf_sort(shop, columns->narrow, NULL, csr->entries, csr->columns - 1);
+        csr->order = rf_sort(shop, columns->narrow, nullptr, csr->entries, csr->columns - 1);
     if (rows->faults.fall)
         csr->order = rf_sort(shop, rows->narrow, csr->order, csr->entries, csr->rows - 1);
     csr->offsets = rf_allocate(shop, ((size_t)csr->rows + 1) * RF_WORD);
@@ -214,7 +215,7 @@ void rf_csr_release(rf_workshop *shop, rf_csr *csr) {
     rf_memory **arrays[] = {&csr->offsets, &csr->indices, &csr->values, &csr->order};
     for (size_t i = 0; i < RF_COUNT(arrays); i++) {
         rf_release(shop, *arrays[i]);
-        *arrays[i] = NULL;
+        *arrays[i] = nullptr;
     }
 }
 

@@ -12,8 +12,8 @@ typedef struct rf_csr {
     uint32_t rows, columns, entries;
     rafter_arithmetic type;
     rf_memory *offsets, *indices;
-    rf_memory *values; /* in the caller's order; NULL if all are 1 */
-    rf_memory *order;  /* each entry's place in that; NULL if it is its own */
+    rf_memory *values; /* in the caller's order; null if all are 1 */
+    rf_memory *order;  /* each entry's place in that; null if it is its own */
 } rf_csr;
 
 /* All that can be told without reading its arrays. */

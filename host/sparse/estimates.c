@@ -3,7 +3,9 @@
 
 #include <math.h>
 
-enum { USUAL_GROUP = 256, CPU_GROUPS_PER_UNIT = 16, LEAST_CPU_SHARE = 32768 /* of terms */ };
+constexpr int USUAL_GROUP = 256; /* of terms */
+constexpr int CPU_GROUPS_PER_UNIT = 16;
+constexpr int LEAST_CPU_SHARE = 32768;
 
 static int power_from(double least, int most) {
     return rf_power_within(2 * ceil(least) - 1, most);

@@ -94,7 +94,7 @@ static const char *advise(const rf_problem *problem, const rafter_spmv_explanati
 
 rafter_status rf_rank_formats(const rf_problem *problem, rafter_spmv_explanation *explanation) {
     ranking r = {.problem = problem, .result = explanation};
-    rf_configuration own = {0};
+    rf_configuration own = {};
     RF_TRY(rf_apply_settings(problem, explanation->run.choice.configuration, &own));
     RF_TRY(rf_roofline_obtain(problem->device, false, &r.roofline));
     r.calibration = rf_calibrate(&(rf_timed_run){demand_of(&r, &own), explanation->run.seconds}, 1);

@@ -12,7 +12,7 @@
 static const double UNIT_BANDWIDTH = 20e9, LEAST_RUN_SECONDS = 4e-6;
 static const double CONVERSION_SECONDS = 1e-3, CONVERSION_RUNS = 20, USUAL_SAVING = 0.4;
 
-enum { LEAST_ENTRIES_PER_UNIT_FOR_HOT = 32768 };
+constexpr int LEAST_ENTRIES_PER_UNIT_FOR_HOT = 32768;
 
 static bool repays_conversion(const rf_sparse_job *job, int64_t runs) {
     const double bytes = (double)rf_csr_bytes(&job->matrix) * job->vectors;
@@ -72,13 +72,15 @@ void rf_sparse_job_release(rf_sparse_job *job) {
 
 /* The problem */
 
-#define OPERATION(operation_name, table)                                             \
-    {                                                                                \
-        .name = (operation_name), .kernel_version = 1, .algorithms = (table),        \
-        .algorithm_count = RF_COUNT(table), .write_source = rf_write_product_source, \
-        .instantiate = rf_product_create, .destroy = rf_product_destroy,             \
-        .distrusts_near_tunings = true                                               \
-    }
+#define OPERATION(operation_name, table)      \
+    {.name = (operation_name),                \
+     .kernel_version = 1,                     \
+     .algorithms = (table),                   \
+     .algorithm_count = RF_COUNT(table),      \
+     .write_source = rf_write_product_source, \
+     .instantiate = rf_product_create,        \
+     .destroy = rf_product_destroy,           \
+     .distrusts_near_tunings = true}
 
 /* The first that suits is the untuned choice. */
 static const rf_algorithm *const for_vector[] = {
@@ -97,7 +99,7 @@ rf_problem rf_sparse_problem(const rf_sparse_job *job) {
     const rf_csr *matrix = &job->matrix;
     rf_problem problem = {
         .operation = job->vectors > 1 ? &spmm : &spmv, .device = job->shop->device, .subject = job};
-    const rf_savings savings = job->repays_conversion ? rf_best_savings(&problem) : (rf_savings){0};
+    const rf_savings savings = job->repays_conversion ? rf_best_savings(&problem) : (rf_savings){};
     const rf_trait traits[] = {{"f64", matrix->type == RAFTER_F64, 1},
                                {"vectors", job->vectors, 1},
                                {"entries", size_class(matrix->entries), 1},

@@ -7,10 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    SLICE_WORDS = sizeof(rf_slice) / RF_WORD,
-    LONGEST_BATCH = 32 /* steps of a pattern that are read at once */
-};
+constexpr int SLICE_WORDS = sizeof(rf_slice) / RF_WORD;
+constexpr int LONGEST_BATCH = 32; /* steps of a pattern that are read at once */
 
 typedef struct conversion {
     rf_workshop *shop;
@@ -27,12 +25,12 @@ static rf_memory *sort_rows(const conversion *c, rf_memory *shape) {
     rf_memory *offsets = c->job->matrix.offsets;
     const uint32_t window = (uint32_t)c->scheme->window;
     rf_memory *keys = rf_allocate(shop, (size_t)c->rows * RF_WORD);
-    rf_memory *order = NULL;
+    rf_memory *order = nullptr;
     if (window) {
         rf_step(shop, "key_by_steps", RF_BUFFERS(keys, shape, offsets),
                 RF_NUMBERS(c->rows, (uint32_t)__builtin_ctz(window), c->most_steps));
         order =
-            rf_sort(shop, keys, NULL, c->rows, (c->rows / window + 1) * (c->most_steps + 1) - 1);
+            rf_sort(shop, keys, nullptr, c->rows, (c->rows / window + 1) * (c->most_steps + 1) - 1);
     }
     if (rf_splits_rows(c->job, c->scheme)) {
         rf_step(shop, "key_by_team", RF_BUFFERS(keys, shape, offsets), RF_NUMBERS(c->rows));
@@ -103,7 +101,7 @@ static uint32_t make_slices(const conversion *c) {
     rf_workshop *shop = c->shop;
     rf_storage *storage = c->storage;
     const uint32_t count = slice_count(c);
-    rf_memory *bounds = NULL;
+    rf_memory *bounds = nullptr;
     if (rf_needs_bases(&c->job->matrix, c->scheme)) {
         bounds = rf_allocate_zeros(shop, (size_t)count * 2 * RF_WORD);
         rf_step(shop, "bound_slices",
@@ -145,7 +143,7 @@ static void store_patterns(const conversion *c) {
 static rf_memory *choose_hot_columns(const conversion *c) {
     rf_workshop *shop = c->shop;
     const uint32_t hot = (uint32_t)c->scheme->savings.hot;
-    rf_matrix_census own = {0};
+    rf_matrix_census own = {};
     if (!c->job->census.hot_columns)
         rf_survey_columns(shop, &c->job->matrix, &own);
     rf_memory *columns =
@@ -160,7 +158,7 @@ static rf_memory *choose_hot_columns(const conversion *c) {
 
 static void store_columns(const conversion *c, uint32_t column_steps) {
     rf_storage *storage = c->storage;
-    rf_memory *hot_places = c->scheme->savings.hot ? choose_hot_columns(c) : NULL;
+    rf_memory *hot_places = c->scheme->savings.hot ? choose_hot_columns(c) : nullptr;
     rf_memory *packed = storage->parts[RF_PART_COLUMNS] = rf_allocate(
         c->shop, (size_t)column_steps * (size_t)rf_height(c->scheme) * sizeof(uint16_t));
     rf_step(c->shop, "pack_columns",

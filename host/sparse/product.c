@@ -13,7 +13,7 @@ static rafter_status create_kernels(rf_product *product) {
     for (int i = 0; i < RF_PRODUCT_KERNEL_COUNT; i++)
         if (wanted[i])
             RF_TRY(rf_kernel_for_group(product->shop->device, product->module, names[i],
-                                       (size_t)scheme->group, &product->kernels[i], NULL));
+                                       (size_t)scheme->group, &product->kernels[i], nullptr));
     return RAFTER_OK;
 }
 
@@ -74,7 +74,7 @@ static void add_launch(rf_product *product, const rf_sparse_job *job, rf_product
     rf_launch *launch = &product->launches[product->launch_count++];
     *launch = launch_of(product, kernel, items);
     launch->overlaps = product->scheme.overlap;
-    pass_operands(launch, product->type, 0, NULL, 0, NULL);
+    pass_operands(launch, product->type, 0, nullptr, 0, nullptr);
     RF_PASS(launch, job->matrix.rows);
     RF_PASS(launch, job->vectors);
     pass_parts(launch, storage, RF_LIST(rf_part, RF_PART_VALUES, RF_PART_DICTIONARY));
@@ -109,8 +109,8 @@ static void add_launches(rf_product *product, const rf_sparse_job *job) {
         partials = storage->tiles;
         adders = RF_MAX(partials, 1) - 1;
     }
-    product->partials = partials ? rf_allocate(job->shop, partials * real_bytes) : NULL;
-    product->hot_x = hot ? rf_allocate(job->shop, hot * real_bytes) : NULL;
+    product->partials = partials ? rf_allocate(job->shop, partials * real_bytes) : nullptr;
+    product->hot_x = hot ? rf_allocate(job->shop, hot * real_bytes) : nullptr;
     add_launch(product, job, RF_GATHER_HOT, hot);
     add_launch(product, job, RF_MULTIPLY,
                storage->groups * rf_strips(scheme, job->vectors) * (size_t)scheme->group);

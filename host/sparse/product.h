@@ -4,7 +4,7 @@
 
 #include "host/sparse/storage.h"
 
-enum { RF_MAX_PRODUCT_LAUNCHES = 3 };
+constexpr int RF_MAX_PRODUCT_LAUNCHES = 3;
 
 typedef enum rf_product_kernel {
     RF_GATHER_HOT,

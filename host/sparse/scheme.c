@@ -2,11 +2,9 @@
 
 #include <math.h>
 
-enum {
-    MOST_PADDED = 4, /* times the entries, beside what any device can spare: */
-    SPARE_STEPS = 1 << 20,
-    MOST_WORDS_AT_ONCE = 128 /* that a work-item holds of the matrix and of x */
-};
+constexpr int MOST_PADDED = 4; /* times the entries, beside what any device can spare: */
+constexpr int SPARE_STEPS = 1 << 20;
+constexpr int MOST_WORDS_AT_ONCE = 128; /* that a work-item holds of the matrix and of x */
 
 rf_outline rf_outline_of(const rf_sparse_job *job, const rf_scheme *scheme) {
     const rf_row_survey *survey = &job->census.survey;
@@ -56,7 +54,7 @@ static const char *object_to_savings(const rf_sparse_job *job, rf_savings saving
         return "hot columns are wide ones, without blocks";
     if ((uint32_t)savings.hot > job->matrix.columns)
         return "the matrix has fewer columns than are to be hot";
-    return NULL;
+    return nullptr;
 }
 
 /* Of all slices together, at the worst. */
@@ -85,7 +83,7 @@ static const char *object_to_format(const rf_sparse_job *job, const rf_scheme *s
     if ((rf_height(scheme) > 1 || scheme->even) &&
         outline.steps > MOST_PADDED * (double)job->matrix.entries / (block * block) + SPARE_STEPS)
         return "it would be mostly padding";
-    return NULL;
+    return nullptr;
 }
 
 static const char *object_to_loads(const rf_sparse_job *job, const rf_scheme *scheme) {
@@ -96,7 +94,7 @@ static const char *object_to_loads(const rf_sparse_job *job, const rf_scheme *sc
         return "a batch is longer than a piece";
     if (steps > 1 && steps * numbers * (int)rf_real_words(job->matrix.type) > MOST_WORDS_AT_ONCE)
         return "a batch does not fit in registers";
-    return NULL;
+    return nullptr;
 }
 
 static const char *object_to_groups(const rf_problem *problem, const rf_scheme *scheme) {
@@ -123,7 +121,7 @@ static const char *object_to_groups(const rf_problem *problem, const rf_scheme *
         return "streaming loads are NVIDIA's";
     if (scheme->method == RF_BY_SIMD && device->backend->language != RF_OPENCL_C)
         return "it needs OpenCL";
-    return NULL;
+    return nullptr;
 }
 
 static const char *object_to_spread(const rf_sparse_job *job, const rf_scheme *scheme) {
@@ -135,7 +133,7 @@ static const char *object_to_spread(const rf_sparse_job *job, const rf_scheme *s
     if (!rf_is_cpu(job->shop->device) &&
         (size_t)scheme->spread * rf_real_bytes(job->matrix.type) > RF_WIDEST_LOAD)
         return "a GPU loads at most 16 bytes at once";
-    return NULL;
+    return nullptr;
 }
 
 const char *rf_object_to_scheme(const rf_problem *problem, rf_scheme scheme) {

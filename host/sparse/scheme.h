@@ -5,13 +5,11 @@
 
 #include "host/sparse/job.h"
 
-enum {
-    RF_WARP = 32,
-    RF_LARGEST_GROUP = 1 << RF_MAX_TILE_BITS,
-    RF_WIDEST_LOAD = 16, /* bytes, on a GPU */
-    RF_WIDEST_WINDOW = 1 << 20,
-    RF_LONGEST_RUN = 4096
-};
+constexpr int RF_WARP = 32;
+constexpr int RF_LARGEST_GROUP = 1 << RF_MAX_TILE_BITS;
+constexpr int RF_WIDEST_LOAD = 16; /* bytes, on a GPU */
+constexpr int RF_WIDEST_WINDOW = 1 << 20;
+constexpr int RF_LONGEST_RUN = 4096;
 
 /* With a group's sums, most of these just fill a size of local memory that GPUs offer. */
 #define RF_HOT_COUNTS 0, 256, 4096, 8192, 11264, 15360, 19456, 23552, 31744, 39936, RF_MAX_HOT

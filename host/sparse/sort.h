@@ -9,7 +9,7 @@ void rf_scan(rf_workshop *shop, rf_memory *records, uint32_t count, uint32_t str
              uint32_t field);
 
 /* The order of the items by their keys, which are at most `greatest`. Equal ones stay in `order`,
- * which is released, and may be NULL. */
+ * which is released, and may be null. */
 rf_memory *rf_sort(rf_workshop *shop, rf_memory *keys, rf_memory *order, uint32_t count,
                    uint32_t greatest);
 

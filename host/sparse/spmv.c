@@ -33,10 +33,10 @@ static rafter_status plan_job(rafter_spmv *plan, rf_sparse_job *job, const char 
 rafter_status rafter_spmv_plan(rafter_device *device, const rafter_matrix *matrix,
                                const rafter_spmv_options *options, rafter_spmv **plan) {
     RF_REQUIRE(plan);
-    *plan = NULL;
+    *plan = nullptr;
     RF_REQUIRE(device);
     RF_REQUIRE(matrix);
-    const rafter_spmv_options chosen = options ? *options : (rafter_spmv_options){0};
+    const rafter_spmv_options chosen = options ? *options : (rafter_spmv_options){};
     rafter_spmv *made = calloc(1, sizeof *made);
     if (!made)
         return RF_OUT_OF_MEMORY();

@@ -45,7 +45,7 @@ void rf_store_values(const rf_sparse_job *job, const rf_scheme *scheme, rf_stora
     const rf_csr *matrix = &job->matrix;
     const uint32_t words = rf_real_words(matrix->type);
     const int coding = scheme->savings.values;
-    const rf_repertoire distinct = coding == RF_PLAIN ? (rf_repertoire){0} : job->census.values;
+    const rf_repertoire distinct = coding == RF_PLAIN ? (rf_repertoire){} : job->census.values;
     if (!rf_is_merged(scheme)) {
         store_csr_values(job, &parts[RF_PART_VALUES]);
         return;
@@ -71,12 +71,13 @@ void rf_store_values(const rf_sparse_job *job, const rf_scheme *scheme, rf_stora
 rf_storage rf_storage_share(rf_workshop *shop, const rf_storage *storage) {
     rf_storage shared = *storage;
     for (int part = 0; part < RF_PART_COUNT; part++)
-        shared.parts[part] = part < RF_PART_COLUMNS ? NULL : rf_share(shop, storage->parts[part]);
+        shared.parts[part] =
+            part < RF_PART_COLUMNS ? nullptr : rf_share(shop, storage->parts[part]);
     return shared;
 }
 
 void rf_storage_release(rf_workshop *shop, rf_storage *storage) {
     for (int part = 0; part < RF_PART_COUNT; part++)
         rf_release(shop, storage->parts[part]);
-    *storage = (rf_storage){0};
+    *storage = (rf_storage){};
 }

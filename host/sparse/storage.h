@@ -25,7 +25,7 @@ typedef enum rf_part {
 } rf_part;
 
 typedef struct rf_storage {
-    rf_memory *parts[RF_PART_COUNT]; /* NULL where it has none */
+    rf_memory *parts[RF_PART_COUNT]; /* null where it has none */
     rf_shape shape;
     uint32_t tiles;
     uint32_t groups;      /* that the tiles are dealt out to */

@@ -20,7 +20,7 @@ static rafter_status make_sample(sample *s, rafter_device *device, const rafter_
                                  const rafter_spmv_options *options) {
     RF_REQUIRE(device);
     RF_REQUIRE(matrix);
-    rafter_spmv_options thorough = options ? *options : (rafter_spmv_options){0};
+    rafter_spmv_options thorough = options ? *options : (rafter_spmv_options){};
     thorough.configuration = ""; /* any may be asked for */
     RF_TRY(rf_sparse_job_make(&s->job, &s->shop, device, matrix, &thorough));
     if (matrix->entries == 0)
@@ -45,7 +45,7 @@ rafter_status rafter_spmv_tune(rafter_device *device, const rafter_matrix *matri
                                const rafter_tune_options *tune_options,
                                rafter_tune_report *report) {
     RF_REQUIRE(report);
-    sample s = {0};
+    sample s = {};
     rafter_status status = make_sample(&s, device, matrix, options);
     if (!status)
         status = rf_search_check(&s.problem, tune_options);
@@ -76,10 +76,10 @@ rafter_status rafter_spmv_explain(rafter_device *device, const rafter_matrix *ma
                                   const rafter_spmv_options *options,
                                   rafter_spmv_explanation *explanation) {
     RF_REQUIRE(explanation);
-    *explanation = (rafter_spmv_explanation){0};
+    *explanation = (rafter_spmv_explanation){};
     RF_TRY(time_planning(device, matrix, options, explanation));
     const rafter_plan_options planned = {explanation->layout.choice.configuration};
-    sample s = {0};
+    sample s = {};
     rafter_status status = make_sample(&s, device, matrix, options);
     if (!status)
         status = write_task(&s);

@@ -91,12 +91,12 @@ static size_t bytes_of(const workload *w, size_t rows) {
 static rafter_status open_task(rafter_device *device, const char *task, rf_problem *problem,
                                void **context) {
     static workload w;
-    const rafter_spmv_options *options = rf_unpack(&task, NULL);
-    w.matrix = *(const rafter_matrix *)rf_unpack(&task, NULL);
-    w.matrix.row_indices.host = rf_unpack(&task, NULL);
-    w.matrix.column_indices.host = rf_unpack(&task, NULL);
-    w.matrix.values.host = rf_unpack(&task, NULL);
-    w.reference = rf_unpack(&task, NULL);
+    const rafter_spmv_options *options = rf_unpack(&task, nullptr);
+    w.matrix = *(const rafter_matrix *)rf_unpack(&task, nullptr);
+    w.matrix.row_indices.host = rf_unpack(&task, nullptr);
+    w.matrix.column_indices.host = rf_unpack(&task, nullptr);
+    w.matrix.values.host = rf_unpack(&task, nullptr);
+    w.reference = rf_unpack(&task, nullptr);
     RF_TRY(rf_sparse_job_make(&w.job, &w.shop, device, &w.matrix, options));
     *problem = rf_sparse_problem(&w.job);
     *context = &w;

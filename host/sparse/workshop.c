@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-enum { GPU_GROUP = 256, CPU_GROUPS_PER_UNIT = 8 };
+constexpr int GPU_GROUP = 256;
+constexpr int CPU_GROUPS_PER_UNIT = 8;
 
 static uint32_t chunk_for(const rafter_device *device) {
     return rf_is_cpu(device) ? 16384 : 32;
@@ -85,10 +86,10 @@ rafter_status rf_workshop_finish(rf_workshop *shop) {
 /* Memory */
 
 rf_memory *rf_allocate(rf_workshop *shop, size_t bytes) {
-    rf_memory *memory = NULL;
+    rf_memory *memory = nullptr;
     ATTEMPT(shop, RF_RESERVE(shop->allocations, shop->allocations.count + 1));
     if (ATTEMPT(shop, rf_memory_create(shop->device, bytes, &memory)))
-        return NULL;
+        return nullptr;
     shop->allocations.items[shop->allocations.count++] = (rf_allocation){memory, bytes, 1};
     shop->held_bytes += bytes;
     shop->peak_bytes = RF_MAX(shop->peak_bytes, shop->held_bytes);
@@ -128,7 +129,7 @@ static rf_allocation *find(const rf_workshop *shop, const rf_memory *memory) {
     for (size_t i = 0; i < shop->allocations.count; i++)
         if (shop->allocations.items[i].memory == memory)
             return &shop->allocations.items[i];
-    return NULL;
+    return nullptr;
 }
 
 rf_memory *rf_share(rf_workshop *shop, rf_memory *memory) {

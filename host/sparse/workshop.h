@@ -1,14 +1,14 @@
 /* Where a matrix is prepared: the kernels of cl-kernels/sparse/prepare/, and all of a plan's
  * memory.
  *
- * After a failure every call does nothing, gives NULL or reads zeros, until rf_workshop_finish
+ * After a failure every call does nothing, gives null or reads zeros, until rf_workshop_finish
  * reports it. So a sequence of steps needs no checks, and leaks nothing. */
 #ifndef RF_WORKSHOP_H
 #define RF_WORKSHOP_H
 
 #include "platforms/device.h"
 
-enum { RF_WORD = sizeof(uint32_t) };
+constexpr int RF_WORD = sizeof(uint32_t);
 
 typedef struct rf_allocation {
     rf_memory *memory;
@@ -53,7 +53,7 @@ rf_memory *rf_upload(rf_workshop *shop, const void *data, size_t bytes);
 rf_memory *rf_duplicate(rf_workshop *shop, rf_memory *memory, size_t bytes);
 void rf_download(rf_workshop *shop, rf_memory *memory, size_t offset, void *data, size_t bytes);
 
-/* These three take NULL, and memory that is not the workshop's, which they leave alone. */
+/* These three take null, and memory that is not the workshop's, which they leave alone. */
 rf_memory *rf_share(rf_workshop *shop, rf_memory *memory);
 void rf_release(rf_workshop *shop, rf_memory *memory);
 size_t rf_allocated_bytes(const rf_workshop *shop, const rf_memory *memory);

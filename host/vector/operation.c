@@ -6,14 +6,13 @@
 
 enum { GROUP, GROUPS, PACK_BYTES, LAUNCHES };
 
-enum {
-    DEPTH = 4, /* packs of each vector that a work-item loads at once */
-    NORM_SUMS = 3,
-    MOST_GROUPS = 4096,
-    GPU_ITEMS_PER_UNIT = 1024, /* all resident at once, with up to 64 registers */
-    CPU_GROUPS_PER_UNIT = 8,
-    LEAST_CPU_SHARE = 128 << 10 /* the bytes of a vector that repay waking another core */
-};
+constexpr int DEPTH = 4; /* packs of each vector that a work-item loads at once */
+constexpr int NORM_SUMS = 3;
+constexpr int MOST_GROUPS = 4096;
+constexpr int GPU_ITEMS_PER_UNIT = 1024; /* all resident at once, with up to 64 registers */
+constexpr int CPU_GROUPS_PER_UNIT = 8;
+/* the bytes of a vector that repay waking another core */
+constexpr int LEAST_CPU_SHARE = 128 << 10;
 
 static const rf_parameter parameters[] = {
     [GROUP] = RF_PARAMETER("group", 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024),
@@ -53,7 +52,7 @@ static const char *objection(const rf_problem *problem, const rf_configuration *
         return "the group is too large";
     if (values[LAUNCHES] == 1 && !problem->device->unit.has_ptx && !rf_is_cpu(problem->device))
         return "its groups may not see each other's sums within one launch";
-    return NULL;
+    return nullptr;
 }
 
 static rafter_status write_source(const rf_problem *problem, const rf_configuration *configuration,
@@ -82,7 +81,7 @@ static rafter_status set_up(rf_vector_kernels *plan, rf_module *module) {
     rafter_device *device = plan->device;
     for (int i = 0; i < (plan->needs_finish ? RF_VECTOR_KERNEL_COUNT : RF_FINISH_DOT); i++)
         RF_TRY(rf_kernel_for_group(device, module, names[i], plan->group_size, &plan->kernels[i],
-                                   NULL));
+                                   nullptr));
     const size_t bytes = plan->summing_groups * NORM_SUMS * rf_real_bytes(plan->shape.type);
     RF_TRY(rf_memory_create(device, bytes, &plan->partials));
     RF_TRY(rf_memory_create(device, sizeof(uint32_t), &plan->arrivals));

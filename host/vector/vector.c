@@ -21,7 +21,7 @@ typedef struct call {
 rafter_status rafter_vectors_plan(rafter_device *device, rafter_arithmetic type, int64_t length,
                                   const rafter_plan_options *options, rafter_vectors **plan) {
     RF_REQUIRE(plan);
-    *plan = NULL;
+    *plan = nullptr;
     RF_REQUIRE(device);
     RF_TRY(rf_check_real_type(device, "vectors", type));
     if (length < 0 || length > RAFTER_MAX_MATRIX_SIZE)
@@ -105,7 +105,7 @@ static rafter_status check_call(const rf_vector_kernels *plan, const call *c) {
 }
 
 static void pass_scalar(rf_launch *launch, rafter_scalar scalar) {
-    const rf_memory *memory = scalar.buffer ? scalar.buffer->memory : NULL;
+    const rf_memory *memory = scalar.buffer ? scalar.buffer->memory : nullptr;
     const int64_t index = scalar.buffer ? (int64_t)scalar.index : -1;
     RF_PASS(launch, memory);
     RF_PASS(launch, index);

@@ -31,14 +31,14 @@ static rafter_status pack(void *linker, const rf_source *source, const char *log
 }
 
 rafter_status rf_cuda_assemble(const rf_source *source, int capability, FILE *binary) {
-    enum { PTX_INPUT = 2 };
+    constexpr int PTX_INPUT = 2;
     char architecture[32];
     char cap[32];
     snprintf(architecture, sizeof architecture, "-arch=sm_%d", capability);
     snprintf(cap, sizeof cap, "-maxrregcount=%d", source->max_registers);
     const char *options[] = {architecture, "-no-cache", "-Xptxas=-v", cap};
-    void *linker = NULL;
-    char *log = NULL;
+    void *linker = nullptr;
+    char *log = nullptr;
     const bool failed = rf_nvjitlink.nvJitLinkCreate(
                             &linker, RF_COUNT(options) - !source->max_registers, options) ||
                         rf_nvjitlink.nvJitLinkAddData(linker, PTX_INPUT, source->text,

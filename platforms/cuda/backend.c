@@ -75,7 +75,7 @@ static rafter_status finish_former(rf_queue *queue) {
 /* Memory */
 
 static rafter_status memory_create(rf_context *context, size_t bytes, rf_memory **memory) {
-    void *address = NULL;
+    void *address = nullptr;
     const rafter_status status = RF_CU_ON(context, cuMemAlloc, &address, bytes);
     *memory = address;
     return status;

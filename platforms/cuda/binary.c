@@ -13,10 +13,10 @@ void rf_cuda_pack(const rf_cuda_binary *binary, FILE *out) {
 }
 
 rf_cuda_binary rf_cuda_unpack(const char *packed) {
-    rf_cuda_binary binary = {.entry = rf_unpack(&packed, NULL)};
-    binary.signature = rf_unpack(&packed, NULL);
-    binary.local_arguments = *(const uint32_t *)rf_unpack(&packed, NULL);
-    binary.log = rf_unpack(&packed, NULL);
+    rf_cuda_binary binary = {.entry = rf_unpack(&packed, nullptr)};
+    binary.signature = rf_unpack(&packed, nullptr);
+    binary.local_arguments = *(const uint32_t *)rf_unpack(&packed, nullptr);
+    binary.log = rf_unpack(&packed, nullptr);
     binary.code = rf_unpack(&packed, &binary.code_bytes);
     return binary;
 }
@@ -28,7 +28,7 @@ static int most_of(const char *text, const char *end, const char *words) {
         const char *number = found;
         while (number > text && number[-1] >= '0' && number[-1] <= '9')
             number--;
-        most = RF_MAX(most, strtol(number, NULL, 10));
+        most = RF_MAX(most, strtol(number, nullptr, 10));
     }
     return (int)most;
 }
@@ -59,7 +59,7 @@ void rf_cuda_describe_arguments(const rf_cuda_binary *binary, rf_kernel_facts *f
     static const char *const kinds[] = {"another type", "float", "double", "int", "long"};
     for (const char *at = binary->signature; (at = strstr(at, "Li")); facts->argument_count++) {
         at += strlen("Li");
-        const size_t code = strtoul(at, NULL, 10);
+        const size_t code = strtoul(at, nullptr, 10);
         if (facts->argument_count >= RF_MAX_ARGUMENTS)
             continue;
         rf_argument_facts *argument = &facts->arguments[facts->argument_count];

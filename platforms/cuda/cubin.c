@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NVIDIA_INFO = SHT_LOPROC, SIZED_ATTRIBUTE = 4, BRANCH_TARGETS = 0x34 };
+constexpr int NVIDIA_INFO = SHT_LOPROC;
+constexpr int SIZED_ATTRIBUTE = 4;
+constexpr int BRANCH_TARGETS = 0x34;
 
 typedef struct function {
     const rf_instruction *code;
@@ -72,7 +74,8 @@ static void read_attributes(function *f, const uint32_t *words, size_t count) {
 
 static const Elf64_Shdr *section_at(const char *cubin, size_t index) {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)cubin;
-    return index < header->e_shnum ? (const Elf64_Shdr *)(cubin + header->e_shoff) + index : NULL;
+    return index < header->e_shnum ? (const Elf64_Shdr *)(cubin + header->e_shoff) + index
+                                   : nullptr;
 }
 
 static void read_companions(function *f, const char *cubin, size_t own) {

@@ -4,7 +4,6 @@
 
 #include "base/array.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* A stretch of instructions that has markers. Offsets are in the cubin. */

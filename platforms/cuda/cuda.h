@@ -31,7 +31,7 @@ static inline void rf_cuda_enter(const void *device) {
 }
 
 static inline rafter_status rf_cuda_leave(rafter_status status) {
-    rf_cuda.cuCtxPopCurrent(&(void *){0});
+    rf_cuda.cuCtxPopCurrent(&(void *){});
     return status;
 }
 

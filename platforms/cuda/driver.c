@@ -9,7 +9,7 @@ struct rf_cuda_driver rf_cuda;
 #define SYMBOL(name, suffix, ...) {#name #suffix, &rf_cuda.name},
 
 int rf_cuda_load_driver(void) {
-    const rf_import imports[] = {RF_CUDA_FUNCTIONS(SYMBOL){0}};
+    const rf_import imports[] = {RF_CUDA_FUNCTIONS(SYMBOL){}};
     int version = 0;
     if (rf_import_all(dlopen("libcuda.so.1", RTLD_LAZY), imports) && !rf_cuda.cuInit(0))
         rf_cuda.cuDriverGetVersion(&version);
@@ -19,8 +19,8 @@ int rf_cuda_load_driver(void) {
 rafter_status rf_cuda_check(int code, const char *call) {
     if (!code)
         return RAFTER_OK;
-    const char *name = NULL;
-    const char *text = NULL;
+    const char *name = nullptr;
+    const char *text = nullptr;
     rf_cuda.cuGetErrorName(code, &name);
     rf_cuda.cuGetErrorString(code, &text);
     return RF_FAIL(code == CUDA_ERROR_OUT_OF_MEMORY             ? RAFTER_ERROR_MEMORY

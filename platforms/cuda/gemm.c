@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-enum { NO_TRANSPOSE = 0 };
+constexpr int NO_TRANSPOSE = 0;
 
 static int (*create)(void **handle);
 static int (*destroy)(void *handle);
@@ -20,7 +20,7 @@ static void load_cublas(void) {
                                  {"cublasDestroy_v2", &destroy},
                                  {"cublasSetStream_v2", &set_stream},
                                  {"cublasSgemm_v2_64", &sgemm},
-                                 {0}};
+                                 {}};
     is_installed = rf_import_all(rf_toolkit_open("cublas", rf_nvrtc.major), imports);
 }
 

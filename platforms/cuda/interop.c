@@ -23,7 +23,7 @@ static rafter_status borrow_stream(rafter_device *device, void *stream) {
 rafter_status rafter_device_from_cuda(int ordinal, struct CUstream_st *stream,
                                       rafter_device **device) {
     RF_REQUIRE(device);
-    *device = NULL;
+    *device = nullptr;
     char spec[32];
     snprintf(spec, sizeof spec, "cuda:%d", ordinal);
     RF_TRY(rf_device_open_context(spec, RF_CUDA_CPP, device));
@@ -35,7 +35,7 @@ static rafter_status check_memory(const rf_cuda_device *device, const char *addr
     int type = 0;
     int is_managed = 0;
     int ordinal = 0;
-    const char *start = NULL;
+    const char *start = nullptr;
     size_t size = 0;
     int attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
                         CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
@@ -55,7 +55,7 @@ static rafter_status check_memory(const rf_cuda_device *device, const char *addr
 rafter_status rafter_buffer_from_cuda(rafter_device *device, void *address, size_t bytes,
                                       rafter_buffer **buffer) {
     RF_REQUIRE(buffer);
-    *buffer = NULL;
+    *buffer = nullptr;
     RF_REQUIRE(device);
     RF_TRY(rf_expect_backend(device, "cuda"));
     RF_TRY(check_memory((rf_cuda_device *)device->context, address, bytes));

@@ -1,7 +1,9 @@
 /* Launches, alone and as graphs. */
 #include "platforms/cuda/cuda.h"
 
-enum { LOCAL_ALIGNMENT = 128, MAX_GROUPS_BEYOND_X = 65535, MAX_GROUP_SIZE_Z = 64 };
+constexpr int LOCAL_ALIGNMENT = 128;
+constexpr int MAX_GROUPS_BEYOND_X = 65535;
+constexpr int MAX_GROUP_SIZE_Z = 64;
 
 static rafter_status check_shape(const size_t groups[3], const size_t size[3]) {
     if (groups[0] > INT_MAX || RF_MAX(groups[1], groups[2]) > MAX_GROUPS_BEYOND_X)
@@ -40,7 +42,7 @@ rafter_status rf_cuda_launch(rf_queue *queue, const rf_launch *launch) {
         config.groups[axis] = (unsigned)RF_MAX(launch->groups[axis], 1);
         config.group_size[axis] = (unsigned)RF_MAX(launch->group_size[axis], 1);
     }
-    return RF_CU_ON(cuda->device, cuLaunchKernelEx, &config, launch->kernel, arguments, NULL);
+    return RF_CU_ON(cuda->device, cuLaunchKernelEx, &config, launch->kernel, arguments, nullptr);
 }
 
 bool rf_cuda_is_capturing(rf_queue *queue) {
@@ -67,8 +69,8 @@ rafter_status rf_cuda_graph_create(rf_context *context, const rf_launch *launche
                                    rf_graph **graph) {
     rf_queue *queue;
     RF_TRY(rf_cuda_backend.queue_create(context, false, &queue));
-    void *captured = NULL;
-    void *executable = NULL;
+    void *captured = nullptr;
+    void *executable = nullptr;
     rf_cuda_enter(context);
     rafter_status status = capture(queue, launches, count, &captured);
     if (!status)

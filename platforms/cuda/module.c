@@ -81,7 +81,7 @@ static rafter_status find_function(const loaded *module, const char *name, void 
 rafter_status rf_cuda_kernel_create(rf_context *context, rf_module *module, const char *name,
                                     rf_kernel **kernel, rf_kernel_facts *facts) {
     const loaded *cuda = (loaded *)module;
-    void *function = NULL;
+    void *function = nullptr;
     int max_group_size = 0;
     rf_cuda_enter(context);
     RF_TRY(rf_cuda_leave(find_function(cuda, name, &function, &max_group_size)));

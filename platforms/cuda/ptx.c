@@ -56,12 +56,12 @@ static size_t register_number(word w) {
     if (w.length < 3 || w.text[0] != '%' || !strchr("fr", w.text[1]) ||
         !strchr("0123456789", w.text[2]))
         return 0;
-    return 2 * strtoul(w.text + 2, NULL, 10) + (w.text[1] == 'f') + 1;
+    return 2 * strtoul(w.text + 2, nullptr, 10) + (w.text[1] == 'f') + 1;
 }
 
 static uint32_t literal_bits(word w) {
-    return (uint32_t)(starts_with(w.text, "0f") ? strtoul(w.text + 2, NULL, 16)
-                                                : strtoul(w.text, NULL, 0));
+    return (uint32_t)(starts_with(w.text, "0f") ? strtoul(w.text + 2, nullptr, 16)
+                                                : strtoul(w.text, nullptr, 0));
 }
 
 /* The compiler hands a marker to its term in a register. */
@@ -77,7 +77,7 @@ static rafter_status find_assignments(rewriter *r, const char *function) {
         if (!number || *operation.text == '.')
             continue;
         while (r->assignments.count <= number)
-            RF_TRY(RF_APPEND(r->assignments, (assignment){0}));
+            RF_TRY(RF_APPEND(r->assignments, (assignment){}));
         r->assignments.items[number].count++;
         r->assignments.items[number].bits = is_move ? literal_bits(next_word(&at)) : 0;
     }

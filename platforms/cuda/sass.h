@@ -4,11 +4,10 @@
 #ifndef RF_CUDA_SASS_H
 #define RF_CUDA_SASS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { RF_PATCHED_CAPABILITY = 90 };
+constexpr int RF_PATCHED_CAPABILITY = 90;
 
 typedef struct rf_instruction {
     uint32_t opcode : 9, form : 3, predicate : 4, target : 8, a : 8;
@@ -24,15 +23,13 @@ typedef struct rf_instruction {
     uint32_t : 2;
 } rf_instruction;
 
-_Static_assert(sizeof(rf_instruction) == 16, "bit-fields must be packed from the lowest bit up");
+static_assert(sizeof(rf_instruction) == 16, "bit-fields must be packed from the lowest bit up");
 
-enum {
-    RF_FENCES = 6,
-    RF_NO_FENCE = 7,
-    RF_ALWAYS = 7,
-    RF_ZERO_REGISTER = 255,
-    RF_LONGEST_STALL = 15
-};
+constexpr int RF_FENCES = 6;
+constexpr int RF_NO_FENCE = 7;
+constexpr int RF_ALWAYS = 7;
+constexpr int RF_ZERO_REGISTER = 255;
+constexpr int RF_LONGEST_STALL = 15;
 
 typedef enum rf_opcode {
     RF_MOV = 0x002,
@@ -65,7 +62,8 @@ typedef enum rf_opcode {
     RF_LDS = 0x184
 } rf_opcode;
 
-enum { RF_IMMEDIATE_FORM = 4, RF_ONE_WORD = 0x8 /* a load's modifiers */ };
+constexpr int RF_IMMEDIATE_FORM = 4; /* a load's modifiers */
+constexpr int RF_ONE_WORD = 0x8;
 
 /* target = a · immediate + c */
 static inline bool rf_is_term(const rf_instruction *i) {

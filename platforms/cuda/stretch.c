@@ -2,7 +2,9 @@
 
 #include "base/array.h"
 
-enum { LEAST_WORTH_A_JUMP = 8, REGISTERS = 256, WIDEST_OPERAND = 4 };
+constexpr int LEAST_WORTH_A_JUMP = 8;
+constexpr int REGISTERS = 256;
+constexpr int WIDEST_OPERAND = 4;
 
 bool rf_can_move(const rf_instruction *instruction) {
     static const rf_opcode plain[] = {RF_FFMA, RF_LDS,  RF_LDG,  RF_FADD,  RF_FMUL,
@@ -32,7 +34,7 @@ static void note_reads(const rf_instruction *i, bool is_dead[REGISTERS]) {
  * ones. */
 static void flag_idle_loads(const rf_instruction *code, bool *is_idle, size_t count,
                             unsigned counted_fences) {
-    bool is_dead[REGISTERS] = {0};
+    bool is_dead[REGISTERS] = {};
     size_t first_load = 0;
     while (first_load < count && code[first_load].opcode != RF_LDS)
         first_load++;

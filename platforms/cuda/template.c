@@ -46,13 +46,13 @@ static rafter_status build(const rf_template *t, const float *values, uint32_t *
 }
 
 rafter_status rf_template_rewrite(const rf_template *t, const float *values, rf_module **module) {
-    return build(t, values, NULL, module);
+    return build(t, values, nullptr, module);
 }
 
 rafter_status rf_template_assemble(rf_template *t) {
     uint32_t *uses = calloc(t->count, sizeof *uses);
     rf_module *module;
-    rafter_status status = uses ? build(t, NULL, uses, &module) : RF_OUT_OF_MEMORY();
+    rafter_status status = uses ? build(t, nullptr, uses, &module) : RF_OUT_OF_MEMORY();
     if (!status)
         status = take_binary(t, module, &t->assembled);
     if (!status)
@@ -78,5 +78,5 @@ void rf_template_release(rf_template *t) {
     free(t->compiled.items);
     free(t->assembled.items);
     rf_cubin_map_release(&t->map);
-    *t = (rf_template){0};
+    *t = (rf_template){};
 }

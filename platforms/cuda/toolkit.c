@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EARLIEST_MAJOR = 12, MAX_CAPABILITIES = 256 };
+constexpr int EARLIEST_MAJOR = 12;
+constexpr int MAX_CAPABILITIES = 256;
 
 struct rf_nvrtc rf_nvrtc;
 struct rf_nvjitlink rf_nvjitlink;
@@ -17,7 +18,7 @@ struct rf_nvjitlink rf_nvjitlink;
 /* `roots` are toolkits' folders, between colons. */
 static void *open_under(const char *roots, const char *file) {
     static const char *const folders[] = {"lib64", "lib"};
-    void *library = NULL;
+    void *library = nullptr;
     for (const char *root = roots; !library && root && *root; root += *root == ':') {
         const int length = (int)strcspn(root, ":");
         for (size_t i = 0; !library && length > 0 && i < RF_COUNT(folders); i++) {
@@ -44,8 +45,8 @@ void *rf_toolkit_open(const char *name, int major) {
 #define SYMBOL(name, ...) {#name, &rf_nvrtc.name},
 
 bool rf_nvrtc_load(int latest_major) {
-    const rf_import imports[] = {RF_NVRTC_FUNCTIONS(SYMBOL){0}};
-    void *library = NULL;
+    const rf_import imports[] = {RF_NVRTC_FUNCTIONS(SYMBOL){}};
+    void *library = nullptr;
     for (int major = latest_major; !library && major >= EARLIEST_MAJOR; major--)
         library = rf_toolkit_open("nvrtc", major);
     struct link_map *loaded;
@@ -79,7 +80,7 @@ bool rf_nvrtc_supports(int capability) {
 static bool has_nvjitlink;
 
 static void open_nvjitlink(void) {
-    const rf_import imports[] = {RF_NVJITLINK_FUNCTIONS(LINKER_SYMBOL){0}};
+    const rf_import imports[] = {RF_NVJITLINK_FUNCTIONS(LINKER_SYMBOL){}};
     unsigned major;
     unsigned minor;
     has_nvjitlink = rf_import_all(rf_toolkit_open("nvJitLink", rf_nvrtc.major), imports) &&

@@ -5,7 +5,6 @@
 #include "platforms/cuda/driver.h"
 
 #include <limits.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 #define RF_NVRTC_FUNCTIONS(X)                                                                     \
@@ -52,7 +51,9 @@ bool rf_nvrtc_supports(int capability);
     X(nvJitLinkGetInfoLogSize, , void *linker, size_t *bytes)                        \
     X(nvJitLinkGetInfoLog, , void *linker, char *log)
 
-extern struct rf_nvjitlink { RF_NVJITLINK_FUNCTIONS(RF_DECLARE_POINTER) } rf_nvjitlink;
+extern struct rf_nvjitlink {
+    RF_NVJITLINK_FUNCTIONS(RF_DECLARE_POINTER)
+} rf_nvjitlink;
 
 /* Whether there is one that reads the PTX of the NVRTC that is loaded. Any thread may ask. */
 bool rf_nvjitlink_load(void);

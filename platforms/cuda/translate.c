@@ -179,7 +179,7 @@ static bool is_sequence(token *t, const char *const *words) {
 
 /* Writes what stands for `t`, and gives the last token that this takes in. */
 static token translate_token(translator *state, token t) {
-    static const char *const unfused[] = {"#", "pragma", "OPENCL", "FP_CONTRACT", "OFF", NULL};
+    static const char *const unfused[] = {"#", "pragma", "OPENCL", "FP_CONTRACT", "OFF", nullptr};
     token last = t;
     if (is_sequence(&last, unfused)) {
         fputs("static_assert(RF_UNFUSED, \"" RF_WANTS_UNFUSED "\");", state->out);

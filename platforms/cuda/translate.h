@@ -9,7 +9,7 @@
 #define RF_WANTS_UNFUSED "this source needs --fmad=false"
 
 /* Writes OpenCL C as the CUDA C++ that cl-kernels/cuda/ makes sense of, line for line. The result
- * has a bit for each argument of the kernel `entry`, which may be NULL, that it set up as a local
+ * has a bit for each argument of the kernel `entry`, which may be null, that it set up as a local
  * one. */
 uint32_t rf_cuda_translate(FILE *out, const char *text, const char *entry);
 

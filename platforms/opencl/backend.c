@@ -50,7 +50,7 @@ rafter_status rf_opencl_context_retain(cl_context native, cl_device_id device,
         return RF_OUT_OF_MEMORY();
     *cl = (rf_opencl_context){.context = native, .device = device};
     clRetainContext(native);
-    rf_queue *queue = NULL;
+    rf_queue *queue = nullptr;
     const rafter_status status = queue_create((rf_context *)cl, false, &queue);
     cl->mapping_queue = (cl_command_queue)queue;
     if (status)
@@ -63,7 +63,7 @@ rafter_status rf_opencl_context_retain(cl_context native, cl_device_id device,
 static rafter_status context_create(const rf_device_entry *entry, rf_context **context) {
     cl_device_id device = (cl_device_id)entry->id;
     cl_int code;
-    cl_context native = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
+    cl_context native = clCreateContext(nullptr, 1, &device, nullptr, nullptr, &code);
     RF_TRY(rf_opencl_check(code, "clCreateContext"));
     const rafter_status status = rf_opencl_context_retain(native, device, context);
     clReleaseContext(native);
@@ -81,7 +81,7 @@ static bool same_context(const rf_context *one, const rf_context *other) {
 static rafter_status memory_create(rf_context *context, size_t bytes, rf_memory **memory) {
     const rf_opencl_context *cl = (rf_opencl_context *)context;
     cl_int code;
-    *memory = (rf_memory *)clCreateBuffer(cl->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
+    *memory = (rf_memory *)clCreateBuffer(cl->context, CL_MEM_READ_WRITE, bytes, nullptr, &code);
     return rf_opencl_check(code, "clCreateBuffer");
 }
 
@@ -106,10 +106,10 @@ static void memory_destroy(rf_context *context, rf_memory *memory) {
 static rafter_status pinned_create(rf_context *context, size_t bytes, rf_pinned *pinned) {
     const rf_opencl_context *cl = (rf_opencl_context *)context;
     cl_int code;
-    cl_mem owner = clCreateBuffer(cl->context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &code);
+    cl_mem owner = clCreateBuffer(cl->context, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &code);
     RF_TRY(rf_opencl_check(code, "clCreateBuffer"));
     void *host = clEnqueueMapBuffer(cl->mapping_queue, owner, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                    0, bytes, 0, NULL, NULL, &code);
+                                    0, bytes, 0, nullptr, nullptr, &code);
     if (code == CL_SUCCESS)
         *pinned = (rf_pinned){host, owner};
     else
@@ -121,7 +121,7 @@ static void pinned_destroy(rf_context *context, rf_pinned pinned) {
     const rf_opencl_context *cl = (rf_opencl_context *)context;
     if (!pinned.owner)
         return;
-    clEnqueueUnmapMemObject(cl->mapping_queue, pinned.owner, pinned.host, 0, NULL, NULL);
+    clEnqueueUnmapMemObject(cl->mapping_queue, pinned.owner, pinned.host, 0, nullptr, nullptr);
     clFinish(cl->mapping_queue);
     clReleaseMemObject(pinned.owner);
 }
@@ -129,30 +129,30 @@ static void pinned_destroy(rf_context *context, rf_pinned pinned) {
 static rafter_status write_memory(rf_queue *queue, rf_memory *to, size_t offset, const void *from,
                                   size_t bytes) {
     return RF_CL(clEnqueueWriteBuffer, (cl_command_queue)queue, (cl_mem)to, CL_FALSE, offset, bytes,
-                 from, 0, NULL, NULL);
+                 from, 0, nullptr, nullptr);
 }
 
 static rafter_status read_memory(rf_queue *queue, rf_memory *from, size_t offset, void *to,
                                  size_t bytes) {
     return RF_CL(clEnqueueReadBuffer, (cl_command_queue)queue, (cl_mem)from, CL_FALSE, offset,
-                 bytes, to, 0, NULL, NULL);
+                 bytes, to, 0, nullptr, nullptr);
 }
 
 static rafter_status copy(rf_queue *queue, rf_memory *to, rf_memory *from, size_t bytes) {
     return RF_CL(clEnqueueCopyBuffer, (cl_command_queue)queue, (cl_mem)from, (cl_mem)to, 0, 0,
-                 bytes, 0, NULL, NULL);
+                 bytes, 0, nullptr, nullptr);
 }
 
 static rafter_status fill(rf_queue *queue, rf_memory *memory, uint32_t word, size_t words) {
     return RF_CL(clEnqueueFillBuffer, (cl_command_queue)queue, (cl_mem)memory, &word, sizeof word,
-                 0, words * sizeof word, 0, NULL, NULL);
+                 0, words * sizeof word, 0, nullptr, nullptr);
 }
 
 /* Events */
 
 static rafter_status event_record(rf_queue *queue, rf_event **event) {
     cl_event marker;
-    RF_TRY(RF_CL(clEnqueueMarkerWithWaitList, (cl_command_queue)queue, 0, NULL, &marker));
+    RF_TRY(RF_CL(clEnqueueMarkerWithWaitList, (cl_command_queue)queue, 0, nullptr, &marker));
     /* Another queue may only wait for an event whose queue was flushed. */
     const rafter_status status = flush(queue);
     if (status)
@@ -169,13 +169,13 @@ static rafter_status event_wait(rf_event *event) {
 
 static rafter_status queue_after(rf_queue *queue, rf_event *event) {
     cl_event native = (cl_event)event;
-    return RF_CL(clEnqueueBarrierWithWaitList, (cl_command_queue)queue, 1, &native, NULL);
+    return RF_CL(clEnqueueBarrierWithWaitList, (cl_command_queue)queue, 1, &native, nullptr);
 }
 
 static rafter_status event_time(rf_event *event, cl_ulong *nanoseconds) {
     RF_TRY(event_wait(event));
     return RF_CL(clGetEventProfilingInfo, (cl_event)event, CL_PROFILING_COMMAND_END,
-                 sizeof *nanoseconds, nanoseconds, NULL);
+                 sizeof *nanoseconds, nanoseconds, nullptr);
 }
 
 static rafter_status event_elapsed(rf_event *start, rf_event *end, double *seconds) {
@@ -197,15 +197,16 @@ static void event_destroy(rf_event *event) {
 static rafter_status describe_kernel(cl_kernel kernel, cl_device_id device,
                                      rf_kernel_facts *facts) {
     cl_uint arguments;
-    RF_TRY(RF_CL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof arguments, &arguments, NULL));
+    RF_TRY(
+        RF_CL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof arguments, &arguments, nullptr));
     *facts = (rf_kernel_facts){.argument_count = arguments};
     for (cl_uint i = 0; i < RF_MIN(arguments, RF_MAX_ARGUMENTS); i++) {
         char *type = facts->arguments[i].type;
         cl_kernel_arg_address_qualifier space;
         if (clGetKernelArgInfo(kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
-                               NULL) ||
+                               nullptr) ||
             clGetKernelArgInfo(kernel, i, CL_KERNEL_ARG_TYPE_NAME, sizeof facts->arguments[i].type,
-                               type, NULL))
+                               type, nullptr))
             continue;
         type[strcspn(type, "*")] = '\0';
         facts->arguments[i].placement = space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? RF_SCALAR
@@ -213,7 +214,7 @@ static rafter_status describe_kernel(cl_kernel kernel, cl_device_id device,
                                                                                : RF_VECTOR;
     }
     return RF_CL(clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_WORK_GROUP_SIZE,
-                 sizeof facts->max_group_size, &facts->max_group_size, NULL);
+                 sizeof facts->max_group_size, &facts->max_group_size, nullptr);
 }
 
 static rafter_status kernel_create(rf_context *context, rf_module *module, const char *name,
@@ -242,7 +243,7 @@ static rafter_status launch_kernel(rf_queue *queue, const rf_launch *launch) {
     for (cl_uint i = 0; i < launch->argument_count; i++) {
         const rafter_status status =
             RF_CL(clSetKernelArg, kernel, i, launch->arguments[i].bytes,
-                  launch->arguments[i].is_local ? NULL : launch->arguments[i].value);
+                  launch->arguments[i].is_local ? nullptr : launch->arguments[i].value);
         if (status)
             return RF_FAIL(status, "the kernel's argument %u is of another type: %s", i,
                            rf_error());
@@ -253,14 +254,14 @@ static rafter_status launch_kernel(rf_queue *queue, const rf_launch *launch) {
         group[axis] = RF_MAX(launch->group_size[axis], 1);
         items[axis] = RF_MAX(launch->groups[axis], 1) * group[axis];
     }
-    return RF_CL(clEnqueueNDRangeKernel, (cl_command_queue)queue, kernel, 3, NULL, items, group, 0,
-                 NULL, NULL);
+    return RF_CL(clEnqueueNDRangeKernel, (cl_command_queue)queue, kernel, 3, nullptr, items, group,
+                 0, nullptr, nullptr);
 }
 
 /* OpenCL has no query for registers. */
 static rafter_usage module_usage(const rf_module *module) {
     (void)module;
-    return (rafter_usage){0};
+    return (rafter_usage){};
 }
 
 const rf_backend rf_opencl_backend = {

@@ -7,18 +7,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LISTED = 32, MAX_AXES = 16 };
+constexpr int MAX_LISTED = 32;
+constexpr int MAX_AXES = 16;
 
 #define QUERY(device, name, variable) \
-    (clGetDeviceInfo(device, name, sizeof(variable), &(variable), NULL) == CL_SUCCESS)
+    (clGetDeviceInfo(device, name, sizeof(variable), &(variable), nullptr) == CL_SUCCESS)
 
 static bool has_extension(cl_device_id device, const char *name) {
     size_t bytes = 0;
-    clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &bytes);
+    clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, nullptr, &bytes);
     char *extensions = calloc(bytes + 1, 1);
     const bool found =
         extensions &&
-        clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, bytes, extensions, NULL) == CL_SUCCESS &&
+        clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, bytes, extensions, nullptr) == CL_SUCCESS &&
         strstr(extensions, name);
     free(extensions);
     return found;

@@ -6,7 +6,8 @@
 #include <pthread.h>
 
 /* The values of clblast_c.h, which are those of CBLAS. */
-enum { ROW_MAJOR = 101, NO_TRANSPOSE = 111 };
+constexpr int ROW_MAJOR = 101;
+constexpr int NO_TRANSPOSE = 111;
 
 static int (*sgemm)(int layout, int transpose_a, int transpose_b, size_t m, size_t n, size_t k,
                     float alpha, cl_mem a, size_t a_offset, size_t a_stride, cl_mem b,
@@ -14,7 +15,7 @@ static int (*sgemm)(int layout, int transpose_a, int transpose_b, size_t m, size
                     size_t c_stride, cl_command_queue *queue, cl_event *event);
 
 static void load_clblast(void) {
-    const rf_import imports[] = {{"CLBlastSgemm", &sgemm}, {0}};
+    const rf_import imports[] = {{"CLBlastSgemm", &sgemm}, {}};
     (void)rf_import_all(dlopen("libclblast.so.1", RTLD_NOW | RTLD_LOCAL), imports);
 }
 
@@ -27,6 +28,6 @@ rafter_status rf_opencl_gemm(rf_queue *queue, const rf_gemm *product) {
     const int code =
         sgemm(ROW_MAJOR, NO_TRANSPOSE, NO_TRANSPOSE, product->m, product->n, product->k,
               product->alpha, (cl_mem)product->a, 0, product->k, (cl_mem)product->b, 0, product->n,
-              product->beta, (cl_mem)product->c, 0, product->n, &native, NULL);
+              product->beta, (cl_mem)product->c, 0, product->n, &native, nullptr);
     return rf_opencl_check(code, "CLBlastSgemm");
 }

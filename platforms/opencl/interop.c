@@ -5,7 +5,7 @@
 #include <rafter/interop.h>
 
 #define QUERY(function, object, name, variable) \
-    RF_CL(function, object, name, sizeof(__typeof__(variable)), &(variable), NULL)
+    RF_CL(function, object, name, sizeof(typeof(variable)), &(variable), nullptr)
 
 static const rf_device_entry *entry_of(cl_device_id id) {
     const rf_device_entry *entry;
@@ -16,7 +16,7 @@ static const rf_device_entry *entry_of(cl_device_id id) {
 
 rafter_status rafter_device_from_opencl(cl_command_queue queue, rafter_device **device) {
     RF_REQUIRE(device);
-    *device = NULL;
+    *device = nullptr;
     RF_REQUIRE(queue);
     RF_TRY(rf_refuse_after_fork());
     cl_context context;
@@ -39,7 +39,7 @@ rafter_status rafter_device_from_opencl(cl_command_queue queue, rafter_device **
 rafter_status rafter_buffer_from_opencl(rafter_device *device, cl_mem memory,
                                         rafter_buffer **buffer) {
     RF_REQUIRE(buffer);
-    *buffer = NULL;
+    *buffer = nullptr;
     RF_REQUIRE(device);
     RF_REQUIRE(memory);
     RF_TRY(rf_expect_backend(device, "opencl"));

@@ -1,7 +1,6 @@
 #include "platforms/opencl/opencl.h"
 
-#define NAMED(code, status) \
-    { code, status, #code }
+#define NAMED(code, status) {code, status, #code}
 
 static const struct {
     cl_int code;

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { SPREADS = 1 << 18 };
+constexpr int SPREADS = 1 << 18;
 
 /* Every other spread is as near as can be to one whose normaliser lies between two floats. */
 static int64_t choose_spread(int index) {
@@ -17,7 +17,7 @@ static int64_t choose_spread(int index) {
 }
 
 static void compute_normalisers(int lanes, const int64_t *spreads, float *results) {
-    rf_source source = {0};
+    rf_source source = {};
     size_t length;
     FILE *text = open_memstream(&source.text, &length);
     fprintf(text, "#define LANES %d\n", lanes);
@@ -70,7 +70,8 @@ START_TEST(normaliser_has_the_roundings_of_f64) {
 }
 END_TEST
 
-enum { SIDE = 24, STUMPS = 60 };
+constexpr int SIDE = 24;
+constexpr int STUMPS = 60;
 
 static int64_t sum_pixels(const rafter_image *image, rf_rectangle area, int power) {
     int64_t sum = 0;
@@ -135,7 +136,7 @@ START_TEST(kernels_need_no_f64_and_no_wide_atomics) {
             rf_estimate(&problem, problem.operation->algorithms[i]);
         rf_source source;
         EXPECT_OK(problem.operation->write_source(&problem, &configuration, &source));
-        rf_source strict = {0};
+        rf_source strict = {};
         ck_assert_int_gt(asprintf(&strict.text,
                                   "#define double no_f64\n"
                                   "#define sqrt no_exact_root\n%s",

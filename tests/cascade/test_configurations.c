@@ -18,7 +18,8 @@ static const cascade_recipe recipes[] = {
     {.window = {3, 5}, .stages = 1, .most_nodes = 1},
 };
 
-enum { RECIPES = RF_COUNT(recipes), SAMPLES = 2 * RECIPES };
+constexpr int RECIPES = RF_COUNT(recipes);
+constexpr int SAMPLES = 2 * RECIPES;
 
 static void check_against_opencv(const char *path, const char *settings, int crops, int margin) {
     pair both = open_pair(path, settings);
@@ -80,7 +81,7 @@ START_TEST(small_gpu_gets_a_configuration_that_fits) {
     info->local_bytes = 16 << 10;
     info->max_group_size = _i ? 1 : 64;
     info->compute_units = 1; /* and so several batches */
-    pair both = open_pair(cut_cascade("frontalface_alt", 2), NULL);
+    pair both = open_pair(cut_cascade("frontalface_alt", 2), nullptr);
     ck_assert(strstr(rafter_detector_choice(both.detector)->configuration,
                      _i ? "group=1 " : "group=64 "));
     ck_assert_uint_gt(compare_on(&both, sample("camera.png@700x600", RAFTER_GREY), raw_boxes()),
@@ -105,7 +106,7 @@ START_TEST(limit_of_the_built_kernel_gives_smaller_groups) {
     limited.kernel_create = create_limited_kernel;
     test_device()->backend = &limited;
     test_device()->info.type = RAFTER_DEVICE_GPU;
-    pair both = open_pair(cut_cascade("frontalface_alt", 1), NULL);
+    pair both = open_pair(cut_cascade("frontalface_alt", 1), nullptr);
     ck_assert(strstr(rafter_detector_choice(both.detector)->configuration, " group=64 "));
     ck_assert_uint_gt(compare_on(&both, sample("camera.png@99x99", RAFTER_GREY), raw_boxes()), 100);
     close_pair(&both);
@@ -136,7 +137,7 @@ static const struct {
     {0, "algorithm=vectors lanes=16 block=1 span=64 rows=8 compiled=0"},
 };
 
-enum { CASES_WITH_VECTORS = 2 }; /* the last ones, which need OpenCL */
+constexpr int CASES_WITH_VECTORS = 2; /* the last ones, which need OpenCL */
 
 START_TEST(small_input_matches) {
     check_against_opencv(random_cascade(recipes[small_cases[_i].recipe]), small_cases[_i].settings,
@@ -148,7 +149,7 @@ void add_tests(Suite *suite) {
     TCase *tests = add_case(suite, "configurations");
     const char *more = getenv("RAFTER_TEST_SAMPLES");
     tcase_add_loop_test(add_case(suite, "sampled"), sampled_configuration_matches, 0,
-                        more ? (int)strtol(more, NULL, 10) : SAMPLES);
+                        more ? (int)strtol(more, nullptr, 10) : SAMPLES);
     tcase_add_loop_test(add_case(suite, "largest"), largest_window_matches, 0, 1);
     /* Under compute-sanitizer, one work-item takes minutes over such a tile, and holds the GPU. */
     TCase *alone = add_case(suite, "largest alone");

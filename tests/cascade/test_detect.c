@@ -9,10 +9,11 @@
 
 /* With two stages there are boxes everywhere, so a wrong pixel shows. */
 static pair open_weak_pair(void) {
-    return open_pair(cut_cascade("frontalface_default", 2), NULL);
+    return open_pair(cut_cascade("frontalface_default", 2), nullptr);
 }
 
-enum { PADDING = 5, OFFSET = 3 };
+constexpr int PADDING = 5;
+constexpr int OFFSET = 3;
 
 /* The caller frees the pixels, which start OFFSET bytes into their block. */
 static rafter_image convert(rafter_image bgr, rafter_pixel_format format) {
@@ -59,7 +60,7 @@ START_TEST(format_matches_from_host_and_device) {
     expect_same_boxes(found, expected);
 
     resident.offset++;
-    EXPECT_ERROR(rafter_detect_start(both.detection, &resident, NULL), RAFTER_ERROR_ARGUMENT,
+    EXPECT_ERROR(rafter_detect_start(both.detection, &resident, nullptr), RAFTER_ERROR_ARGUMENT,
                  "leaves its buffer");
     rafter_buffer_destroy(buffer);
     free(block);
@@ -69,7 +70,9 @@ END_TEST
 
 /* Planes, of which each row runs backward: too far apart to be staged as they are. */
 START_TEST(layout_matches_from_host_and_device) {
-    enum { WIDTH = 201, HEIGHT = 133, PLANE = WIDTH * HEIGHT };
+    constexpr int WIDTH = 201;
+    constexpr int HEIGHT = 133;
+    constexpr int PLANE = WIDTH * HEIGHT;
     pair both = open_weak_pair();
     const rafter_image bgr = sample("chelsea.png@201x133", RAFTER_BGR);
     static uint8_t planes[3 * PLANE];
@@ -90,10 +93,10 @@ START_TEST(layout_matches_from_host_and_device) {
         expect_same_boxes(found, opencv_boxes(&both, bgr, options));
     }
     images[1].offset--;
-    EXPECT_ERROR(rafter_detect_start(both.detection, &images[1], NULL), RAFTER_ERROR_ARGUMENT,
+    EXPECT_ERROR(rafter_detect_start(both.detection, &images[1], nullptr), RAFTER_ERROR_ARGUMENT,
                  "leaves its buffer");
     images[1].layout = &(rafter_layout){PTRDIFF_MIN, 1, 1};
-    EXPECT_ERROR(rafter_detect_start(both.detection, &images[1], NULL), RAFTER_ERROR_ARGUMENT,
+    EXPECT_ERROR(rafter_detect_start(both.detection, &images[1], nullptr), RAFTER_ERROR_ARGUMENT,
                  "past the limit");
     rafter_buffer_destroy(buffer);
     close_pair(&both);
@@ -113,7 +116,8 @@ START_TEST(large_image_matches) {
 END_TEST
 
 START_TEST(frames_in_flight_keep_their_own_pixels) {
-    enum { IN_FLIGHT = 3, SIDE = 200 };
+    constexpr int IN_FLIGHT = 3;
+    constexpr int SIDE = 200;
     pair both = open_weak_pair();
     const rafter_image photo = sample("camera.png@200x600", RAFTER_GREY);
     const rafter_detect_options options = raw_boxes();
@@ -164,23 +168,24 @@ START_TEST(misuse_is_named) {
     EXPECT_ERROR(
         rafter_detect_start(detection, &image, &(rafter_detect_options){.scale_factor = 1.00001}),
         RAFTER_ERROR_UNSUPPORTED, "1.001");
-    EXPECT_ERROR(rafter_detect_start(detection, &(rafter_image){0, 5, .pixels = ""}, NULL),
+    EXPECT_ERROR(rafter_detect_start(detection, &(rafter_image){0, 5, .pixels = ""}, nullptr),
                  RAFTER_ERROR_ARGUMENT, "empty");
-    EXPECT_ERROR(rafter_detect_start(detection, &(rafter_image){20000, 20000, .pixels = ""}, NULL),
-                 RAFTER_ERROR_UNSUPPORTED, "20000x20000");
+    EXPECT_ERROR(
+        rafter_detect_start(detection, &(rafter_image){20000, 20000, .pixels = ""}, nullptr),
+        RAFTER_ERROR_UNSUPPORTED, "20000x20000");
     EXPECT_ERROR(rafter_detect_start(detection,
                                      &(rafter_image){9, 9, RAFTER_RGB, .stride = 26, .pixels = ""},
-                                     NULL),
+                                     nullptr),
                  RAFTER_ERROR_ARGUMENT, "stride");
-    EXPECT_ERROR(rafter_detect_start(detection, &(rafter_image){.width = 9, .height = 9}, NULL),
+    EXPECT_ERROR(rafter_detect_start(detection, &(rafter_image){.width = 9, .height = 9}, nullptr),
                  RAFTER_ERROR_ARGUMENT, "pixels or a buffer");
-    EXPECT_ERROR(rafter_detect_start(detection, NULL, NULL), RAFTER_ERROR_ARGUMENT,
+    EXPECT_ERROR(rafter_detect_start(detection, nullptr, nullptr), RAFTER_ERROR_ARGUMENT,
                  "image is NULL");
     EXPECT_ERROR(rafter_detect_wait(detection, &boxes), RAFTER_ERROR_ARGUMENT,
                  "no image in flight");
     compare_on(&both, image, raw_boxes());
-    EXPECT_OK(rafter_detect_start(detection, &image, NULL));
-    EXPECT_ERROR(rafter_detect_start(detection, &image, NULL), RAFTER_ERROR_ARGUMENT, "already");
+    EXPECT_OK(rafter_detect_start(detection, &image, nullptr));
+    EXPECT_ERROR(rafter_detect_start(detection, &image, nullptr), RAFTER_ERROR_ARGUMENT, "already");
     close_pair(&both); /* with a frame in flight */
 }
 END_TEST
@@ -198,7 +203,7 @@ START_TEST(failed_kernel_is_an_error_not_an_empty_result) {
     failing.launch = failing_launch;
     test_device()->backend = &failing;
     rafter_boxes boxes;
-    EXPECT_ERROR(rafter_detect(both.detection, &image, NULL, &boxes), RAFTER_ERROR_DEVICE,
+    EXPECT_ERROR(rafter_detect(both.detection, &image, nullptr, &boxes), RAFTER_ERROR_DEVICE,
                  "planted");
     test_device()->backend = real;
     ck_assert_uint_gt(compare_on(&both, image, raw_boxes()), 0);
@@ -212,9 +217,9 @@ START_TEST(inherited_handles_fail_at_once) {
     const pid_t child = fork();
     if (child == 0) {
         rafter_device *device;
-        const bool refused = rafter_detect_start(both.detection, &image, NULL) &&
+        const bool refused = rafter_detect_start(both.detection, &image, nullptr) &&
                              strstr(rafter_last_error(), "forked") &&
-                             rafter_device_open(NULL, &device);
+                             rafter_device_open(nullptr, &device);
         rafter_detection_destroy(both.detection);
         _exit(!refused);
     }
@@ -232,11 +237,11 @@ START_TEST(tuning_is_stored_and_used) {
     EXPECT_OK(rafter_cascade_load(path, &cascade));
     const rafter_image image = sample("camera.png@150x150", RAFTER_BGR);
     rafter_tune_report report;
-    EXPECT_OK(rafter_detector_tune(test_device(), cascade, &image, 1, NULL,
+    EXPECT_OK(rafter_detector_tune(test_device(), cascade, &image, 1, nullptr,
                                    &(rafter_tune_options){.budget_seconds = 0.001, .workers = 1},
                                    &report));
     ck_assert(report.trials == 1 && report.rejected == 0 && report.seconds_after > 0);
-    pair both = open_pair(path, NULL);
+    pair both = open_pair(path, nullptr);
     ck_assert_str_eq(rafter_detector_choice(both.detector)->configuration, report.configuration);
     ck_assert_int_eq(rafter_detector_choice(both.detector)->origin, RAFTER_ORIGIN_DATABASE);
     close_pair(&both);
@@ -247,21 +252,21 @@ END_TEST
 typedef struct thread_job {
     const char *cascade_path;
     rafter_image image;
-    rafter_detector *shared; /* or NULL, to do everything from the device on */
+    rafter_detector *shared; /* or null, to do everything from the device on */
     size_t boxes;
 } thread_job;
 
 static void *detect_in_thread(void *context) {
     thread_job *job = context;
-    rafter_device *device = NULL;
-    rafter_cascade *cascade = NULL;
-    rafter_detector *own = NULL;
-    rafter_detection *detection = NULL;
-    rafter_boxes boxes = {0};
+    rafter_device *device = nullptr;
+    rafter_cascade *cascade = nullptr;
+    rafter_detector *own = nullptr;
+    rafter_detection *detection = nullptr;
+    rafter_boxes boxes = {};
     const rafter_detect_options options = raw_boxes();
-    bool failed = !job->shared && (rafter_device_open(NULL, &device) ||
+    bool failed = !job->shared && (rafter_device_open(nullptr, &device) ||
                                    rafter_cascade_load(job->cascade_path, &cascade) ||
-                                   rafter_detector_plan(device, cascade, NULL, &own));
+                                   rafter_detector_plan(device, cascade, nullptr, &own));
     failed = failed || rafter_detection_create(own ? own : job->shared, &detection);
     for (int i = 0; !failed && i < 5; i++) {
         failed = rafter_detect(detection, &job->image, &options, &boxes);
@@ -271,23 +276,23 @@ static void *detect_in_thread(void *context) {
     rafter_cascade_destroy(cascade);
     rafter_detector_destroy(own);
     rafter_detection_destroy(detection);
-    return NULL;
+    return nullptr;
 }
 
 /* First with no driver loaded yet and nothing shared, and then with one detector for all. */
 START_TEST(threads_run_at_once) {
-    enum { THREADS = 4 };
+    constexpr int THREADS = 4;
     const char *path = cut_cascade("frontalface_default", 2);
     const rafter_image photo = sample("camera.png", RAFTER_GREY);
-    pair both = _i ? open_pair(path, NULL) : (pair){.peer = opencv_open(path)};
+    pair both = _i ? open_pair(path, nullptr) : (pair){.peer = opencv_open(path)};
     pthread_t threads[THREADS];
     thread_job jobs[THREADS];
     for (int i = 0; i < THREADS; i++) {
         jobs[i] = (thread_job){path, crop(photo, 100, 50, 150 + 20 * i, 160), both.detector, 0};
-        ck_assert_int_eq(pthread_create(&threads[i], NULL, detect_in_thread, &jobs[i]), 0);
+        ck_assert_int_eq(pthread_create(&threads[i], nullptr, detect_in_thread, &jobs[i]), 0);
     }
     for (int i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     for (int i = 0; i < THREADS; i++)
         ck_assert_uint_eq(jobs[i].boxes, 5 * opencv_boxes(&both, jobs[i].image, raw_boxes()).count);
     close_pair(&both);

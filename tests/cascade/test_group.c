@@ -6,14 +6,15 @@
 
 /* Clusters and strays, in the order of a scan. Small factors give scales of equal size. */
 static rf_box_list random_scene(void) {
-    enum { SIDE = 150, CLUSTERS = 6 };
+    constexpr int SIDE = 150;
+    constexpr int CLUSTERS = 6;
     int centres[CLUSTERS][3];
     for (int i = 0; i < 3 * CLUSTERS; i++)
         centres[i / 3][i % 3] = random_between(0, SIDE);
     const double factor = 1 + random_between(1, 30) / 100.0;
     const double aspect = random_between(4, 25) / 10.0;
     const int rarity = random_between(50, 4000);
-    rf_box_list boxes = {0};
+    rf_box_list boxes = {};
     for (int level = 0; level < 10; level++) {
         const double size = 14 * pow(factor, level);
         const int step = (int)ceil(size / 12);
@@ -48,7 +49,7 @@ static void group_shuffled(rf_grouper *grouper, rf_box_list *boxes, int min_neig
 }
 
 START_TEST(random_scenes_group_as_in_opencv) {
-    rf_grouper grouper = {0};
+    rf_grouper grouper = {};
     size_t groups = 0;
     for (int scene = 0; scene < 300; scene++) {
         rf_box_list boxes = random_scene();
@@ -70,12 +71,12 @@ END_TEST
 
 /* Pair by pair, this would be 10^12 comparisons. */
 START_TEST(millions_of_boxes_are_grouped) {
-    rf_box_list boxes = {0};
+    rf_box_list boxes = {};
     for (int y = 0; y < 1000; y++)
         for (int x = 0; x < 2000; x++)
             EXPECT_OK(RF_APPEND(
                 boxes, (rafter_box){x / 2 * 40 + x % 2 * 2, y / 2 * 40 + y % 2 * 2, 20, 20, 1, x}));
-    rf_grouper grouper = {0};
+    rf_grouper grouper = {};
     group_shuffled(&grouper, &boxes, 3);
     ck_assert_uint_eq(boxes.count, 500000);
     expect_same_boxes((rafter_boxes){&boxes.items[1001], 1},

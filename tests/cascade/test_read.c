@@ -113,8 +113,8 @@ START_TEST(leaves_that_cannot_be_summed_are_refused) {
     rafter_cascade *cascade;
     rafter_detector *detector;
     EXPECT_OK(rafter_cascade_load(edited("-1.5", "-1e30"), &cascade));
-    EXPECT_ERROR(rafter_detector_plan(test_device(), cascade, NULL, &detector), RAFTER_ERROR_FORMAT,
-                 "stage 0");
+    EXPECT_ERROR(rafter_detector_plan(test_device(), cascade, nullptr, &detector),
+                 RAFTER_ERROR_FORMAT, "stage 0");
     rafter_cascade_destroy(cascade);
 }
 END_TEST

@@ -3,7 +3,7 @@
 #include "tests/support/compare.h"
 
 START_TEST(whole_cascade_matches) {
-    pair both = open_pair(installed_cascade(stock_names[_i]), NULL);
+    pair both = open_pair(installed_cascade(stock_names[_i]), nullptr);
     const rafter_image photos[] = {sample("astronaut.png", RAFTER_BGR),
                                    sample("chelsea.png", RAFTER_BGR)};
     size_t boxes = 0;
@@ -20,7 +20,7 @@ END_TEST
 /* Whole cascades reject nearly every window, and with it the evidence of a wrong rule. */
 START_TEST(two_stages_match_on_crops) {
     seed_random((unsigned)_i);
-    pair both = open_pair(cut_cascade(stock_names[_i], 2), NULL);
+    pair both = open_pair(cut_cascade(stock_names[_i], 2), nullptr);
     ck_assert_uint_gt(compare_on_crops(&both, sample("astronaut.png", RAFTER_BGR), 24, 150), 1000);
     close_pair(&both);
 }
@@ -32,8 +32,8 @@ START_TEST(host_reference_matches) {
     EXPECT_OK(rafter_cascade_load(path, &both.cascade));
     const rafter_image image = crop(sample("astronaut.png", RAFTER_BGR), 100, 30, 231, 197);
     const rafter_detect_options options = raw_boxes();
-    rf_box_list boxes = {0};
-    EXPECT_OK(rf_reference_detect(both.cascade, 3, &image, &options, &boxes, NULL));
+    rf_box_list boxes = {};
+    EXPECT_OK(rf_reference_detect(both.cascade, 3, &image, &options, &boxes, nullptr));
     rf_clip_boxes(&boxes, (rafter_size){image.width, image.height});
     ck_assert_uint_gt(boxes.count, 100);
     expect_same_boxes((rafter_boxes){boxes.items, boxes.count},

@@ -299,7 +299,7 @@ def test_pruned_layer_is_compiled_in_only_on_request_or_for_many_runs(rafter):
     np.save("w.npy", w := w * (abs(w) > 1.3))
     (once,) = rafter.json("conv", "x.npy", "w.npy", "-o", "y.npy")
     assert once["summary"]["level"] == "none"
-    coded = "--algorithm constants --level source --config across=32".split()
+    coded = ["--algorithm", "constants", "--level", "source", "--config", "across=32"]
     (asked,) = rafter.json("conv", "x.npy", "w.npy", *coded, "-o", "y.npy")
     assert asked["summary"]["level"] == "source"
     check_floats(reference(x, w))

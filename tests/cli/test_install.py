@@ -49,10 +49,10 @@ def test_pkg_config(prefix, face, static):
         flags = flags.replace("-lrafter", "-l:librafter.a")
     else:
         environment["LD_LIBRARY_PATH"] = str(package.parents[1])
-    run("gcc", "-std=c11", EXAMPLE, "-o", "example", *flags.split())
+    run("gcc", "-std=c23", EXAMPLE, "-o", "example", *flags.split())
     expect_a_face_in_each_frame("./example", face, env=environment)
     if static:
-        run("gcc", "-std=c11", ROOT / "examples/tune_kernel.c", "-o", "tuner", *flags.split())
+        run("gcc", "-std=c23", ROOT / "examples/tune_kernel.c", "-o", "tuner", *flags.split())
         assert "after 4 trials" in run("./tuner")
 
 
@@ -67,9 +67,9 @@ def test_only_the_public_api_is_exported(prefix, library, table):
     )
 
 
-def test_headers_serve_cpp(prefix):
-    source = b"#include <rafter/rafter.h>\nint main() { return !rafter_version(); }"
-    assembly = run(
-        "g++", "-Wall", "-Werror", "-xc++", "-S", "-o-", "-", f"-I{prefix}/include", input=source
-    )
+@pytest.mark.parametrize("language", [["-xc++"], ["-xc", "-std=c11"]])
+def test_headers_serve_cpp_and_older_c(prefix, language):
+    source = b"#include <rafter/rafter.h>\nint main(void) { return !rafter_version(); }"
+    options = ["-Wall", "-Wpedantic", "-Werror", *language, f"-I{prefix}/include"]
+    assembly = run("gcc", *options, "-S", "-o-", "-", input=source)
     assert re.search(r"\brafter_version\b", assembly)

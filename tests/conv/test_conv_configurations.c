@@ -33,7 +33,8 @@ static const struct {
                   {RF_LAYER, "algorithm=simd-sparse"},
                   {RF_LAYER, "algorithm=im2col"}};
 
-enum { ON_CUDA = 15, DRAWS = 2000 };
+constexpr int ON_CUDA = 15;
+constexpr int DRAWS = 2000;
 
 #define ONE_OF(...) \
     ((const int[]){__VA_ARGS__})[random_between(0, RF_COUNT(((int[]){__VA_ARGS__})) - 1)]
@@ -68,7 +69,7 @@ static void draw_geometry(rafter_layer *layer, bool is_winograd) {
 static void draw_weights(rafter_layer *layer, bool is_pruned) {
     layer->weights = random_floats(count_of(layer->size),
                                    (is_pruned ? ONE_OF(50, 90, 90, 99) : ONE_OF(0, 0, 60)) / 100.0);
-    layer->bias = random_between(0, 2) ? random_floats((size_t)layer->size.count, 0) : NULL;
+    layer->bias = random_between(0, 2) ? random_floats((size_t)layer->size.count, 0) : nullptr;
 }
 
 /* Without weights. */
@@ -88,14 +89,14 @@ static rafter_convolution draw_shapes(rf_conv_kind kind, const char *settings,
     c.layer.groups = groups;
     *pointwise = (rafter_layer){{ONE_OF(1, 5, 16, 24), groups, 1, 1},
                                 .activation = (rafter_activation)random_between(0, RAFTER_RELU6)};
-    c.pointwise = kind == RF_BLOCK ? pointwise : NULL;
+    c.pointwise = kind == RF_BLOCK ? pointwise : nullptr;
     return c;
 }
 
 static bool draw_settings(const rf_conv_job *job, const char *algorithm,
                           char settings[RAFTER_CONFIGURATION_SIZE]) {
     const rf_problem problem = rf_conv_problem(test_device(), job);
-    rf_configuration configuration = {0};
+    rf_configuration configuration = {};
     if (rf_apply_settings(&problem, algorithm, &configuration) != RAFTER_OK)
         return false;
     for (int draw = 0; draw < DRAWS; draw++) {
@@ -145,7 +146,7 @@ static void check_convolution(rf_conv_kind kind, const char *algorithm) {
             break;
     }
     options.allows_tf32 = strstr(settings, "tensor=1");
-    const rafter_level level = expect_convolution(&c, options, NULL).level;
+    const rafter_level level = expect_convolution(&c, options, nullptr).level;
     ck_assert_int_eq(level, is_coded
                                 ? RF_MIN(options.constants.level, rf_highest_level(test_device()))
                                 : RAFTER_LEVEL_NONE);
@@ -167,7 +168,7 @@ static void check_filter(const char *algorithm) {
     f.output_stride = ONE_OF(0, 0, 4) * (samples + random_between(0, 4));
     const rafter_point anchor = {random_between(0, f.kernel_width - 1),
                                  random_between(0, f.kernel_height - 1)};
-    f.anchor = random_between(0, 1) ? &anchor : NULL;
+    f.anchor = random_between(0, 1) ? &anchor : nullptr;
     float *kernel = random_floats((size_t)f.kernel_width * f.kernel_height, 0);
     const bool is_separable = random_between(0, 2) == 0;
     for (int i = f.kernel_width; is_separable && i < f.kernel_width * f.kernel_height; i++)
@@ -178,7 +179,7 @@ static void check_filter(const char *algorithm) {
     char settings[RAFTER_CONFIGURATION_SIZE];
     EXPECT_OK(rf_filter_job_make(&f, &job));
     ck_assert_msg(draw_settings(&job, algorithm, settings), "%s", rafter_last_error());
-    expect_filter(&f, settings, NULL);
+    expect_filter(&f, settings, nullptr);
 }
 
 static int algorithm_count(void) {
@@ -187,7 +188,7 @@ static int algorithm_count(void) {
 
 static void check_sample(int algorithm, unsigned seed) {
     const char *offset = getenv("RAFTER_TEST_SEED");
-    seed_random(seed + (offset ? (unsigned)strtoul(offset, NULL, 10) : 0));
+    seed_random(seed + (offset ? (unsigned)strtoul(offset, nullptr, 10) : 0));
     if (algorithms[algorithm].kind == RF_FILTER)
         check_filter(algorithms[algorithm].settings);
     else
@@ -214,7 +215,7 @@ void add_tests(Suite *suite) {
     count = algorithm_count();
     const char *given = getenv("RAFTER_TEST_SAMPLES");
     tcase_add_loop_test(add_case(suite, "sampled"), sample_agrees, 0,
-                        given ? (int)strtol(given, NULL, 10) : count);
+                        given ? (int)strtol(given, nullptr, 10) : count);
     tcase_add_loop_test(add_case(suite, "small"), small_sample_agrees, 0,
                         RF_MIN(count, (int)RF_COUNT(algorithms) - 1));
 }

@@ -31,7 +31,8 @@ static const char *winograd4(const char *more) {
 /* Equal terms all round the same way, which is the worst case of a long sum. */
 START_TEST(long_sums_of_equal_terms_stay_accurate) {
     const char *const settings[] = {
-        NULL, "algorithm=gemm filters=2 pixels=2 down=2 across=4 split=1 depth=8", winograd4("")};
+        nullptr, "algorithm=gemm filters=2 pixels=2 down=2 across=4 split=1 depth=8",
+        winograd4("")};
     rafter_convolution c = convolution_of(square_layer(4, 1024, 3, 1), 1, 6);
     for (int trial = 0; trial < 8; trial++) {
         c.layer.weights = constant(count_of(c.layer.size), *random_floats(1, 0));
@@ -47,7 +48,7 @@ START_TEST(longest_sums_stay_accurate) {
         _i < 2 ? (rafter_tensor_size){1, 1024, 32, 32} : (rafter_tensor_size){1, 1, 1, 4096};
     const rafter_convolution c = {size, .layer = {size, .weights = constant(count_of(size), 0.1F)}};
     const char *settings =
-        _i == 1 ? "algorithm=gemm filters=1 pixels=1 down=1 across=1 split=1 depth=8" : NULL;
+        _i == 1 ? "algorithm=gemm filters=1 pixels=1 down=1 across=1 split=1 depth=8" : nullptr;
     expect_convolution(&c, (rafter_conv_options){.configuration = settings},
                        constant(count_of(size), 1));
 }
@@ -55,18 +56,20 @@ END_TEST
 
 START_TEST(many_small_planes_agree) {
     const rafter_convolution c = convolution_of(square_layer(960, 960, 3, 960), 8, 7);
-    expect_convolution(&c, (rafter_conv_options){0}, NULL);
+    expect_convolution(&c, (rafter_conv_options){}, nullptr);
 }
 END_TEST
 
 START_TEST(largest_filter_stays_accurate) {
-    enum { SIDE = RAFTER_MAX_FILTER_SIDE, WIDTH = 80, HEIGHT = 5 };
+    constexpr int SIDE = RAFTER_MAX_FILTER_SIDE;
+    constexpr int WIDTH = 80;
+    constexpr int HEIGHT = 5;
     for (int trial = 0; trial < 8; trial++) {
         float *kernel = constant((size_t)SIDE * SIDE, *random_floats(1, 0));
         kernel[0] = 0; /* or it would be separable */
         const rafter_filtering f = {WIDTH, HEIGHT, .kernel_width = SIDE, .kernel_height = SIDE,
                                     .kernel = kernel};
-        expect_filter(&f, NULL, constant((size_t)WIDTH * HEIGHT, *random_floats(1, 0)));
+        expect_filter(&f, nullptr, constant((size_t)WIDTH * HEIGHT, *random_floats(1, 0)));
     }
 }
 END_TEST
@@ -77,7 +80,7 @@ START_TEST(nan_and_infinity_reach_only_their_outputs) {
     float *x = random_floats(count_of(c.input), 0);
     x[8] = NAN;
     x[count_of(c.input) - 9] = INFINITY;
-    expect_convolution(&c, (rafter_conv_options){0}, x);
+    expect_convolution(&c, (rafter_conv_options){}, x);
 }
 END_TEST
 
@@ -88,7 +91,7 @@ START_TEST(zero_weights_are_skipped_and_counted) {
         weights[i + 4] = 1; /* a centre reaches the 16 inner points of 36 */
     c.layer.weights = weights;
     const rafter_conv_summary summary = expect_convolution(
-        &c, (rafter_conv_options){.configuration = winograd4("zero_skip=1")}, NULL);
+        &c, (rafter_conv_options){.configuration = winograd4("zero_skip=1")}, nullptr);
     ck_assert_double_eq_tol(summary.skipped_share, 20.0 / 36, 1e-9);
     ck_assert_double_eq_tol(summary.multiplications, 4 * 16 * 16 * 16, 1e-6);
 }
@@ -96,8 +99,8 @@ END_TEST
 
 START_TEST(winograd_goes_through_its_space_in_chunks) {
     const rafter_convolution c = convolution_of(square_layer(2, 64, 3, 1), 3, 59);
-    const rafter_conv_summary summary =
-        expect_convolution(&c, (rafter_conv_options){.configuration = winograd4("space=4")}, NULL);
+    const rafter_conv_summary summary = expect_convolution(
+        &c, (rafter_conv_options){.configuration = winograd4("space=4")}, nullptr);
     ck_assert_int_ge(summary.launches, 6);
     ck_assert_double_lt(summary.held_bytes, 4.5 * (1 << 20));
 }
@@ -108,7 +111,7 @@ START_TEST(plan_keeps_its_weights_and_repeats_its_bits) {
     const float *x = random_floats(count_of(c.input), 0);
     rafter_conv *plan;
     rafter_conv *again;
-    EXPECT_OK(rafter_conv_plan(test_device(), &c, NULL, &plan));
+    EXPECT_OK(rafter_conv_plan(test_device(), &c, nullptr, &plan));
     EXPECT_OK(rafter_conv_plan(
         test_device(), &c,
         &(rafter_conv_options){.configuration = rafter_conv_describe(plan)->choice.configuration},
@@ -123,7 +126,7 @@ START_TEST(plan_keeps_its_weights_and_repeats_its_bits) {
 END_TEST
 
 START_TEST(only_separable_kernels_are_taken_as_such) {
-    enum { SIDE = 9 };
+    constexpr int SIDE = 9;
     float kernel[SIDE][SIDE];
     for (int y = 0; y < SIDE; y++)
         for (int x = 0; x < SIDE; x++)
@@ -131,20 +134,20 @@ START_TEST(only_separable_kernels_are_taken_as_such) {
                                       0.25); /* its corners underflow */
     const rafter_filtering f = {50, 20, .kernel_width = SIDE, .kernel_height = SIDE,
                                 .kernel = kernel[0]};
-    ck_assert_double_eq(expect_filter(&f, NULL, NULL).multiplications, 1000 * 2 * SIDE);
+    ck_assert_double_eq(expect_filter(&f, nullptr, nullptr).multiplications, 1000 * 2 * SIDE);
     kernel[3][3] *= 1.0001F;
-    ck_assert_double_eq(expect_filter(&f, NULL, NULL).multiplications, 1000 * SIDE * SIDE);
+    ck_assert_double_eq(expect_filter(&f, nullptr, nullptr).multiplications, 1000 * SIDE * SIDE);
 }
 END_TEST
 
 START_TEST(other_images_and_weights_need_no_build) {
     rafter_filtering f = {64, 40, .kernel_width = 3, .kernel_height = 3,
                           .kernel = random_floats(9, 0)};
-    const rafter_conv_summary first = expect_filter(&f, NULL, NULL);
+    const rafter_conv_summary first = expect_filter(&f, nullptr, nullptr);
     const int *builds = count_builds(test_device());
     f = (rafter_filtering){
         500, 7, .kernel_width = 3, .kernel_height = 3, .kernel = random_floats(9, 0), .delta = 1};
-    expect_filter(&f, first.choice.configuration, NULL);
+    expect_filter(&f, first.choice.configuration, nullptr);
     ck_assert_int_eq(*builds, 0);
 }
 END_TEST
@@ -166,8 +169,9 @@ START_TEST(long_launches_are_cut) {
     const rafter_filtering f = {900, 900, .kernel_width = 3, .kernel_height = 3,
                                 .kernel = c.layer.weights};
     const rafter_conv_summary summary =
-        _i < 3 ? expect_convolution(&c, (rafter_conv_options){.configuration = settings[_i]}, NULL)
-               : expect_filter(&f, settings[_i], NULL);
+        _i < 3
+            ? expect_convolution(&c, (rafter_conv_options){.configuration = settings[_i]}, nullptr)
+            : expect_filter(&f, settings[_i], nullptr);
     ck_assert_int_gt(summary.launches, 1);
 }
 END_TEST
@@ -191,9 +195,9 @@ static rafter_device imaginary_gpu(int group_limit, int local_kib) {
 static rf_conv_scheme untuned(rafter_device *gpu, const rafter_convolution *c) {
     rf_conv_job job;
     rf_chosen chosen;
-    EXPECT_OK(rf_conv_job_make(c, NULL, &job));
+    EXPECT_OK(rf_conv_job_make(c, nullptr, &job));
     const rf_problem problem = rf_conv_problem(gpu, &job);
-    EXPECT_OK(rf_choose(&problem, NULL, &chosen));
+    EXPECT_OK(rf_choose(&problem, nullptr, &chosen));
     return rf_conv_scheme_of(&chosen.configuration);
 }
 
@@ -224,13 +228,13 @@ END_TEST
 /* Refusals */
 
 /* A good convolution, after those assignments to `c`. */
-#define EXPECT_MISFIT(changes, status, words)                                          \
-    do {                                                                               \
-        rafter_convolution c = good;                                                   \
-        rafter_conv *plan;                                                             \
-        changes;                                                                       \
-        EXPECT_ERROR(rafter_conv_plan(test_device(), &c, NULL, &plan), status, words); \
-        ck_assert_ptr_null(plan);                                                      \
+#define EXPECT_MISFIT(changes, status, words)                                             \
+    do {                                                                                  \
+        rafter_convolution c = good;                                                      \
+        rafter_conv *plan;                                                                \
+        changes;                                                                          \
+        EXPECT_ERROR(rafter_conv_plan(test_device(), &c, nullptr, &plan), status, words); \
+        ck_assert_ptr_null(plan);                                                         \
     } while (0)
 
 START_TEST(misfits_give_both_shapes) {
@@ -244,7 +248,7 @@ START_TEST(misfits_give_both_shapes) {
     EXPECT_MISFIT(c.input.height = 0, RAFTER_ERROR_ARGUMENT, "2x4x0x9");
     EXPECT_MISFIT(c.layer.padding[0] = -1, RAFTER_ERROR_ARGUMENT, "padding of -1 is negative");
     EXPECT_MISFIT(c.layer.pads_to_same = true, RAFTER_ERROR_ARGUMENT, "no other padding");
-    EXPECT_MISFIT(c.layer.weights = NULL, RAFTER_ERROR_ARGUMENT, "the weights are missing");
+    EXPECT_MISFIT(c.layer.weights = nullptr, RAFTER_ERROR_ARGUMENT, "the weights are missing");
     EXPECT_MISFIT(c.pointwise = &good.layer, RAFTER_ERROR_ARGUMENT, "a filter for each channel");
     EXPECT_MISFIT(c.input.count = INT64_MAX, RAFTER_ERROR_UNSUPPORTED,
                   "past the limit of 2000000000");
@@ -281,11 +285,11 @@ START_TEST(bad_filters_and_buffers_are_refused) {
                                  "(3, 0) lies outside", "stride of 252 bytes"};
     rafter_filter *plan;
     for (size_t i = 0; i < RF_COUNT(bad); i++)
-        EXPECT_ERROR(rafter_filter_plan(test_device(), &bad[i], NULL, &plan),
+        EXPECT_ERROR(rafter_filter_plan(test_device(), &bad[i], nullptr, &plan),
                      i < 2 ? RAFTER_ERROR_UNSUPPORTED : RAFTER_ERROR_ARGUMENT, words[i]);
     rafter_buffer *image;
     rafter_buffer *short_one;
-    EXPECT_OK(rafter_filter_plan(test_device(), &good, NULL, &plan));
+    EXPECT_OK(rafter_filter_plan(test_device(), &good, nullptr, &plan));
     EXPECT_OK(rafter_buffer_create(test_device(), 10240, &image));
     EXPECT_OK(rafter_buffer_create(test_device(), 10236, &short_one));
     EXPECT_ERROR(rafter_filter_run(plan, image, short_one), RAFTER_ERROR_ARGUMENT,

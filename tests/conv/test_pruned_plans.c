@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { LEVELS = RAFTER_LEVEL_CUBIN - RAFTER_LEVEL_SOURCE + 1 };
+constexpr int LEVELS = RAFTER_LEVEL_CUBIN - RAFTER_LEVEL_SOURCE + 1;
 
 static rafter_convolution pruned_layer(void) {
     rafter_convolution c = {{3, 12, 9, 10}, .layer = square_layer(16, 12, 3, 1)};
@@ -42,7 +42,7 @@ static void expect_update(rafter_conv *plan, rafter_convolution c, const float *
     c.layer.weights = weights;
     c.layer.bias = random_floats((size_t)c.layer.size.count, 0);
     EXPECT_OK(rafter_conv_set_weights(plan, weights, c.layer.bias));
-    expect_results(plan, &c, NULL, false);
+    expect_results(plan, &c, nullptr, false);
 }
 
 START_TEST(weights_go_and_come_back) {
@@ -65,7 +65,7 @@ START_TEST(odd_weights_give_the_right_result) {
     const uint32_t odd[] = {0x7fc00000,   0x7f800000,     0xff800000,
                             RF_MARKER(0), RF_MARKER(700), 0x00400000};
     rafter_convolution c = pruned_layer();
-    c.layer.bias = NULL;
+    c.layer.bias = nullptr;
     float *weights = thinned(&c.layer, 0);
     for (size_t filter = 0; filter < RF_COUNT(odd); filter++) {
         float *own = weights + filter * count_of(c.layer.size) / c.layer.size.count;
@@ -116,14 +116,14 @@ START_TEST(portable_kernel_serves_with_the_same_bits) {
 END_TEST
 
 START_TEST(other_algorithms_take_new_weights) {
-    static const char *const settings[] = {NULL, "algorithm=sparse", "algorithm=sparse-im2col",
+    static const char *const settings[] = {nullptr, "algorithm=sparse", "algorithm=sparse-im2col",
                                            "algorithm=winograd2"};
     const rafter_convolution c = pruned_layer();
     rafter_conv *plan =
         plan_of(&c, (rafter_conv_options){settings[_i], .constants.runs_per_update = 1});
     expect_update(plan, c, random_floats(count_of(c.layer.size), 0.85));
     expect_update(plan, c, random_floats(count_of(c.layer.size), 0));
-    EXPECT_ERROR(rafter_conv_set_weights(plan, c.layer.weights, NULL), RAFTER_ERROR_ARGUMENT,
+    EXPECT_ERROR(rafter_conv_set_weights(plan, c.layer.weights, nullptr), RAFTER_ERROR_ARGUMENT,
                  "planned with a bias");
     rafter_conv_destroy(plan);
 }
@@ -169,7 +169,7 @@ START_TEST(strides_over_wide_padding_agree) {
         (rafter_conv_options){
             .configuration =
                 "algorithm=sparse filters=1 pixels=2 down=1 across=8 split=1 compact=1"},
-        NULL);
+        nullptr);
 }
 END_TEST
 

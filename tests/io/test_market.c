@@ -20,10 +20,7 @@ static const struct {
     int64_t rows, columns, entries;
     double values[9];
 } files[] = {
-#define CLEAN                \
-    2, 3, 2, {               \
-        0, 0, 1.5, -20, 0, 0 \
-    }
+#define CLEAN 2, 3, 2, {0, 0, 1.5, -20, 0, 0}
     {REAL "2 3 2\n1 3 1.5\n2 1 -20\n", CLEAN},
     {"\xef\xbb\xbf" REAL "2 3 2\n1 3 1.5\n2 1 -20", CLEAN},
     {BANNER "coordinate real general\r\n%\r\n2 3 2\r\n1 3 1.5\r\n2 1 -20\r\n", CLEAN},
@@ -37,15 +34,15 @@ static const struct {
     {BANNER "array real general\n2 3\n0\n-20\n0\n0\n1.5\n0\n", CLEAN},
     {REAL "2 2 4\n1 1 1\n2 2 5\n1 1 2\n2 2 -5\n", 2, 2, 4, {3, 0, 0, 0}},
     {REAL "2 2 2\n1 1 -Infinity\n2 2 inf\n", 2, 2, 2, {-INFINITY, 0, 0, INFINITY}},
-    {REAL "3 2 0\n", 3, 2, 0, {0}},
-    {REAL "0 0 0\n", 0, 0, 0, {0}},
+    {REAL "3 2 0\n", 3, 2, 0, {}},
+    {REAL "0 0 0\n", 0, 0, 0, {}},
     {BANNER "coordinate integer symmetric\n2 2 2\n1 1 7\n2 1 4\n", 2, 2, 3, {7, 4, 4, 0}},
     {BANNER "coordinate real hermitian\n2 2 2\n1 1 7\n1 2 4\n", 2, 2, 3, {7, 4, 4, 0}},
     {BANNER "coordinate pattern symmetric\n2 2 2\n2 2\n2 1\n", 2, 2, 3, {0, 1, 1, 1}},
     {BANNER "coordinate real skew-symmetric\n2 2 2\n2 1 4\n2 2 1\n", 2, 2, 3, {0, -4, 4, 1}},
     {BANNER "array real symmetric\n3 3\n1\n2\n3\n4\n5\n6\n", 3, 3, 9, {1, 2, 3, 2, 4, 5, 3, 5, 6}},
     {BANNER "array real skew-symmetric\n3 3\n1\n2\n3\n", 3, 3, 6, {0, -1, -2, 1, 0, -3, 2, 3, 0}},
-    {BANNER "array real general\n0 4\n", 0, 4, 0, {0}},
+    {BANNER "array real general\n0 4\n", 0, 4, 0, {}},
     {"%%MatrixMarket vector coordinate real general\n3 1\n2 8\n", 3, 1, 1, {0, 8, 0}},
     {"%%MatrixMarket vector array integer general\n3\n0\n8\n9\n", 3, 1, 2, {0, 8, 9}},
 };
@@ -59,10 +56,10 @@ START_TEST(file_reads_as_matrix_and_as_array) {
         ck_assert(a->rows == files[_i].rows && a->columns == files[_i].columns);
         ck_assert(dense->shape.sizes[0] == a->rows && rf_column_count(&dense->shape) == a->columns);
         ck_assert_int_eq(a->entries, files[_i].entries);
-        ck_assert(!a->values.host == (strstr(files[_i].text, "pattern") != NULL));
+        ck_assert(!a->values.host == (strstr(files[_i].text, "pattern") != nullptr));
         const int32_t *rows = a->row_indices.host;
         const int32_t *columns = a->column_indices.host;
-        double sums[9] = {0};
+        double sums[9] = {};
         for (int64_t i = 0; i < a->entries; i++)
             sums[rows[i] * a->columns + columns[i]] +=
                 a->values.host ? rf_value_at(a->values.host, type, i) : 1;
@@ -129,7 +126,7 @@ START_TEST(missing_files_and_misuse_are_named) {
     EXPECT_ERROR(rafter_matrix_load(".", RAFTER_F64, &a), RAFTER_ERROR_FILE, "Is a directory");
     EXPECT_ERROR(rafter_matrix_load("/dev/zero", RAFTER_F64, &a), FORMAT, "a line is longer");
     EXPECT_ERROR(load(REAL "1 1 0", RAFTER_INTEGER, &a), RAFTER_ERROR_ARGUMENT, "RAFTER_F32 or");
-    rafter_matrix_destroy(NULL);
+    rafter_matrix_destroy(nullptr);
 }
 END_TEST
 
@@ -150,7 +147,7 @@ static void write_number(FILE *out, uint64_t *seed, rafter_arithmetic type) {
 }
 
 START_TEST(numbers_round_as_strtod_does_in_any_locale) {
-    enum { COUNT = 100000 };
+    constexpr int COUNT = 100000;
     const rafter_arithmetic type = (rafter_arithmetic)_i;
     uint64_t seed = 1;
     FILE *file = fopen("a.mtx", "w+");
@@ -169,7 +166,7 @@ START_TEST(numbers_round_as_strtod_does_in_any_locale) {
 
     char line[128];
     for (size_t i = 0; fgets(line, sizeof line, file); i++) {
-        const double wanted = type == RAFTER_F32 ? strtof(line, NULL) : strtod(line, NULL);
+        const double wanted = type == RAFTER_F32 ? strtof(line, nullptr) : strtod(line, nullptr);
         const double got = rf_value_at(dense->values, type, i);
         if (got != wanted || !signbit(got) != !signbit(wanted))
             ck_abort_msg("%s gave %a, not %a", line, got, wanted);
@@ -179,7 +176,8 @@ START_TEST(numbers_round_as_strtod_does_in_any_locale) {
 }
 END_TEST
 
-enum { LONG_COUNT = 150000, COMMENT_BYTES = 600000 };
+constexpr int LONG_COUNT = 150000;
+constexpr int COMMENT_BYTES = 600000;
 
 /* Several chunks, and comments longer than one. Entry i, from 1, is on line i + 3. */
 static void write_long_file(const char *mode, const char *end, int promised, int first_bad) {
@@ -221,7 +219,7 @@ START_TEST(long_file_keeps_its_order_and_its_line_numbers) {
 END_TEST
 
 START_TEST(crlf_between_chunks_is_one_line_end) {
-    enum { BLANK_LINES = 400000 };
+    constexpr int BLANK_LINES = 400000;
     FILE *file = fopen("a.mtx", "w");
     fprintf(file, "%s1 1 1%*s", REAL, _i, "");
     for (int i = 0; i < BLANK_LINES; i++)

@@ -113,7 +113,7 @@ START_TEST(matrix_has_the_non_zeros) {
 END_TEST
 
 START_TEST(saved_array_loads_again) {
-    static const rafter_shape shapes[] = {{0, {0}}, {1, {0}}, {1, {50000}}, {4, {5, 10, 20, 50}}};
+    static const rafter_shape shapes[] = {{0, {}}, {1, {}}, {1, {50000}}, {4, {5, 10, 20, 50}}};
     static float values[50000];
     for (size_t i = 0; i < RF_COUNT(values); i++)
         values[i] = (float)i + 0.5F;

@@ -18,7 +18,7 @@ START_TEST(specs_choose_devices) {
     unsetenv("RAFTER_DEVICE");
     size_t best;
     size_t found;
-    EXPECT_OK(rafter_device_find(NULL, &best));
+    EXPECT_OK(rafter_device_find(nullptr, &best));
     const rafter_device_info *info = rafter_device_at(best);
     char numbered[32];
     snprintf(numbered, sizeof numbered, "%s:%d", info->backend, info->ordinal);
@@ -32,7 +32,7 @@ START_TEST(specs_choose_devices) {
     ck_assert_uint_eq(found, 0);
     EXPECT_ERROR(rafter_device_find("63", &found), RAFTER_ERROR_NO_DEVICE, info->name);
     setenv("RAFTER_DEVICE", "abacus", 1);
-    EXPECT_ERROR(rafter_device_find(NULL, &found), RAFTER_ERROR_NO_DEVICE, "\"abacus\"");
+    EXPECT_ERROR(rafter_device_find(nullptr, &found), RAFTER_ERROR_NO_DEVICE, "\"abacus\"");
 }
 END_TEST
 
@@ -52,7 +52,7 @@ START_TEST(buffers_check_their_bounds_and_outlive_their_device) {
     rafter_device *device;
     rafter_buffer *buffer;
     char text[4] = "";
-    EXPECT_OK(rafter_device_open(NULL, &device));
+    EXPECT_OK(rafter_device_open(nullptr, &device));
     EXPECT_ERROR(rafter_buffer_create(device, SIZE_MAX, &buffer), RAFTER_ERROR_MEMORY,
                  "past the limit");
     EXPECT_OK(rafter_buffer_create(device, 8, &buffer));
@@ -69,11 +69,15 @@ END_TEST
 
 /* Pinned memory, a recording of more than 65,535 groups, and events that order two queues. */
 START_TEST(queues_work_together) {
-    enum { GROUP = 4, GROUPS = 70000, WORDS = GROUP * GROUPS, BYTES = 4 * WORDS, TURNS = 5 };
+    constexpr int GROUP = 4;
+    constexpr int GROUPS = 70000;
+    constexpr int WORDS = GROUP * GROUPS;
+    constexpr int BYTES = 4 * WORDS;
+    constexpr int TURNS = 5;
     rafter_device *device = test_device();
     const rf_backend *backend = device->backend;
-    rf_workspace data = {0};
-    rf_host_workspace host = {0};
+    rf_workspace data = {};
+    rf_host_workspace host = {};
     rf_module *module;
     rf_queue *timed;
     rf_kernel_facts facts;
@@ -125,7 +129,7 @@ START_TEST(queues_work_together) {
 END_TEST
 
 START_TEST(workspace_is_given_back) {
-    rf_workspace workspace = {0};
+    rf_workspace workspace = {};
     EXPECT_OK(rf_workspace_fit(test_device(), &workspace, 64 << 20));
     EXPECT_OK(rf_workspace_fit(test_device(), &workspace, 32 << 20));
     ck_assert_uint_eq(workspace.bytes, 64 << 20);

@@ -10,7 +10,10 @@
 #include <pthread.h>
 #include <rafter/spmv.h>
 
-enum { COUNT = 1000, BYTES = COUNT * sizeof(int), SIDE = 500, PIXELS = SIDE * SIDE };
+constexpr int COUNT = 1000;
+constexpr int BYTES = COUNT * sizeof(int);
+constexpr int SIDE = 500;
+constexpr int PIXELS = SIDE * SIDE;
 
 static rafter_kernel_plan *plan_increment(rafter_device *device) {
     static const char spec[] =
@@ -22,7 +25,7 @@ static rafter_kernel_plan *plan_increment(rafter_device *device) {
     rafter_kernel *kernel;
     rafter_kernel_plan *plan;
     EXPECT_OK(rafter_kernel_parse(spec, &kernel));
-    EXPECT_OK(rafter_kernel_plan_create(device, kernel, NULL, &plan));
+    EXPECT_OK(rafter_kernel_plan_create(device, kernel, nullptr, &plan));
     rafter_kernel_destroy(kernel);
     return plan;
 }
@@ -31,16 +34,16 @@ static rafter_kernel_plan *plan_increment(rafter_device *device) {
 
 static cl_command_queue make_queue(cl_command_queue_properties properties) {
     cl_device_id id = ((rf_opencl_context *)test_device()->context)->device;
-    cl_context context = clCreateContext(NULL, 1, &id, NULL, NULL, NULL);
-    cl_command_queue queue = clCreateCommandQueue(context, id, properties, NULL);
+    cl_context context = clCreateContext(nullptr, 1, &id, nullptr, nullptr, nullptr);
+    cl_command_queue queue = clCreateCommandQueue(context, id, properties, nullptr);
     clReleaseContext(context);
     return queue;
 }
 
 static cl_mem make_memory(cl_command_queue queue, size_t bytes) {
     cl_context context;
-    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
-    return clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, NULL);
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, nullptr);
+    return clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, nullptr);
 }
 
 START_TEST(kernel_runs_between_the_callers_commands) {
@@ -51,21 +54,21 @@ START_TEST(kernel_runs_between_the_callers_commands) {
     EXPECT_OK(rafter_device_from_opencl(queue, &device));
     EXPECT_OK(rafter_buffer_from_opencl(device, memory, &buffer));
     rafter_kernel_plan *plan = plan_increment(device);
-    clEnqueueFillBuffer(queue, memory, &(int){41}, sizeof(int), 0, BYTES, 0, NULL, NULL);
+    clEnqueueFillBuffer(queue, memory, &(int){41}, sizeof(int), 0, BYTES, 0, nullptr, nullptr);
     EXPECT_OK(rafter_kernel_run(plan, &buffer, 1));
     rafter_kernel_plan_destroy(plan);
     rafter_buffer_destroy(buffer);
     rafter_device_close(device);
     int last = 0;
-    clEnqueueReadBuffer(queue, memory, CL_TRUE, BYTES - sizeof last, sizeof last, &last, 0, NULL,
-                        NULL);
+    clEnqueueReadBuffer(queue, memory, CL_TRUE, BYTES - sizeof last, sizeof last, &last, 0, nullptr,
+                        nullptr);
     ck_assert_int_eq(last, 42);
     ck_assert(!clReleaseMemObject(memory) && !clReleaseCommandQueue(queue));
 }
 END_TEST
 
 START_TEST(detector_reads_the_callers_cl_mem) {
-    pair both = open_pair(cut_cascade("frontalface_default", 2), NULL);
+    pair both = open_pair(cut_cascade("frontalface_default", 2), nullptr);
     const rafter_image photo = sample("camera.png@500x500", RAFTER_GREY);
     cl_command_queue queue = make_queue(0);
     cl_mem memory = make_memory(queue, PIXELS);
@@ -74,16 +77,16 @@ START_TEST(detector_reads_the_callers_cl_mem) {
     EXPECT_OK(rafter_device_from_opencl(queue, &device));
     EXPECT_OK(rafter_buffer_from_opencl(device, memory, &buffer));
     const rafter_image image = {SIDE, SIDE, .buffer = buffer};
-    EXPECT_ERROR(rafter_detect_start(both.detection, &image, NULL), RAFTER_ERROR_ARGUMENT,
+    EXPECT_ERROR(rafter_detect_start(both.detection, &image, nullptr), RAFTER_ERROR_ARGUMENT,
                  "its own context");
 
     rafter_detector *detector;
     rafter_detection *detection;
     rafter_boxes found;
     const rafter_detect_options options = raw_boxes();
-    EXPECT_OK(rafter_detector_plan(device, both.cascade, NULL, &detector));
+    EXPECT_OK(rafter_detector_plan(device, both.cascade, nullptr, &detector));
     EXPECT_OK(rafter_detection_create(detector, &detection));
-    clEnqueueWriteBuffer(queue, memory, CL_FALSE, 0, PIXELS, photo.pixels, 0, NULL, NULL);
+    clEnqueueWriteBuffer(queue, memory, CL_FALSE, 0, PIXELS, photo.pixels, 0, nullptr, nullptr);
     clReleaseMemObject(memory);
     clReleaseCommandQueue(queue);
     EXPECT_OK(rafter_detect(detection, &image, &options, &found));
@@ -98,9 +101,11 @@ END_TEST
 
 /* A CPU's driver may use such memory in place, and malloc aligns it for less than a vector. */
 START_TEST(layer_reads_and_writes_the_callers_host_memory) {
-    enum { CHANNELS = 32, WIDTH = 5, VALUES = CHANNELS * WIDTH * WIDTH };
+    constexpr int CHANNELS = 32;
+    constexpr int WIDTH = 5;
+    constexpr int VALUES = CHANNELS * WIDTH * WIDTH;
     static struct {
-        _Alignas(64) float gap[4];
+        alignas(64) float gap[4];
         float values[VALUES];
     } arrays[2];
     const rafter_convolution c = {{1, CHANNELS, WIDTH, WIDTH},
@@ -113,7 +118,7 @@ START_TEST(layer_reads_and_writes_the_callers_host_memory) {
     rafter_buffer *buffers[2];
     for (int i = 0; i < 2; i++) {
         cl_mem memory = clCreateBuffer(cl->context, CL_MEM_USE_HOST_PTR, sizeof arrays[i].values,
-                                       arrays[i].values, NULL);
+                                       arrays[i].values, nullptr);
         EXPECT_OK(rafter_buffer_from_opencl(test_device(), memory, &buffers[i]));
         clReleaseMemObject(memory);
     }
@@ -130,18 +135,18 @@ START_TEST(layer_reads_and_writes_the_callers_host_memory) {
 END_TEST
 
 static void *complete_soon(void *event) {
-    nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = 300000000}, nullptr);
     clSetUserEventStatus(event, CL_COMPLETE);
-    return NULL;
+    return nullptr;
 }
 
 START_TEST(values_from_the_host_wait_for_a_run_on_another_queue) {
     cl_command_queue queue = make_queue(0);
     cl_context context;
     cl_device_id id;
-    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
-    clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL);
-    cl_command_queue held = clCreateCommandQueue(context, id, 0, NULL);
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, nullptr);
+    clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, nullptr);
+    cl_command_queue held = clCreateCommandQueue(context, id, 0, nullptr);
     rafter_device *planner, *runner;
     EXPECT_OK(rafter_device_from_opencl(queue, &planner));
     EXPECT_OK(rafter_device_from_opencl(held, &runner));
@@ -162,16 +167,16 @@ START_TEST(values_from_the_host_wait_for_a_run_on_another_queue) {
     EXPECT_OK(rafter_buffer_write(x, 0, &number, sizeof number));
     EXPECT_OK(rafter_spmv_set_values(plan, two.values)); /* builds its kernel */
 
-    cl_event gate = clCreateUserEvent(context, NULL);
+    cl_event gate = clCreateUserEvent(context, nullptr);
     pthread_t opener;
-    clEnqueueBarrierWithWaitList(held, 1, &gate, NULL);
-    ck_assert_int_eq(pthread_create(&opener, NULL, complete_soon, gate), 0);
+    clEnqueueBarrierWithWaitList(held, 1, &gate, nullptr);
+    ck_assert_int_eq(pthread_create(&opener, nullptr, complete_soon, gate), 0);
     EXPECT_OK(rafter_spmv_run(plan, 1, x, 0, y));
     EXPECT_OK(rafter_spmv_set_values(plan, (rafter_array){.host = (float[]){3}}));
     EXPECT_OK(rafter_buffer_read(y, 0, &number, sizeof number));
     ck_assert_float_eq(number, 10);
 
-    pthread_join(opener, NULL);
+    pthread_join(opener, nullptr);
     clReleaseEvent(gate);
     rafter_spmv_destroy(plan);
     rafter_buffer_destroy(x);
@@ -193,7 +198,7 @@ START_TEST(wrong_opencl_objects_are_refused) {
                  "in the context");
     EXPECT_ERROR(rafter_buffer_from_cuda(test_device(), &device, 8, &buffer), RAFTER_ERROR_ARGUMENT,
                  "where cuda is needed");
-    EXPECT_ERROR(rafter_device_from_cuda(99, NULL, &device), RAFTER_ERROR_NO_DEVICE, "cuda:99");
+    EXPECT_ERROR(rafter_device_from_cuda(99, nullptr, &device), RAFTER_ERROR_NO_DEVICE, "cuda:99");
     clReleaseMemObject(memory);
     clReleaseCommandQueue(queue);
 }
@@ -203,7 +208,7 @@ END_TEST
 
 #define CU(function, ...) EXPECT_OK(RF_CU(function, __VA_ARGS__))
 
-enum { GLOBAL_CAPTURE_MODE = 0 };
+constexpr int GLOBAL_CAPTURE_MODE = 0;
 
 typedef struct caller {
     void *stream, *memory;
@@ -213,7 +218,7 @@ typedef struct caller {
 } caller;
 
 static caller open_caller(size_t bytes) {
-    caller own = {0};
+    caller own = {};
     rf_cuda_enter(test_device()->context);
     CU(cuStreamCreate, &own.stream, CU_STREAM_NON_BLOCKING);
     CU(cuMemAlloc, &own.memory, bytes);
@@ -260,7 +265,7 @@ END_TEST
 /* The first frame is empty, so the crowded one outgrows the graph's memory. */
 START_TEST(frame_is_captured) {
     caller own = open_caller(PIXELS);
-    pair both = open_pair(cut_cascade("frontalface_default", 2), _i ? "uber=0" : NULL);
+    pair both = open_pair(cut_cascade("frontalface_default", 2), _i ? "uber=0" : nullptr);
     const rafter_image image = {SIDE, SIDE, .buffer = own.buffer};
     const rafter_detect_options options = raw_boxes();
     rafter_boxes found;
@@ -308,12 +313,12 @@ START_TEST(wrong_cuda_memory_is_refused) {
 END_TEST
 
 START_TEST(thread_is_left_without_a_context) {
-    pair both = open_pair(cut_cascade("frontalface_default", 2), NULL);
+    pair both = open_pair(cut_cascade("frontalface_default", 2), nullptr);
     compare_on(&both, sample("camera.png@99x99", RAFTER_GREY), raw_boxes());
     close_pair(&both);
     int (*get_current)(void **);
     ck_assert(rf_import_all(dlopen("libcuda.so.1", RTLD_LAZY),
-                            (rf_import[]){{"cuCtxGetCurrent", &get_current}, {0}}));
+                            (rf_import[]){{"cuCtxGetCurrent", &get_current}, {}}));
     void *current = &both;
     ck_assert(!get_current(&current) && !current);
 }

@@ -81,7 +81,7 @@ START_TEST(vector_kernels_compile) {
     gpu.unit = rf_nvidia_unit(90);
     const rf_vector_shape shape = {_i ? RAFTER_F64 : RAFTER_F32, 1 << 20};
     const rf_problem problem = rf_vector_problem(&gpu, &shape);
-    compile_problem(&problem, NULL);
+    compile_problem(&problem, nullptr);
     for (size_t i = 0; i < RF_COUNT(kernels); i++) {
         binary.entry = kernels[i];
         const rafter_usage usage = rf_cuda_usage(&binary);
@@ -150,7 +150,7 @@ START_TEST(convolution_compiles_without_spills) {
     const rafter_convolution convolution = {{2, 32, 28, 28},
                                             layers[_i].layout,
                                             square_layer(32, 32, 3, layers[_i].groups),
-                                            layers[_i].is_block ? &pointwise : NULL};
+                                            layers[_i].is_block ? &pointwise : nullptr};
     rf_conv_job job;
     EXPECT_OK(rf_conv_job_make(&convolution, &(rafter_conv_options){.allows_tf32 = true}, &job));
     const rf_problem problem = rf_conv_problem(&gpu, &job);
@@ -208,7 +208,7 @@ START_TEST(example_compiles) {
     EXPECT_OK(rafter_kernel_load(path, &kernel));
     EXPECT_OK(rf_kernel_problem(&gpu, kernel, &problem));
     compile_problem(&problem, examples[_i][1]);
-    rf_kernel_facts facts = {0};
+    rf_kernel_facts facts = {};
     rf_cuda_describe_arguments(&binary, &facts);
     ck_assert_uint_eq(facts.argument_count, kernel->argument_count);
     rafter_kernel_destroy(kernel);
@@ -236,7 +236,7 @@ START_TEST(arguments_and_spills_are_told) {
     binary.entry = "_Z5otherPi";
     ck_assert(rf_cuda_usage(&binary).registers > 0 && !rf_cuda_usage(&binary).spill_store_bytes);
 
-    rf_kernel_facts facts = {0};
+    rf_kernel_facts facts = {};
     rf_cuda_describe_arguments(&binary, &facts);
     const rf_argument_facts expected[] = {{"float", RF_VECTOR, 0},
                                           {"float", RF_VECTOR, 0},
@@ -273,7 +273,7 @@ static const char *const translations[][2] = {
 START_TEST(opencl_is_translated) {
     rf_draft draft;
     EXPECT_OK(rf_draft_open(&draft));
-    rf_cuda_translate(draft.out, translations[_i][0], NULL);
+    rf_cuda_translate(draft.out, translations[_i][0], nullptr);
     EXPECT_OK(rf_draft_close(&draft));
     ck_assert_str_eq(draft.text, translations[_i][1]);
     free(draft.text);

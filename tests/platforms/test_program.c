@@ -12,7 +12,7 @@ static char two[] = "__kernel void answer(__global int *out) { *out = 2; }";
 static int run_module(rf_module *module) {
     rafter_device *device = test_device();
     rafter_buffer *out;
-    rf_launch launch = {0};
+    rf_launch launch = {};
     rf_kernel_facts facts;
     int answer = 0;
     EXPECT_OK(rafter_buffer_create(device, sizeof answer, &out));
@@ -50,8 +50,8 @@ START_TEST(damaged_entry_is_rebuilt) {
     setenv("RAFTER_HOME", "home", 1);
     answer_of(one);
     glob_t entries;
-    ck_assert_int_eq(glob("home/cache/programs/*", 0, NULL, &entries), 0);
-    rf_bytes file = {0};
+    ck_assert_int_eq(glob("home/cache/programs/*", 0, nullptr, &entries), 0);
+    rf_bytes file = {};
     EXPECT_OK(rf_read_file(entries.gl_pathv[0], INT_MAX, &file));
     file.items[file.count - 20] ^= 1;
     const size_t lengths[] = {file.count, file.count / 2, 0};

@@ -14,7 +14,9 @@
 
 #include <math.h>
 
-enum { FILTERS = 32, CHANNELS = 16, WEIGHTS = FILTERS * CHANNELS * 9 };
+constexpr int FILTERS = 32;
+constexpr int CHANNELS = 16;
+constexpr int WEIGHTS = FILTERS * CHANNELS * 9;
 
 static float weights[WEIGHTS];
 static uint32_t uses[WEIGHTS];
@@ -50,14 +52,14 @@ static const char *layer_template(void) {
     rf_conv_job job;
     rf_chosen chosen;
     rf_source source;
-    EXPECT_OK(rf_conv_job_make(&c, NULL, &job));
+    EXPECT_OK(rf_conv_job_make(&c, nullptr, &job));
     const rf_problem problem = rf_conv_problem(&gpu, &job);
     EXPECT_OK(rf_choose(
         &problem,
         "algorithm=constants filters=32 pixels=1 down=1 across=128 split=1 depth=4 stages=2",
         &chosen));
     const rf_conv_scheme scheme = rf_conv_scheme_of(&chosen.configuration);
-    EXPECT_OK(rf_write_conv_kernels(&problem, &scheme, NULL, &source));
+    EXPECT_OK(rf_write_conv_kernels(&problem, &scheme, nullptr, &source));
     source.stops_at_ptx = true;
     return build(source).code;
 }
@@ -142,7 +144,7 @@ START_TEST(odd_values_keep_their_bits) {
     ck_assert_uint_eq(occurrences(ptx, "fma.rn"), 4);
     const char *at = ptx;
     for (const char *const *word =
-             (const char *const[]){"0f7FC00001", "0fFF800000", "0f00000001", "0f2D000001", NULL};
+             (const char *const[]){"0f7FC00001", "0fFF800000", "0f00000001", "0f2D000001", nullptr};
          *word; word++)
         ck_assert_ptr_nonnull(at = strstr(at, *word));
 }
@@ -166,7 +168,7 @@ START_TEST(folded_and_duplicated_markers_are_noticed) {
         {"RAFTER_ADD_TERM(s, w, 3, 2.0f);", "folded the marker of constant 3"},
         {"RAFTER_ADD_TERM(s, w, 3, x[n]); s = fmaf(s, __uint_as_float(RF_MARKER(3)), x[1]);",
          "duplicated the marker of constant 3"}};
-    const rf_cuda_binary binary = assemble(kernel_template(cases[_i][0]), NULL);
+    const rf_cuda_binary binary = assemble(kernel_template(cases[_i][0]), nullptr);
     EXPECT_ERROR(rf_cubin_map_make(&map, binary.code, uses, WEIGHTS), RAFTER_ERROR_UNSUPPORTED,
                  cases[_i][1]);
     rf_cubin_map_release(&map);
@@ -209,14 +211,14 @@ static void compare_stretch(const rf_stretch *s, const char *template, const cha
 }
 
 START_TEST(patched_code_computes_the_same_without_races) {
-    const rf_cuda_binary template = assemble(layer_template(), NULL);
+    const rf_cuda_binary template = assemble(layer_template(), nullptr);
     EXPECT_OK(rf_cubin_map_make(&map, template.code, uses, WEIGHTS));
     for (int percent = 0; percent <= 100; percent += 5) {
         const float *values = thinned(percent / 100.0);
         char *patched = copy_of(template.code, template.code_bytes);
         rf_cubin_patch(&map, patched, values);
-        machine whole = {0};
-        machine shortened = {0};
+        machine whole = {};
+        machine shortened = {};
         for (const rf_stretch *s = map.stretches.items;
              s < map.stretches.items + map.stretches.count; s++) {
             compare_stretch(s, template.code, patched, values, &whole, &shortened);

@@ -2,7 +2,8 @@
 #include "host/sparse/balance.h"
 #include "tests/support/fixtures.h"
 
-enum { MOST_WEIGHTS = 4000, MOST_BINS = 200 };
+constexpr int MOST_WEIGHTS = 4000;
+constexpr int MOST_BINS = 200;
 
 static uint32_t weights[MOST_WEIGHTS];
 
@@ -36,7 +37,7 @@ static uint64_t balanced(uint32_t count, uint32_t bins) {
 
 /* It counts through all partitions, as numbers of `count` digits. */
 static uint64_t best_of_all(uint32_t count, uint32_t bins) {
-    uint32_t bin_of[16] = {0};
+    uint32_t bin_of[16] = {};
     uint64_t best = UINT64_MAX;
     while (bin_of[count] == 0) {
         const uint64_t heaviest = heaviest_bin(bin_of, count, bins);

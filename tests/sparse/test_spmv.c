@@ -9,7 +9,7 @@
 static const matrix_form in_f64 = {.type = RAFTER_F64};
 
 static bool has_setting(const test_product *product, const char *setting) {
-    return strstr(configuration_of(product), setting) != NULL;
+    return strstr(configuration_of(product), setting) != nullptr;
 }
 
 /* Forms */
@@ -20,7 +20,7 @@ static matrix_form form_at(int index) {
                          index & 2 ? RAFTER_INT64 : RAFTER_INT32, .on_device = index & 4};
 }
 
-enum { FORMS = 8 };
+constexpr int FORMS = 8;
 
 START_TEST(every_form_matches) {
     test_matrix matrix = skewed_matrix(301, 523, 400);
@@ -39,7 +39,7 @@ END_TEST
 START_TEST(large_untidy_matrix_matches) {
     test_matrix matrix = random_matrix(70001, 131101, 0, 2);
     rafter_spmv_options options = {"algorithm=rows group=64 team=8 run=4", .transpose = true};
-    check_matrix(&matrix, (matrix_form){0}, options);
+    check_matrix(&matrix, (matrix_form){}, options);
     shuffle_entries(&matrix);
     options.transpose = false;
     check_matrix(&matrix, (matrix_form){.format = RAFTER_COO}, options);
@@ -52,7 +52,7 @@ START_TEST(entries_without_values_are_one) {
     for (size_t i = 0; i < matrix.entries.count; i++)
         matrix.entries.items[i].value = 1;
     const rafter_spmv_options options[] = {
-        {0}, {.expected_runs = 1}, {.transpose = true, .values_change = true}};
+        {}, {.expected_runs = 1}, {.transpose = true, .values_change = true}};
     for (size_t i = 0; i < RF_COUNT(options); i++)
         check_matrix(&matrix, (matrix_form){RAFTER_F64, .lacks_values = true}, options[i]);
     free_matrix(&matrix);
@@ -62,7 +62,7 @@ END_TEST
 START_TEST(matrix_without_entries_scales_y) {
     static const int shapes[][2] = {{0, 0}, {0, 3}, {3, 0}, {1, 1}, {67, 5}};
     for (size_t s = 0; s < RF_COUNT(shapes); s++) {
-        const test_matrix matrix = {shapes[s][0], shapes[s][1], {0}};
+        const test_matrix matrix = {shapes[s][0], shapes[s][1], {}};
         for (int i = 0; i < 2 * FORMS; i++) {
             const test_product product =
                 plan_product(&matrix, form_at(i), (rafter_spmv_options){.transpose = i >= FORMS});
@@ -86,7 +86,7 @@ END_TEST
 
 START_TEST(exported_configuration_gives_the_same_bits) {
     test_matrix matrix = skewed_matrix(301, 523, 3000);
-    const test_product first = plan_product(&matrix, in_f64, (rafter_spmv_options){0});
+    const test_product first = plan_product(&matrix, in_f64, (rafter_spmv_options){});
     const test_product second = plan_product(
         &matrix, form_at(6), (rafter_spmv_options){configuration_of(&first), .expected_runs = 1});
     double *x = random_reals(x_count(&first));
@@ -238,7 +238,7 @@ START_TEST(few_runs_convert_nothing) {
         plan_product(&matrix, in_f64, (rafter_spmv_options){.expected_runs = 1});
     const test_product often =
         plan_product(&matrix, in_f64, (rafter_spmv_options){.expected_runs = INT64_MAX});
-    const test_product unsaid = plan_product(&matrix, in_f64, (rafter_spmv_options){0});
+    const test_product unsaid = plan_product(&matrix, in_f64, (rafter_spmv_options){});
     ck_assert(!has_setting(&once, "columns=") && has_setting(&often, "columns="));
     ck_assert_str_eq(configuration_of(&often), configuration_of(&unsaid));
     rafter_spmv_destroy(once.plan);
@@ -296,10 +296,11 @@ END_TEST
 
 /* Threads */
 
-enum { THREADS = 4, THREAD_ROWS = 301 };
+constexpr int THREADS = 4;
+constexpr int THREAD_ROWS = 301;
 
 typedef struct thread_job {
-    rafter_device *shared; /* or NULL, to open one's own */
+    rafter_device *shared; /* or null, to open one's own */
     rafter_matrix arrays;
     const double *x;
     double y[THREAD_ROWS];
@@ -308,7 +309,7 @@ typedef struct thread_job {
 
 static rafter_status multiply(thread_job *job, rafter_device *device, rafter_spmv **plan,
                               rafter_buffer **x, rafter_buffer **y) {
-    RF_TRY(rafter_spmv_plan(device, &job->arrays, NULL, plan));
+    RF_TRY(rafter_spmv_plan(device, &job->arrays, nullptr, plan));
     RF_TRY(rafter_buffer_create(device, sizeof job->y, x));
     RF_TRY(rafter_buffer_create(device, sizeof job->y, y));
     RF_TRY(rafter_buffer_write(*x, 0, job->x, sizeof job->y));
@@ -319,18 +320,18 @@ static rafter_status multiply(thread_job *job, rafter_device *device, rafter_spm
 
 static void *multiply_in_thread(void *context) {
     thread_job *job = context;
-    rafter_device *own = NULL;
-    rafter_spmv *plan = NULL;
-    rafter_buffer *x = NULL;
-    rafter_buffer *y = NULL;
-    job->status = job->shared ? RAFTER_OK : rafter_device_open(NULL, &own);
+    rafter_device *own = nullptr;
+    rafter_spmv *plan = nullptr;
+    rafter_buffer *x = nullptr;
+    rafter_buffer *y = nullptr;
+    job->status = job->shared ? RAFTER_OK : rafter_device_open(nullptr, &own);
     if (!job->status)
         job->status = multiply(job, own ? own : job->shared, &plan, &x, &y);
     rafter_device_close(own);
     rafter_spmv_destroy(plan);
     rafter_buffer_destroy(x);
     rafter_buffer_destroy(y);
-    return NULL;
+    return nullptr;
 }
 
 /* First with no driver loaded yet and nothing shared, and then with one device for all. */
@@ -342,12 +343,12 @@ START_TEST(threads_run_at_once) {
     for (int i = 0; i < THREADS; i++) {
         matrices[i] = skewed_matrix(THREAD_ROWS, THREAD_ROWS, 3000);
         jobs[i] =
-            (thread_job){_i ? test_device() : NULL, arrays_of(&matrices[i], form_at(i)), .x = x};
+            (thread_job){_i ? test_device() : nullptr, arrays_of(&matrices[i], form_at(i)), .x = x};
     }
     for (int i = 0; i < THREADS; i++)
-        ck_assert_int_eq(pthread_create(&threads[i], NULL, multiply_in_thread, &jobs[i]), 0);
+        ck_assert_int_eq(pthread_create(&threads[i], nullptr, multiply_in_thread, &jobs[i]), 0);
     for (int i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     for (int i = 0; i < THREADS; i++) {
         ck_assert_int_eq(jobs[i].status, RAFTER_OK);
         const product_terms terms = {&matrices[i], RAFTER_F64, .vectors = 1, .alpha = 1, .x = x};

@@ -9,12 +9,10 @@
 
 #include <math.h>
 
-enum {
-    NARROW_REACH = RF_NARROW_NONE, /* the most columns that narrow ones tell apart */
-    LONGEST_ROW_OF_BLOCKS = 4096,
-    MOST_VECTORS = 512,
-    ALGORITHMS = 6 /* of both operations */
-};
+constexpr int NARROW_REACH = RF_NARROW_NONE; /* the most columns that narrow ones tell apart */
+constexpr int LONGEST_ROW_OF_BLOCKS = 4096;
+constexpr int MOST_VECTORS = 512;
+constexpr int ALGORITHMS = 6; /* of both operations */
 
 /* Of the running test. */
 static rf_workshop shop;
@@ -26,8 +24,8 @@ static uint64_t random_state;
 
 /* The problem is one that permits every saving: a dense square of ones, in a wide matrix. */
 static void begin(rafter_arithmetic type, bool is_dense) {
-    enum { SIDE = 60 };
-    test_matrix matrix = {SIDE, 1000 * SIDE, {0}};
+    constexpr int SIDE = 60;
+    test_matrix matrix = {SIDE, 1000 * SIDE, {}};
     for (int i = 0; i < SIDE * SIDE; i++)
         add_entry(&matrix, i / SIDE, i % SIDE);
     /* NVIDIA's OpenCL refuses larger groups once the kernel is built. */
@@ -35,7 +33,7 @@ static void begin(rafter_arithmetic type, bool is_dense) {
         test_device()->info.max_group_size = RF_MIN(test_device()->info.max_group_size, 256);
     const rafter_matrix arrays =
         arrays_of(&matrix, (matrix_form){.type = type, .lacks_values = true});
-    EXPECT_OK(rf_sparse_job_make(&job, &shop, test_device(), &arrays, &(rafter_spmv_options){0}));
+    EXPECT_OK(rf_sparse_job_make(&job, &shop, test_device(), &arrays, &(rafter_spmv_options){}));
     job.vectors = is_dense ? MOST_VECTORS : 1;
     problem = rf_sparse_problem(&job);
     discard_arrays(&arrays);
@@ -44,14 +42,14 @@ static void begin(rafter_arithmetic type, bool is_dense) {
 
 static void end(void) {
     rf_workshop_close(&shop);
-    shop = (rf_workshop){0};
+    shop = (rf_workshop){};
 }
 
 /* Configurations */
 
 /* The first value of each parameter, which owes nothing to the estimates. */
 static rf_configuration plainest(const rf_algorithm *algorithm) {
-    rf_configuration plain = {algorithm, {0}};
+    rf_configuration plain = {algorithm, {}};
     for (size_t i = 0; i < algorithm->parameter_count; i++)
         plain.values[i] = algorithm->parameters[i].values[0];
     return plain;
@@ -157,20 +155,20 @@ static void check_sizes(void) {
 }
 
 static void check_nearly_empty(void) {
-    test_matrix lonely = {3 * tile_rows() + 200, 7, {0}};
+    test_matrix lonely = {3 * tile_rows() + 200, 7, {}};
     add_entry(&lonely, lonely.rows / 2, 3);
     check_fitted(lonely, few_vectors());
     /* Without entries, there is nothing to make blocks or a dictionary of. */
     if (scheme.savings.values != RF_PLAIN || scheme.savings.block > 1)
         return;
-    check_fitted((test_matrix){70, 0, {0}}, few_vectors());
+    check_fitted((test_matrix){70, 0, {}}, few_vectors());
     if (!has_patterns())
-        check_fitted((test_matrix){0, 5, {0}}, few_vectors());
+        check_fitted((test_matrix){0, 5, {}}, few_vectors());
 }
 
 /* Lengths next to those at which a row gets a team, a larger one, or several. */
 static test_matrix matrix_of_edge_lengths(void) {
-    test_matrix matrix = {0, 300, {0}};
+    test_matrix matrix = {0, 300, {}};
     for (int edge = scheme.depth; edge < giant_length(); edge *= 2)
         for (int length = edge - 1; length <= edge + 1; length++, matrix.rows++)
             for (int i = 0; i < length; i++)
@@ -198,7 +196,7 @@ static void check_far_columns(void) {
 static void check_accuracy(void) {
     if (scheme.savings.block > 1)
         return;
-    test_matrix matrix = {2, at_least_hot(2), {0}};
+    test_matrix matrix = {2, at_least_hot(2), {}};
     for (int i = 0; i < 2 * 60000; i++)
         add_entry(&matrix, i / 60000, i > 0);
     for (size_t i = 0; i < matrix.entries.count; i++)
@@ -269,7 +267,7 @@ static const struct {
     {RAFTER_F64, false, "simd", "columns=patterns depth=64 lanes=16 run=4"},
 };
 
-enum { CHOSEN_WITH_SIMD = 2 }; /* the last ones, which need OpenCL */
+constexpr int CHOSEN_WITH_SIMD = 2; /* the last ones, which need OpenCL */
 
 static void choose(int index) {
     begin(chosen[index].type, chosen[index].is_dense);
@@ -390,7 +388,8 @@ START_TEST(estimates_fit_every_gpu) {
 END_TEST
 
 START_TEST(steps_past_32_bits_are_refused) {
-    enum { ROWS = 115000000, ENTRIES = 17 * ROWS };
+    constexpr int ROWS = 115000000;
+    constexpr int ENTRIES = 17 * ROWS;
     const rf_sparse_job huge = {
         .shop = &(rf_workshop){.device = test_device()},
         .matrix = {ROWS, ROWS, ENTRIES, .type = RAFTER_F32},
@@ -416,5 +415,5 @@ void add_tests(Suite *suite) {
     tcase_add_test(add_case(suite, "limits"), steps_past_32_bits_are_refused);
     tcase_add_loop_test(add_case(suite, "chosen"), chosen_configuration_matches, 0, usable);
     tcase_add_loop_test(add_case(suite, "sampled"), sampled_configuration_matches, 0,
-                        more ? (int)strtol(more, NULL, 10) : ALGORITHMS);
+                        more ? (int)strtol(more, nullptr, 10) : ALGORITHMS);
 }

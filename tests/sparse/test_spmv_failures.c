@@ -21,13 +21,13 @@ static const rafter_matrix good = {.rows = 3,
 static rafter_status plan_with(rafter_matrix matrix, rafter_spmv_options options) {
     rafter_spmv *plan = (rafter_spmv *)&matrix;
     const rafter_status status = rafter_spmv_plan(test_device(), &matrix, &options, &plan);
-    ck_assert((status == RAFTER_OK) == (plan != NULL));
+    ck_assert((status == RAFTER_OK) == (plan != nullptr));
     rafter_spmv_destroy(plan);
     return status;
 }
 
 static rafter_status plan_of(rafter_matrix matrix) {
-    return plan_with(matrix, (rafter_spmv_options){0});
+    return plan_with(matrix, (rafter_spmv_options){});
 }
 
 /* The good matrix, after those assignments to `m`. */
@@ -95,7 +95,7 @@ START_TEST(first_of_many_faults_is_named) {
     test_matrix matrix = random_matrix(20000, 50, 2, 2);
     for (size_t i = 23456; i < matrix.entries.count; i += 7)
         matrix.entries.items[i].column = 50;
-    test_product product = {&matrix, {.on_device = true}, {.transpose = true}, NULL};
+    test_product product = {&matrix, {.on_device = true}, {.transpose = true}, nullptr};
     EXPECT_ERROR(try_to_plan(&product), RAFTER_ERROR_ARGUMENT, "entry 23456 has the column index");
     free_matrix(&matrix);
 }
@@ -126,8 +126,8 @@ START_TEST(bad_descriptions_are_named) {
     EXPECT_REFUSAL(m.format = 2, RAFTER_ERROR_ARGUMENT, "RAFTER_CSR or RAFTER_COO");
     EXPECT_REFUSAL(m.index_type = 2, RAFTER_ERROR_ARGUMENT, "RAFTER_INT32 or RAFTER_INT64");
     EXPECT_REFUSAL(m.value_type = RAFTER_INTEGER, RAFTER_ERROR_ARGUMENT, "RAFTER_F32 or");
-    EXPECT_REFUSAL(m.row_indices.host = NULL, RAFTER_ERROR_ARGUMENT, "row offsets are missing");
-    EXPECT_REFUSAL(m.column_indices.host = NULL, RAFTER_ERROR_ARGUMENT, "indices are missing");
+    EXPECT_REFUSAL(m.row_indices.host = nullptr, RAFTER_ERROR_ARGUMENT, "row offsets are missing");
+    EXPECT_REFUSAL(m.column_indices.host = nullptr, RAFTER_ERROR_ARGUMENT, "indices are missing");
     EXPECT_REFUSAL(m.values.buffer = buffer, RAFTER_ERROR_ARGUMENT, "both on the host and in");
     EXPECT_REFUSAL(m.row_indices = (rafter_array){.buffer = buffer}, RAFTER_ERROR_ARGUMENT,
                    "a buffer of 12 bytes, but 4 take 16");
@@ -166,7 +166,7 @@ END_TEST
 START_TEST(savings_that_just_miss_are_refused) {
     test_matrix matrix = random_matrix(3000, 500, 2, 2);
     make_blocks(&matrix, 2);
-    test_product product = {&matrix, {0}, {.configuration = "algorithm=merged block=2"}, NULL};
+    test_product product = {&matrix, {}, {.configuration = "algorithm=merged block=2"}, nullptr};
     matrix.entries.items[matrix.entries.count - 1].column ^= 1;
     EXPECT_ERROR(try_to_plan(&product), RAFTER_ERROR_UNSUPPORTED, "dense blocks");
     draw_values(&matrix, 256);
@@ -187,12 +187,12 @@ END_TEST
 
 START_TEST(misuse_is_named) {
     rafter_spmv *plan;
-    EXPECT_ERROR(rafter_spmv_plan(NULL, &good, NULL, &plan), RAFTER_ERROR_ARGUMENT, "device");
-    EXPECT_ERROR(rafter_spmv_plan(test_device(), NULL, NULL, &plan), RAFTER_ERROR_ARGUMENT,
+    EXPECT_ERROR(rafter_spmv_plan(nullptr, &good, nullptr, &plan), RAFTER_ERROR_ARGUMENT, "device");
+    EXPECT_ERROR(rafter_spmv_plan(test_device(), nullptr, nullptr, &plan), RAFTER_ERROR_ARGUMENT,
                  "matrix");
     rafter_matrix square = good;
     square.columns = 3;
-    EXPECT_OK(rafter_spmv_plan(test_device(), &square, NULL, &plan));
+    EXPECT_OK(rafter_spmv_plan(test_device(), &square, nullptr, &plan));
     rafter_buffer *right = buffer_of(24);
     rafter_buffer *shorter = buffer_of(16);
     rafter_buffer *longer = buffer_of(32);
@@ -200,8 +200,8 @@ START_TEST(misuse_is_named) {
                  "x has 16 bytes, but the product needs 3 numbers in f64");
     EXPECT_ERROR(rafter_spmv_run(plan, 1, right, 0, longer), RAFTER_ERROR_ARGUMENT, "y has 32");
     EXPECT_ERROR(rafter_spmv_run(plan, 1, right, 0, right), RAFTER_ERROR_ARGUMENT, "overlap");
-    EXPECT_ERROR(rafter_spmv_run(plan, 1, right, 0, NULL), RAFTER_ERROR_ARGUMENT, "y");
-    EXPECT_ERROR(rafter_spmv_set_values(plan, (rafter_array){0}), RAFTER_ERROR_ARGUMENT, "missing");
+    EXPECT_ERROR(rafter_spmv_run(plan, 1, right, 0, nullptr), RAFTER_ERROR_ARGUMENT, "y");
+    EXPECT_ERROR(rafter_spmv_set_values(plan, (rafter_array){}), RAFTER_ERROR_ARGUMENT, "missing");
     EXPECT_ERROR(rafter_spmv_set_values(plan, (rafter_array){.buffer = right}),
                  RAFTER_ERROR_ARGUMENT, "a buffer of 24 bytes, but 4 take 32");
     rafter_buffer_destroy(right);
@@ -216,20 +216,20 @@ START_TEST(tuning_refuses_what_planning_does) {
     rafter_spmv_explanation why;
     rafter_matrix m = good;
     m.columns = 1;
-    EXPECT_ERROR(rafter_spmv_tune(test_device(), &m, NULL, NULL, &report), RAFTER_ERROR_ARGUMENT,
-                 "column index");
-    EXPECT_ERROR(rafter_spmv_explain(test_device(), &m, NULL, &why), RAFTER_ERROR_ARGUMENT,
+    EXPECT_ERROR(rafter_spmv_tune(test_device(), &m, nullptr, nullptr, &report),
+                 RAFTER_ERROR_ARGUMENT, "column index");
+    EXPECT_ERROR(rafter_spmv_explain(test_device(), &m, nullptr, &why), RAFTER_ERROR_ARGUMENT,
                  "column index");
     m.format = RAFTER_COO;
     m.entries = 0;
-    EXPECT_ERROR(rafter_spmv_tune(test_device(), &m, NULL, NULL, &report), RAFTER_ERROR_ARGUMENT,
-                 "without entries");
+    EXPECT_ERROR(rafter_spmv_tune(test_device(), &m, nullptr, nullptr, &report),
+                 RAFTER_ERROR_ARGUMENT, "without entries");
 }
 END_TEST
 
 START_TEST(inherited_plan_fails_at_once) {
     rafter_spmv *plan;
-    EXPECT_OK(rafter_spmv_plan(test_device(), &good, NULL, &plan));
+    EXPECT_OK(rafter_spmv_plan(test_device(), &good, nullptr, &plan));
     rafter_buffer *x = buffer_of(16);
     rafter_buffer *y = buffer_of(24);
     const pid_t child = fork();
@@ -238,7 +238,7 @@ START_TEST(inherited_plan_fails_at_once) {
                              strstr(rafter_last_error(), "forked") &&
                              rafter_spmv_set_values(plan, good.values);
         rafter_spmv_destroy(plan);
-        _exit(!refused || !rafter_spmv_plan(test_device(), &good, NULL, &plan));
+        _exit(!refused || !rafter_spmv_plan(test_device(), &good, nullptr, &plan));
     }
     int status;
     waitpid(child, &status, 0);
@@ -263,7 +263,7 @@ static rafter_status create_unless_due(rf_context *context, size_t bytes, rf_mem
 }
 
 static void counted_destroy(rf_context *context, rf_memory *memory) {
-    buffers_alive -= memory != NULL;
+    buffers_alive -= memory != nullptr;
     real_backend->memory_destroy(context, memory);
 }
 
@@ -291,7 +291,7 @@ START_TEST(failed_planning_leaves_nothing) {
     shuffle_entries(&matrix);
     draw_values(&matrix, 5);
     test_product product = {
-        &matrix, {RAFTER_F64, RAFTER_COO, .index_type = RAFTER_INT64}, {0}, NULL};
+        &matrix, {RAFTER_F64, RAFTER_COO, .index_type = RAFTER_INT64}, {}, nullptr};
     product.options.configuration = merged_format();
     watch_device();
     int due = 0;
@@ -321,7 +321,7 @@ START_TEST(failed_update_keeps_the_old_values) {
     const test_product product =
         plan_product(&matrix, (matrix_form){.type = RAFTER_F64},
                      (rafter_spmv_options){.configuration = merged_format()});
-    test_matrix changed = {matrix.rows, matrix.columns, {0}};
+    test_matrix changed = {matrix.rows, matrix.columns, {}};
     for (size_t i = 0; i < matrix.entries.count; i++)
         add_entry(&changed, matrix.entries.items[i].row, matrix.entries.items[i].column);
     draw_values(&changed, _i ? 0 : 7);

@@ -84,7 +84,7 @@ rafter_matrix arrays_of(const test_matrix *matrix, matrix_form form) {
                                       ? place_indices(offsets, offset_count, form)
                                       : place_indices(rows, count, form),
                                   place_indices(columns, count, form),
-                                  form.lacks_values ? (rafter_array){0} : values_of(matrix, form)};
+                                  form.lacks_values ? (rafter_array){} : values_of(matrix, form)};
     free(rows);
     return arrays;
 }

@@ -34,7 +34,7 @@ const char *installed_cascade(const char *name) {
 }
 
 const char *cut_cascade(const char *name, int stages) {
-    rf_bytes file = {0};
+    rf_bytes file = {};
     EXPECT_OK(rf_read_file(installed_cascade(name), INT_MAX, &file));
     char *end = strstr(file.items, "<stages>");
     for (int depth = 0; stages > 0; end++) {
@@ -81,7 +81,8 @@ static void write_lbp_feature(FILE *out, rafter_size window) {
     fprintf(out, "<rect>%d %d %d %d</rect>\n", x, random_between(0, window.height - 3 * h), w, h);
 }
 
-enum { MOST_NODES = 8, FEATURES = 64 };
+constexpr int MOST_NODES = 8;
+constexpr int FEATURES = 64;
 
 /* Each node hangs on a free branch of an earlier one; the other branches are numbered leaves. */
 static void grow_tree(int children[][2], int count) {

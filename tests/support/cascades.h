@@ -3,9 +3,8 @@
 #define TEST_CASCADES_H
 
 #include <rafter/cascade.h>
-#include <stdbool.h>
 
-enum { STOCK_CASCADES = 22 };
+constexpr int STOCK_CASCADES = 22;
 
 extern const char *const stock_names[STOCK_CASCADES];
 

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-enum { UNTOUCHED = 0x7f, MOST_BLOCKS = 256 };
+constexpr int UNTOUCHED = 0x7f;
+constexpr int MOST_BLOCKS = 256;
 
 /* Zeroed, and reachable until the test's process ends. */
 static void *lasting(size_t count, size_t item_bytes) {

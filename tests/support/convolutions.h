@@ -12,7 +12,7 @@ size_t count_of(rafter_tensor_size size);
 /* With random weights and bias, and padding of half its kernel. */
 rafter_layer square_layer(int filters, int channels, int kernel, int groups);
 
-/* Each runs a plan on `x`, or on random input if that is NULL, and fails unless every output is
+/* Each runs a plan on `x`, or on random input if that is null, and fails unless every output is
  * within its documented bound. */
 rafter_conv_summary expect_convolution(const rafter_convolution *convolution,
                                        rafter_conv_options options, const float *x);

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { TIMEOUT_SECONDS = 600 };
+constexpr int TIMEOUT_SECONDS = 600;
 
 static char folder[] = "/tmp/rafter-test-XXXXXX";
 static rafter_device *device;
@@ -44,7 +44,7 @@ bool tests_run_on_cuda(void) {
     const pid_t child = fork();
     size_t index;
     if (child == 0)
-        _exit(rafter_device_find(NULL, &index) ||
+        _exit(rafter_device_find(nullptr, &index) ||
               strcmp(rafter_device_at(index)->backend, "cuda") != 0);
     int status;
     return waitpid(child, &status, 0) == child && status == 0;
@@ -61,7 +61,7 @@ TCase *add_case(Suite *suite, const char *name) {
 
 rafter_device *test_device(void) {
     if (!device)
-        EXPECT_OK(rafter_device_open(NULL, &device));
+        EXPECT_OK(rafter_device_open(nullptr, &device));
     return device;
 }
 

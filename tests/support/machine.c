@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { TERM_LATENCY = 4 };
+constexpr int TERM_LATENCY = 4;
 
 /* Loads are numbered from 1. Each takes as long as it may: until a scoreboard says that it, or a
  * later one, has ended. */
@@ -34,8 +34,8 @@ static void run_term(machine *m, timing *t, const rf_instruction *i) {
 }
 
 machine run_stretch(const rf_instruction *code, size_t count) {
-    machine m = {0};
-    timing t = {0};
+    machine m = {};
+    timing t = {};
     for (uint32_t r = 0; r < RF_ZERO_REGISTER; r++)
         m.registers[r] = number_for(r);
     for (const rf_instruction *i = code; i < code + count; t.now += i++->stall) {

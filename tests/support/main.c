@@ -1,6 +1,6 @@
 #include "tests/support/fixtures.h"
 
-enum { EXIT_SKIPPED = 77 };
+constexpr int EXIT_SKIPPED = 77;
 
 int main(int argc, char **argv) {
     (void)argc;

@@ -2,11 +2,12 @@
 
 #include <math.h>
 
-enum { RANDOM_BITS = 27, ROWS_OF_A_RUN = 70 };
+constexpr int RANDOM_BITS = 27;
+constexpr int ROWS_OF_A_RUN = 70;
 
 void free_matrix(test_matrix *matrix) {
     free(matrix->entries.items);
-    *matrix = (test_matrix){0};
+    *matrix = (test_matrix){};
 }
 
 double random_real(void) {
@@ -20,7 +21,7 @@ void add_entry(test_matrix *matrix, int row, int column) {
 }
 
 test_matrix random_matrix(int rows, int columns, int shortest, int longest) {
-    test_matrix matrix = {rows, columns, {0}};
+    test_matrix matrix = {rows, columns, {}};
     for (int row = 0; row < rows; row++)
         for (int left = random_between(shortest, longest); left > 0; left--)
             add_entry(&matrix, row, random_between(0, columns - 1));
@@ -28,7 +29,7 @@ test_matrix random_matrix(int rows, int columns, int shortest, int longest) {
 }
 
 test_matrix skewed_matrix(int rows, int columns, int longest) {
-    test_matrix matrix = {rows, columns, {0}};
+    test_matrix matrix = {rows, columns, {}};
     for (int row = 0; row < rows; row++) {
         const int rank = 2 * abs(row - rows / 2) + (row < rows / 2);
         const int length = rank % 3 == 1 ? 0 : (int)ceil(longest / pow(1 + rank / 2.0, 1.5));
@@ -40,7 +41,7 @@ test_matrix skewed_matrix(int rows, int columns, int longest) {
 
 test_matrix stencil_matrix(int width, int height) {
     static const int steps[][2] = {{0, -1}, {-1, 0}, {0, 0}, {1, 0}, {0, 1}};
-    test_matrix matrix = {width * height, width * height, {0}};
+    test_matrix matrix = {width * height, width * height, {}};
     for (int row = 0; row < matrix.rows; row++) {
         for (size_t i = 0; i < RF_COUNT(steps); i++) {
             const int x = row % width + steps[i][0];
@@ -53,7 +54,7 @@ test_matrix stencil_matrix(int width, int height) {
 }
 
 test_matrix far_matrix(int rows, int columns, int reach) {
-    test_matrix matrix = {rows, columns, {0}};
+    test_matrix matrix = {rows, columns, {}};
     for (int row = 0; row < rows; row++) {
         const int run = row / ROWS_OF_A_RUN;
         const int first = run % 3 == 0 ? columns - reach : run % 3 == 1 ? 0 : (columns - reach) / 2;
@@ -67,7 +68,7 @@ test_matrix far_matrix(int rows, int columns, int reach) {
 }
 
 void make_blocks(test_matrix *matrix, int side) {
-    test_matrix blocks = {matrix->rows * side, matrix->columns * side, {0}};
+    test_matrix blocks = {matrix->rows * side, matrix->columns * side, {}};
     const matrix_entry *entries = matrix->entries.items;
     for (size_t start = 0, end = 0; start < matrix->entries.count; start = end) {
         while (end < matrix->entries.count && entries[end].row == entries[start].row)

@@ -15,7 +15,7 @@ rafter_status try_to_plan(test_product *product) {
 
 test_product plan_product(const test_matrix *matrix, matrix_form form,
                           rafter_spmv_options options) {
-    test_product product = {matrix, form, options, NULL};
+    test_product product = {matrix, form, options, nullptr};
     EXPECT_OK(try_to_plan(&product));
     return product;
 }

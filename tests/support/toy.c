@@ -21,7 +21,7 @@ static void estimate(const rf_problem *problem, rf_configuration *configuration)
 
 static const char *objection(const rf_problem *problem, const rf_configuration *configuration) {
     (void)problem;
-    return configuration->values[TOY_SIZE] > 4 ? "it is too large" : NULL;
+    return configuration->values[TOY_SIZE] > 4 ? "it is too large" : nullptr;
 }
 
 /* Memory needs 1 ms. Small sizes add local traffic, and digits far from 7 instructions. */
@@ -51,7 +51,7 @@ static rafter_status instantiate(const rf_problem *problem, const rf_configurati
     return RAFTER_OK;
 }
 
-static const rf_algorithm toy = {"toy",     parameters, TOY_PARAMETERS, NULL, estimate,
+static const rf_algorithm toy = {"toy",     parameters, TOY_PARAMETERS, nullptr, estimate,
                                  objection, cost};
 static const rf_algorithm *const algorithms[] = {&toy};
 static const rf_operation operation = {

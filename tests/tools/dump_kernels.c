@@ -28,7 +28,9 @@ static rafter_status write_detector(rafter_device *device, const char *settings,
 /* The figures of a band matrix in f32 that permits every saving. */
 static rafter_status write_product(rafter_device *device, const char *settings, uint32_t vectors,
                                    rf_source *source) {
-    enum { ROWS = 60000, LENGTH = 4, ENTRIES = ROWS * LENGTH };
+    constexpr int ROWS = 60000;
+    constexpr int LENGTH = 4;
+    constexpr int ENTRIES = ROWS * LENGTH;
     const rf_sparse_job job = {.shop = &(rf_workshop){.device = device},
                                .matrix = {ROWS, ROWS, ENTRIES, .type = RAFTER_F32},
                                .census = {.survey = {.longest = LENGTH,
@@ -55,7 +57,7 @@ static rafter_status write_convolution(rafter_device *device, const char *kind,
                                             strcmp(kind, "depthwise") == 0 ? RAFTER_NHWC
                                                                            : RAFTER_NCHW,
                                             {{16, 16 / groups, 3, 3}, weights, .groups = groups},
-                                            strcmp(kind, "separable") == 0 ? &pointwise : NULL};
+                                            strcmp(kind, "separable") == 0 ? &pointwise : nullptr};
     const rafter_filtering filtering = {640,
                                         480,
                                         3,
@@ -66,7 +68,7 @@ static rafter_status write_convolution(rafter_device *device, const char *kind,
                                         .kernel = weights};
     rf_conv_job job;
     RF_TRY(strcmp(kind, "filter") == 0 ? rf_filter_job_make(&filtering, &job)
-                                       : rf_conv_job_make(&convolution, NULL, &job));
+                                       : rf_conv_job_make(&convolution, nullptr, &job));
     const rf_problem problem = rf_conv_problem(device, &job);
     return write_chosen(&problem, settings, source);
 }
@@ -80,7 +82,7 @@ int main(int argc, char **argv) {
                                   .max_buffer_bytes = 1 << 30},
                          .backend = &rf_opencl_backend};
     gpu.unit = rf_typical_unit(&gpu.info);
-    rf_source source = {0};
+    rf_source source = {};
     rafter_status status;
     if (argc == 4 && strcmp(argv[1], "detect") == 0) {
         status = write_detector(&gpu, argv[2], argv[3], &source);

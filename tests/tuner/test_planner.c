@@ -25,15 +25,15 @@ static void store(const char *problem, int kernel_version, const char *configura
 }
 
 START_TEST(planning_takes_the_nearest_valid_tuning) {
-    expect_plan(100, NULL, "size=1", RAFTER_ORIGIN_DEFAULT);
+    expect_plan(100, nullptr, "size=1", RAFTER_ORIGIN_DEFAULT);
     store("length=100", 1, "algorithm=toy size=2");
-    expect_plan(100, NULL, "size=2", RAFTER_ORIGIN_NEAREST);
+    expect_plan(100, nullptr, "size=2", RAFTER_ORIGIN_NEAREST);
     store("length=9000", 2, "algorithm=toy size=4");
     store("length=5000", 2, "algorithm=toy size=8");
     store("length=5001", 2, "algorithm=gone size=1");
-    expect_plan(200, NULL, "size=2", RAFTER_ORIGIN_NEAREST);
-    expect_plan(5000, NULL, "size=4", RAFTER_ORIGIN_NEAREST);
-    expect_plan(9000, NULL, "size=4", RAFTER_ORIGIN_DATABASE);
+    expect_plan(200, nullptr, "size=2", RAFTER_ORIGIN_NEAREST);
+    expect_plan(5000, nullptr, "size=4", RAFTER_ORIGIN_NEAREST);
+    expect_plan(9000, nullptr, "size=4", RAFTER_ORIGIN_DATABASE);
     expect_plan(9000, "size=1", "size=1", RAFTER_ORIGIN_CALLER);
 }
 END_TEST
@@ -46,7 +46,7 @@ START_TEST(another_device_starts_a_search_but_no_plan) {
     store_for("Aardvark 9", "length=100", 2, "algorithm=toy size=2");
     store_for("Acme X100", "length=100", 2, "algorithm=toy size=4");
     ck_assert(rf_nearest_tuning(&problem, true, &start) && start.values[TOY_SIZE] == 4);
-    expect_plan(100, NULL, "size=1", RAFTER_ORIGIN_DEFAULT);
+    expect_plan(100, nullptr, "size=1", RAFTER_ORIGIN_DEFAULT);
 }
 END_TEST
 

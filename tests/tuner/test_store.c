@@ -36,7 +36,7 @@ static void execute(const char *sql) {
     sqlite3 *connection;
     EXPECT_OK(rf_make_parents(DATABASE));
     ck_assert_int_eq(sqlite3_open(DATABASE, &connection), SQLITE_OK);
-    ck_assert_int_eq(sqlite3_exec(connection, sql, NULL, NULL, NULL), SQLITE_OK);
+    ck_assert_int_eq(sqlite3_exec(connection, sql, nullptr, nullptr, nullptr), SQLITE_OK);
     sqlite3_close(connection);
 }
 
@@ -91,7 +91,7 @@ START_TEST(format_2_and_exports_open) {
                              "rows=8\", \"seconds\": 0.25}\n"
                              "{\"format\": 2, \"device\": \"H100\", \"driver\": \"580\", "
                              "\"roofline\": {\"units\": 132.0}}\n");
-        EXPECT_OK(rafter_database_import("export", NULL, &read, &taken));
+        EXPECT_OK(rafter_database_import("export", nullptr, &read, &taken));
     }
     EXPECT_OK(save(1));
     int tunings = 0;
@@ -107,8 +107,8 @@ START_TEST(newer_or_damaged_file_is_left_alone) {
         execute("PRAGMA user_version = 99");
     else
         write_text(DATABASE, "These are somebody's notes, and no database at all.");
-    rf_bytes before = {0};
-    rf_bytes after = {0};
+    rf_bytes before = {};
+    rf_bytes after = {};
     EXPECT_OK(rf_read_file(DATABASE, INT_MAX, &before));
     EXPECT_ERROR(save(1), _i ? RAFTER_ERROR_UNSUPPORTED : RAFTER_ERROR_FORMAT,
                  _i ? "newer Rafter" : "not a database");
@@ -146,7 +146,7 @@ START_TEST(killed_writer_does_no_harm) {
         const pid_t writer = start_writer(round * 100000, 100000);
         usleep((useconds_t)random_between(500, 9000));
         kill(writer, SIGKILL);
-        waitpid(writer, NULL, 0);
+        waitpid(writer, nullptr, 0);
         EXPECT_OK(save(-1 - round));
         ck_assert_uint_gt(stored(), before);
     }
@@ -191,7 +191,7 @@ START_TEST(shipped_tables_are_whole_and_current) {
         devices[i].backend = &rf_opencl_backend;
         const rf_problem problem = rf_detect_problem(&devices[i], cascade);
         rf_chosen chosen;
-        EXPECT_OK(rf_choose(&problem, NULL, &chosen));
+        EXPECT_OK(rf_choose(&problem, nullptr, &chosen));
         ck_assert_int_eq(chosen.choice.origin, RAFTER_ORIGIN_SHIPPED);
         ck_assert_int_eq(!strstr(chosen.choice.configuration, "group=384"), i != 1);
         size_t own;

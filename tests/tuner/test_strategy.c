@@ -66,9 +66,9 @@ static outcome search(const char *fixed, bool with_model, double slowness, size_
     rf_configuration next = rf_estimate(&problem, problem.operation->algorithms[0]);
     EXPECT_OK(rf_apply_settings(&problem, fixed, &next));
     rf_strategy strategy;
-    EXPECT_OK(
-        rf_strategy_make(&strategy, &problem, with_model ? &toy_roofline : NULL, fixed, &next, 1));
-    const rf_calibration none = rf_calibrate(NULL, 0);
+    EXPECT_OK(rf_strategy_make(&strategy, &problem, with_model ? &toy_roofline : nullptr, fixed,
+                               &next, 1));
+    const rf_calibration none = rf_calibrate(nullptr, 0);
     outcome result = {.best = INFINITY};
     for (size_t count = 1; result.trials < most; result.trials++) {
         EXPECT_OK(rf_strategy_ask(&strategy, &next, &count));
@@ -130,7 +130,7 @@ START_TEST(journal_blames_what_twice_took_the_machine_down) {
     const rf_problem problem = toy_problem(1);
     rf_trial trial = {.configuration = rf_estimate(&problem, problem.operation->algorithms[0])};
     rf_journal journal;
-    rf_journal_open(&journal, &problem, &(rf_task){0}, true);
+    rf_journal_open(&journal, &problem, &(rf_task){}, true);
     for (int killed = 0; killed < 3; killed++)
         rf_journal_begin(&journal, &trial, 1);
     begin_in_boot(&journal, &trial, "first");

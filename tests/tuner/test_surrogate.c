@@ -3,7 +3,9 @@
 
 #include <math.h>
 
-enum { SEEDS = 8, MAX_CANDIDATES = 5000, MAX_BATCH = 100 };
+constexpr int SEEDS = 8;
+constexpr int MAX_CANDIDATES = 5000;
+constexpr int MAX_BATCH = 100;
 
 static const rf_parameter TILED_PARAMETERS[] = {
     RF_PARAMETER("width", 5, 1, 8, 3, 6, 2, 7, 4),
@@ -19,7 +21,7 @@ static const rf_algorithm TILED = {.parameters = TILED_PARAMETERS,
                                    .parameter_count = RF_COUNT(TILED_PARAMETERS)};
 static const rf_algorithm PLAIN = {.parameters = PLAIN_PARAMETERS,
                                    .parameter_count = RF_COUNT(PLAIN_PARAMETERS)};
-static const rf_algorithm BARE = {0};
+static const rf_algorithm BARE = {};
 
 /* In seconds; INFINITY is a failure. */
 typedef double timing(const rf_configuration *configuration);
@@ -128,12 +130,12 @@ static int successes(timing *model, size_t trials, size_t batch) {
 }
 
 START_TEST(beats_random_search) {
-    ck_assert_int_ge(successes(NULL, 40, 1), SEEDS - 1);
+    ck_assert_int_ge(successes(nullptr, 40, 1), SEEDS - 1);
 }
 END_TEST
 
 START_TEST(batches_lose_little) {
-    ck_assert_int_ge(successes(NULL, 48, 8), SEEDS - 1);
+    ck_assert_int_ge(successes(nullptr, 48, 8), SEEDS - 1);
 }
 END_TEST
 
@@ -141,7 +143,7 @@ START_TEST(a_good_model_saves_trials) {
     start(&TILED, good_model, 0);
     ck_assert_double_eq_tol(search(good_model, 1, 1), 1.1 * 0.85, 1e-9);
     ck_assert_int_ge(successes(good_model, 10, 1), SEEDS - 1);
-    ck_assert_int_le(successes(NULL, 10, 1), 1);
+    ck_assert_int_le(successes(nullptr, 10, 1), 1);
 }
 END_TEST
 
@@ -153,7 +155,7 @@ END_TEST
 START_TEST(failures_are_avoided) {
     size_t failures = 0, found = 0;
     for (int seed = 0; seed < SEEDS; seed++) {
-        start(&TILED, NULL, seed);
+        start(&TILED, nullptr, seed);
         found += search(cliff, 60, 2) == 1;
         failures += count_of(RF_FAILED);
     }
@@ -176,21 +178,21 @@ START_TEST(pending_trials_repel) {
 END_TEST
 
 START_TEST(a_small_space_is_exhausted) {
-    start(&PLAIN, _i % 2 ? bowl : NULL, 0);
+    start(&PLAIN, _i % 2 ? bowl : nullptr, 0);
     space.candidates[17].standing = RF_RULED_OUT;
     search(_i / 2 ? always_fails : bowl, 45, 5);
     ck_assert_uint_eq(count_of(RF_UNTRIED), 0);
     ck_assert_int_eq(space.candidates[17].standing, RF_RULED_OUT);
     space.count = 0;
-    choose(1, &(size_t){0});
+    choose(1, &(size_t){});
 }
 END_TEST
 
 START_TEST(a_small_algorithm_is_not_drowned) {
     for (int seed = 0; seed < SEEDS; seed++) {
-        start(&TILED, NULL, seed);
-        add_algorithm(&BARE, NULL);
-        add_algorithm(&PLAIN, NULL);
+        start(&TILED, nullptr, seed);
+        add_algorithm(&BARE, nullptr);
+        add_algorithm(&PLAIN, nullptr);
         ck_assert_double_eq(search(bowl, 32, 2), 0.5);
     }
 }

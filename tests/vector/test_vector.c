@@ -7,7 +7,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { SCALARS = 4 };
+constexpr int SCALARS = 4;
 
 /* Of the running test. */
 static rafter_device *device;
@@ -51,7 +51,7 @@ static rafter_coefficient constant(double value) {
 }
 
 static double scalar_value(size_t index) {
-    double values[SCALARS] = {0};
+    double values[SCALARS] = {};
     fetch(scalars, values);
     return values[index];
 }
@@ -153,7 +153,7 @@ static void check_all(int is_f64, size_t new_length, const char *settings) {
 START_TEST(every_length_is_right) {
     static const size_t lengths[] = {0, 1, 3, 127, 128, 129, 4097, 8191, 8192, 70001, 1200007};
     for (size_t i = 0; i < RF_COUNT(lengths); i++)
-        check_all(_i, lengths[i], NULL);
+        check_all(_i, lengths[i], nullptr);
 }
 END_TEST
 
@@ -180,7 +180,7 @@ START_TEST(group_limit_is_honoured) {
     test_device()->info.type = RAFTER_DEVICE_GPU;
     test_device()->info.vector_lanes = _i ? 1 : 8;
     test_device()->info.max_group_size = _i ? 100 : 1;
-    check_all(0, 20003, NULL);
+    check_all(0, 20003, nullptr);
     EXPECT_ERROR(rafter_vectors_plan(device, type, 9, &(rafter_plan_options){"group=128"}, &plan),
                  RAFTER_ERROR_UNSUPPORTED, "the group is too large");
 }
@@ -188,7 +188,7 @@ END_TEST
 
 /* Equal terms round the same way each time, so plain sums of them drift the most. */
 START_TEST(long_sums_stay_accurate_and_repeat) {
-    begin(0, 3000017, _i ? "groups=1" : NULL);
+    begin(0, 3000017, _i ? "groups=1" : nullptr);
     fill(x, 0.1, 0);
     fill(y, 1.1, 0);
     expect_dot(dot_of_both(), x_values, y_values);
@@ -203,7 +203,7 @@ START_TEST(long_sums_stay_accurate_and_repeat) {
 END_TEST
 
 START_TEST(norm_spans_the_whole_range) {
-    begin(_i, 70001, NULL);
+    begin(_i, 70001, nullptr);
     const int highest = (_i ? DBL_MAX_EXP : FLT_MAX_EXP) - 9;
     for (int exponent = highest; exponent > -highest; exponent -= _i ? 23 : 3) {
         fill(x, 0, ldexp(1, exponent));
@@ -229,7 +229,7 @@ START_TEST(norm_spans_the_whole_range) {
 END_TEST
 
 START_TEST(zero_coefficients_ignore_their_vector) {
-    begin(_i, 9001, NULL);
+    begin(_i, 9001, nullptr);
     const rafter_coefficient zeros[] = {constant(0),
                                         {0, .times = scalar(3)},
                                         {1, .times = scalar(2)},
@@ -252,7 +252,7 @@ START_TEST(zero_coefficients_ignore_their_vector) {
 END_TEST
 
 START_TEST(x_may_be_y) {
-    begin(0, 9001, NULL);
+    begin(0, 9001, nullptr);
     EXPECT_OK(rafter_vectors_axpby(plan, constant(2), y, constant(3), y));
     expect_update(0, 5);
     end();
@@ -262,19 +262,19 @@ END_TEST
 #define EXPECT_MISUSE(call, words) EXPECT_ERROR(call, RAFTER_ERROR_ARGUMENT, words)
 
 START_TEST(misuse_is_named) {
-    begin(0, 10, NULL);
+    begin(0, 10, nullptr);
     rafter_vectors *none;
-    EXPECT_MISUSE(rafter_vectors_plan(device, RAFTER_INTEGER, 1, NULL, &none), "RAFTER_F32 or");
-    EXPECT_MISUSE(rafter_vectors_plan(device, type, -1, NULL, &none), "not -1");
-    EXPECT_ERROR(rafter_vectors_plan(device, type, INT64_MAX, NULL, &none),
+    EXPECT_MISUSE(rafter_vectors_plan(device, RAFTER_INTEGER, 1, nullptr, &none), "RAFTER_F32 or");
+    EXPECT_MISUSE(rafter_vectors_plan(device, type, -1, nullptr, &none), "not -1");
+    EXPECT_ERROR(rafter_vectors_plan(device, type, INT64_MAX, nullptr, &none),
                  RAFTER_ERROR_UNSUPPORTED, "from 0 to 2000000000");
     device->info.has_f64 = false;
-    EXPECT_ERROR(rafter_vectors_plan(device, RAFTER_F64, 1, NULL, &none), RAFTER_ERROR_UNSUPPORTED,
-                 "has no f64");
+    EXPECT_ERROR(rafter_vectors_plan(device, RAFTER_F64, 1, nullptr, &none),
+                 RAFTER_ERROR_UNSUPPORTED, "has no f64");
     ck_assert_ptr_null(none);
 
-    EXPECT_MISUSE(rafter_vectors_dot(plan, x, NULL, scalar(0)), "y is NULL");
-    EXPECT_MISUSE(rafter_vectors_norm(plan, x, (rafter_scalar){0}), "result.buffer is NULL");
+    EXPECT_MISUSE(rafter_vectors_dot(plan, x, nullptr, scalar(0)), "y is NULL");
+    EXPECT_MISUSE(rafter_vectors_norm(plan, x, (rafter_scalar){}), "result.buffer is NULL");
     EXPECT_MISUSE(rafter_vectors_dot(plan, x, scalars, scalar(0)), "y has 16 bytes, but 10");
     EXPECT_MISUSE(rafter_vectors_norm(plan, x, scalar(SCALARS)), "result has the index 4");
     const rafter_coefficient of_y = {1, .over = {y, 0}};
@@ -286,7 +286,7 @@ START_TEST(misuse_is_named) {
                   "x overlaps y");
     second.address = 8190;
     EXPECT_MISUSE(rafter_vectors_dot(plan, x, &second, scalar(0)), "no multiple of 4");
-    EXPECT_OK(rafter_device_open(NULL, &second.device));
+    EXPECT_OK(rafter_device_open(nullptr, &second.device));
     EXPECT_MISUSE(rafter_vectors_dot(plan, x, &second, scalar(0)), "different device handles");
     rafter_device_close(second.device);
     end();
@@ -296,7 +296,7 @@ END_TEST
 #define CU(function, ...) EXPECT_OK(RF_CU(function, __VA_ARGS__))
 
 START_TEST(alignment_changes_no_bit) {
-    begin(_i, 100003, NULL);
+    begin(_i, 100003, nullptr);
     const double aligned = dot_of_both();
     const size_t step = rf_real_bytes(type);
     rafter_buffer *whole;
@@ -319,7 +319,7 @@ START_TEST(calls_are_captured) {
     rf_cuda_enter(test_device()->context);
     CU(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
     EXPECT_OK(rafter_device_from_cuda(test_device()->info.ordinal, stream, &device));
-    begin(1, 100003, NULL);
+    begin(1, 100003, nullptr);
     CU(cuStreamBeginCapture, stream, 0);
     EXPECT_OK(rafter_vectors_axpby_dot(plan, constant(2), x, constant(1), y, scalar(0)));
     CU(cuStreamEndCapture, stream, &captured);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST = RF_UNCOALESCED_BANDWIDTH };
+constexpr int FIRST = RF_UNCOALESCED_BANDWIDTH;
 
 #define MEMORY RAFTER_MEMORY_BOUND
 #define COMPUTE RAFTER_COMPUTE_BOUND
@@ -97,6 +97,6 @@ rafter_status rafter_device_roofline(rafter_device *device, bool measure_again,
     RF_REQUIRE(roofline);
     rf_roofline figures;
     RF_TRY(rf_roofline_obtain(device, measure_again, &figures));
-    rf_roofline_publish(&figures, roofline, NULL);
+    rf_roofline_publish(&figures, roofline, nullptr);
     return RAFTER_OK;
 }

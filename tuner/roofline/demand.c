@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-enum { MAX_ITEM_REGISTERS = 255, USUAL_REGISTERS = 32 };
+constexpr int MAX_ITEM_REGISTERS = 255;
+constexpr int USUAL_REGISTERS = 32;
 
 static double known_or(double value, double otherwise) {
     return value > 0 ? value : otherwise;
@@ -12,7 +13,7 @@ rf_roofs rf_roofs_over(const rf_roofline *roofline, const rf_cost *cost) {
     const double *of = roofline->of;
     rf_roofs roofs = {.fits_in_cache = cost->bytes <= of[RF_CACHE_BYTES],
                       .bandwidth = of[RF_GLOBAL_BANDWIDTH],
-                      .rate = known_or(of[RF_F32_RATE + cost->arithmetic], of[RF_F32_RATE])};
+                      .rate = known_or(of[RF_F32_RATE + (int)cost->arithmetic], of[RF_F32_RATE])};
     if (roofs.fits_in_cache || cost->mostly_reads)
         roofs.bandwidth =
             fmax(roofs.bandwidth, of[roofs.fits_in_cache ? RF_CACHE_BANDWIDTH : RF_READ_BANDWIDTH]);

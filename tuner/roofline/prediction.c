@@ -7,9 +7,9 @@ enum { ALL = RF_RESOURCE_COUNT, FACTORS, SWEEPS = 40 };
 /* Standard deviations of logarithms: of a prediction's error, and of the factors before any run.
  * Memory's bytes are known best. */
 static const double ERROR = 0.15;
-static const double DOUBT[FACTORS] = {
-    [RF_MEMORY] = 0.1,  [RF_CACHE] = 0.4,    [RF_LOCAL] = 0.4,  [RF_ISSUE] = 0.4,
-    [RF_LATENCY] = 0.4, [RF_DISPATCH] = 0.3, [RF_SERIAL] = 0.3, [ALL] = 0.3};
+static const double DOUBT[FACTORS] = {[RF_MEMORY] = 0.1, [RF_CACHE] = 0.4,   [RF_LOCAL] = 0.4,
+                                      [RF_ISSUE] = 0.4,  [RF_LATENCY] = 0.4, [RF_DISPATCH] = 0.3,
+                                      [RF_SERIAL] = 0.3, [ALL] = 0.3};
 
 /* The overlapping times combine as a 3-norm. `slopes` gets each factor's share in the result. */
 static double combine(const double factors[FACTORS], const rf_demand *demand,

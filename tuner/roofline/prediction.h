@@ -17,7 +17,7 @@ typedef struct rf_timed_run {
 } rf_timed_run;
 
 /* As many as it needs. */
-enum { RF_CALIBRATION_RUNS = 3 };
+constexpr int RF_CALIBRATION_RUNS = 3;
 
 /* With no runs, every factor is 1. */
 rf_calibration rf_calibrate(const rf_timed_run *runs, size_t count);

@@ -7,14 +7,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    WORD = sizeof(float),
-    GROUP = 256,
-    SMALL_GROUP = 64,
-    ROUND_STEPS = 192,
-    LEAST_CACHE_BYTES = 1 << 20,
-    SCRATCH_BYTES = 4096
-};
+constexpr int WORD = sizeof(float);
+constexpr int GROUP = 256;
+constexpr int SMALL_GROUP = 64;
+constexpr int ROUND_STEPS = 192;
+constexpr int LEAST_CACHE_BYTES = 1 << 20;
+constexpr int SCRATCH_BYTES = 4096;
 static const double SAMPLE_SECONDS = 2e-3, PROBE_SECONDS = 0.06;
 
 typedef struct bench {
@@ -63,13 +61,11 @@ static rafter_status least_time(bench *b, double *seconds) {
 static rafter_status time_probe(bench *b, probe *p, double *seconds) {
     const rafter_device *device = b->device;
     rf_kernel_facts facts;
-    b->launch = (rf_launch){0};
-    RF_TRY(device->backend->kernel_create(device->context, b->module, p->kernel, &b->launch.kernel,
-                                          &facts));
+    rf_kernel *kernel;
+    RF_TRY(device->backend->kernel_create(device->context, b->module, p->kernel, &kernel, &facts));
     while (p->group > RF_MIN(facts.max_group_size, device->info.max_group_size))
         p->group /= 2;
-    b->launch.group_size[0] = p->group;
-    b->launch.groups[0] = p->items / p->group;
+    b->launch = (rf_launch){kernel, .groups = {p->items / p->group}, .group_size = {p->group}};
     const float seed = 0.5F;
     RF_PASS(&b->launch, b->to);
     RF_PASS(&b->launch, b->from);

@@ -48,7 +48,7 @@ static char *format(const rf_roofline *roofline) {
 }
 
 bool rf_roofline_parse(const char *text, rf_roofline *roofline) {
-    json_t *figures = json_loads(text, 0, NULL);
+    json_t *figures = json_loads(text, 0, nullptr);
     bool whole = true;
     for (int i = 0; i < RF_FIGURE_COUNT; i++) {
         roofline->of[i] = json_number_value(json_object_get(figures, names[i]));

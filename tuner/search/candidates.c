@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 /* For each algorithm: combinations that are examined, and valid ones that are kept. */
-enum { MAX_DRAWS = 1 << 20, MAX_KEPT = 20000 };
+constexpr int MAX_DRAWS = 1 << 20;
+constexpr int MAX_KEPT = 20000;
 
 static size_t *slot_for(const rf_candidates *candidates, const rf_configuration *configuration) {
     const size_t bytes = configuration->algorithm->parameter_count * sizeof(int);

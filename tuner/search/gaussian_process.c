@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEARNING_ROUNDS = 8 };
+constexpr int LEARNING_ROUNDS = 8;
 
 static const double USUAL_NOISE = 0.05; /* mostly roughness that the features cannot explain */
 static const double TREND_DOUBT = 0.25; /* the variance of the trend's coefficient, around 1 */
@@ -90,8 +90,8 @@ static void climb(rf_hyperparameter *learned, double slope) {
 
 /* One step towards the likeliest hyperparameters. `scratch` holds three square matrices. */
 static void learn(rf_gp *process, const double *values, size_t known, double *scratch) {
-    double(*covariances)[known] = (double(*)[known])scratch;
-    double(*slopes)[known] = covariances + known, (*inverse)[known] = slopes + known;
+    double (*covariances)[known] = (double (*)[known])scratch;
+    double (*slopes)[known] = covariances + known, (*inverse)[known] = slopes + known;
     for (size_t i = 0; i < known; i++) {
         covary(process, i, i + 1, covariances[i], slopes[i]);
         for (size_t j = 0; j <= i; j++)
@@ -99,7 +99,7 @@ static void learn(rf_gp *process, const double *values, size_t known, double *sc
         inverse[i][i] += process->noise.value;
     }
     invert(known, inverse);
-    double solution[RF_MAX_POINTS] = {0};
+    double solution[RF_MAX_POINTS] = {};
     for (size_t i = 0; i < known; i++)
         add_multiple(solution, values[i] - process->trend[i], inverse[i], known);
 
@@ -152,7 +152,7 @@ rafter_status rf_gp_observe(rf_gp *process, size_t point, double value) {
     RF_TRY(RF_RESERVE(process->factor, process->factor.count + count));
     double *row = process->factor.items + process->factor.count;
     process->factor.count += count;
-    covary(process, point, count, row, NULL);
+    covary(process, point, count, row, nullptr);
     for (const double *earlier = process->factor.items; earlier < row; earlier += count)
         add_multiple(row, -earlier[point], earlier, count);
     const double scale = 1 / sqrt(row[point] + process->noise.value);

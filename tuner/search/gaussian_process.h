@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 
-enum { RF_MAX_POINTS = 1600 };
+constexpr int RF_MAX_POINTS = 1600;
 
 /* A positive number that is learned, and believed to be within a few times of `usual`. */
 typedef struct rf_hyperparameter {

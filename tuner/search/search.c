@@ -17,8 +17,9 @@
 static const double LEAST_GAIN = 0.01; /* less is noise */
 
 /* After so many trials without a result, a search is no longer given the benefit of the doubt. */
-enum { HOPEFUL_TRIALS = 16, MAX_OPENINGS = 8 };
-_Static_assert((int)RF_MAX_WORKERS <= (int)RF_MAX_BATCH, "a round is one batch");
+constexpr int HOPEFUL_TRIALS = 16;
+constexpr int MAX_OPENINGS = 8;
+static_assert(RF_MAX_WORKERS <= RF_MAX_BATCH, "a round is one batch");
 
 typedef struct search {
     const rf_problem *problem;
@@ -92,7 +93,7 @@ static rafter_status choose_openings(search *s, const rf_configuration *start) {
 
 static rafter_status set_out(search *s, const rf_task *task) {
     const rf_problem *problem = s->problem;
-    RF_TRY(rf_choose(problem, NULL, &s->planned));
+    RF_TRY(rf_choose(problem, nullptr, &s->planned));
     rf_configuration start = s->planned.configuration;
     RF_TRY(rf_apply_settings(problem, s->options.fixed, &start));
     RF_TRY(rf_pool_create(problem, task, &s->options, &s->pool));
@@ -287,7 +288,7 @@ static rafter_status explore(search *s) {
 }
 
 rafter_status rf_search_check(const rf_problem *problem, const rafter_tune_options *options) {
-    const rafter_tune_options wanted = options ? *options : (rafter_tune_options){0};
+    const rafter_tune_options wanted = options ? *options : (rafter_tune_options){};
     RF_TRY(rf_refuse_after_fork());
     if (!(wanted.budget_seconds >= 0) || wanted.max_trials < 0)
         return RF_FAIL(RAFTER_ERROR_ARGUMENT,

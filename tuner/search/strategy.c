@@ -3,7 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_CALIBRATION_RUNS = 200, MAX_CLIMBS = 30 };
+constexpr int MAX_CALIBRATION_RUNS = 200;
+constexpr int MAX_CLIMBS = 30;
 static const double GOOD_ENOUGH = 0.95; /* of the roof */
 
 rafter_status rf_strategy_make(rf_strategy *strategy, const rf_problem *problem,
@@ -18,10 +19,10 @@ void rf_strategy_release(rf_strategy *strategy) {
     free(strategy->forecasts.items);
 }
 
-/* NULL for a configuration that is not among those searched. */
+/* null for a configuration that is not among those searched. */
 static rafter_status find(rf_strategy *strategy, const rf_configuration *configuration,
                           rf_candidate **found) {
-    *found = NULL;
+    *found = nullptr;
     if (!rf_candidates_admit(&strategy->candidates, configuration))
         return RAFTER_OK;
     size_t index;

@@ -6,7 +6,7 @@
 #include "tuner/roofline/prediction.h"
 #include "tuner/search/candidates.h"
 
-enum { RF_MAX_BATCH = 64 };
+constexpr int RF_MAX_BATCH = 64;
 
 typedef struct rf_forecast {
     rf_demand demand;
@@ -22,7 +22,7 @@ typedef struct rf_strategy {
     bool floors_are_wrong; /* a trial beat its own, so none rules anything out */
 } rf_strategy;
 
-/* `start` keeps the fixed settings. A NULL roofline switches the model off.
+/* `start` keeps the fixed settings. A null roofline switches the model off.
  * The caller releases the strategy, on failure too. */
 rafter_status rf_strategy_make(rf_strategy *strategy, const rf_problem *problem,
                                const rf_roofline *roofline, const char *fixed,

@@ -8,7 +8,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { RANDOM_TRIALS = 8, CHOICES_PER_FIT = 32, LONGEST_LIST = 384 };
+constexpr int RANDOM_TRIALS = 8;
+constexpr int CHOICES_PER_FIT = 32;
+constexpr int LONGEST_LIST = 384;
 
 static const double MODEL_ERROR = 0.1; /* the relative difference that a model begins to resolve */
 
@@ -47,11 +49,11 @@ static family *family_of(const surrogate *self, const rf_candidate *candidate) {
     for (size_t f = 0; f < self->families.count; f++)
         if (self->families.items[f].algorithm == candidate->configuration.algorithm)
             return &self->families.items[f];
-    return NULL;
+    return nullptr;
 }
 
 static rafter_status survey(surrogate *self, const rf_candidate *candidates, size_t count) {
-    const rf_candidate *fastest = NULL, *favourite = candidates;
+    const rf_candidate *fastest = nullptr, *favourite = candidates;
     for (const rf_candidate *each = candidates; each < candidates + count; each++) {
         family *own = family_of(self, each);
         if (own)
@@ -78,7 +80,7 @@ static rf_candidate *offer(surrogate *self, int part, rf_candidate *candidate, d
     if (list->count == QUOTAS[part])
         return list->entries[list->count].candidate;
     list->count++;
-    return NULL;
+    return nullptr;
 }
 
 static int part_by_distance(const rf_configuration *a, const rf_configuration *b) {
@@ -213,7 +215,7 @@ static rafter_status believe(rf_gp *process, size_t point, double *best) {
 
 /* `best` is the score to beat. */
 static rafter_status fit(surrogate *self, double *best) {
-    double scores[RF_MAX_POINTS] = {0};
+    double scores[RF_MAX_POINTS] = {};
     score_trials(self, scores);
     RF_TRY(describe(self));
     if (self->least_predicted > 0)

@@ -15,7 +15,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-enum { MAX_DATABASE_BYTES = 256 << 20 };
+constexpr int MAX_DATABASE_BYTES = 256 << 20;
 
 /* It also brings a file of format 1, which had no rooflines, up to date. */
 static const char schema[] =
@@ -41,15 +41,15 @@ static rafter_status damaged(const database *db) {
 
 static rafter_status prepare(database *db, const char *sql) {
     sqlite3_finalize(db->statement);
-    db->statement = NULL;
-    return sqlite3_prepare_v2(db->connection, sql, -1, &db->statement, NULL) ? damaged(db)
-                                                                             : RAFTER_OK;
+    db->statement = nullptr;
+    return sqlite3_prepare_v2(db->connection, sql, -1, &db->statement, nullptr) ? damaged(db)
+                                                                                : RAFTER_OK;
 }
 
 static rafter_status load_file(database *db) {
-    rf_bytes file = {0};
+    rf_bytes file = {};
     rafter_status status = rf_read_file(db->path, MAX_DATABASE_BYTES, &file);
-    unsigned char *copy = status ? NULL : sqlite3_malloc64(file.count + 1);
+    unsigned char *copy = status ? nullptr : sqlite3_malloc64(file.count + 1);
     if (copy) {
         const sqlite3_int64 size = (sqlite3_int64)file.count;
         memcpy(copy, file.items, file.count);
@@ -78,7 +78,8 @@ static rafter_status open_database(database *db) {
         return RF_FAIL(RAFTER_ERROR_UNSUPPORTED,
                        "%s is in format %d, from a newer Rafter; this one writes format %d",
                        db->path, version, RF_STORE_FORMAT);
-    return sqlite3_exec(db->connection, schema, NULL, NULL, NULL) ? damaged(db) : RAFTER_OK;
+    return sqlite3_exec(db->connection, schema, nullptr, nullptr, nullptr) ? damaged(db)
+                                                                           : RAFTER_OK;
 }
 
 static void close_database(database *db) {
@@ -108,8 +109,8 @@ static rafter_status visit_rows(database *db, rf_record_visitor *visit, void *co
 }
 
 const char *rafter_database_path(void) {
-    static _Thread_local char path[PATH_MAX];
-    return rf_home_path(RF_HOME_DATA, RF_DATABASE_NAME, path) ? path : NULL;
+    static thread_local char path[PATH_MAX];
+    return rf_home_path(RF_HOME_DATA, RF_DATABASE_NAME, path) ? path : nullptr;
 }
 
 rafter_status rf_database_visit(rf_record_visitor *visit, void *context) {
@@ -148,7 +149,7 @@ static rafter_status locate(database *db) {
 }
 
 rafter_status rf_database_check(void) {
-    database db = {0};
+    database db = {};
     RF_TRY(locate(&db));
     const rafter_status status = open_database(&db);
     close_database(&db);
@@ -156,7 +157,7 @@ rafter_status rf_database_check(void) {
 }
 
 static rafter_status change_in_turn(change *make, void *context) {
-    database db = {0};
+    database db = {};
     RF_TRY(locate(&db));
     char lock_path[PATH_MAX + sizeof ".lock"];
     snprintf(lock_path, sizeof lock_path, "%s.lock", db.path);
@@ -232,7 +233,7 @@ static rafter_status drop(database *db, void *tuning) {
     RF_TRY(prepare(db, "DELETE FROM tunings WHERE (device, driver, operation, problem, "
                        "kernel_version, configuration) = (?, ?, ?, ?, ?, ?)"));
     bind_tuning(db, tuning);
-    return execute(db, &(size_t){0});
+    return execute(db, &(size_t){});
 }
 
 rafter_status rf_database_drop(const rafter_tuning *tuning) {

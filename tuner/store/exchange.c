@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_IMPORT_BYTES = 64 << 20 };
+constexpr int MAX_IMPORT_BYTES = 64 << 20;
 
 static bool is_of(const rf_record *record, const char *device) {
     return !device || strcasestr(record->tuning.device, device);
@@ -76,7 +76,7 @@ rafter_status rafter_database_import(const char *path, const char *device, size_
     RF_REQUIRE(read);
     RF_REQUIRE(taken);
     *read = *taken = 0;
-    rf_bytes file = {0};
+    rf_bytes file = {};
     json_t *objects = json_array();
     rafter_status status = rf_read_text(path, MAX_IMPORT_BYTES, &file);
     if (!status)

@@ -14,7 +14,7 @@
 #define FOLDER "trials"
 #define BLAME "the machine twice went down while it ran"
 
-enum { MAX_JOURNAL_BYTES = 1 << 30 };
+constexpr int MAX_JOURNAL_BYTES = 1 << 30;
 
 /* The device's name, for rf_journals_remove, and a hash of the whole key. */
 static void locate(rf_journal *journal, const rf_task *task) {
@@ -43,9 +43,9 @@ static void blame(rf_journal *journal, const char *settings) {
 
 /* `open` has, for each trial, the earlier boots in which it began since it last ended. */
 static void read_line(rf_journal *journal, const char *line, json_t *open) {
-    json_t *entry = json_loads(line, 0, NULL);
+    json_t *entry = json_loads(line, 0, nullptr);
     const char *settings;
-    json_t *result = NULL;
+    json_t *result = nullptr;
     const char *boot;
     if (json_unpack(entry, "{s:s, s:s}", "begin", &settings, "boot", &boot) == 0) {
         if (!json_object_get(open, settings))
@@ -62,7 +62,7 @@ static void read_line(rf_journal *journal, const char *line, json_t *open) {
 }
 
 static void load(rf_journal *journal) {
-    rf_bytes file = {0};
+    rf_bytes file = {};
     json_t *open = json_object();
     if (rf_read_file(journal->path, MAX_JOURNAL_BYTES, &file) == RAFTER_OK)
         for (char *rest = file.items; rest;)
@@ -80,7 +80,7 @@ static void load(rf_journal *journal) {
 void rf_journal_open(rf_journal *journal, const rf_problem *problem, const rf_task *task,
                      bool on_disk) {
     *journal = (rf_journal){.problem = problem, .trials = json_object()};
-    rf_bytes boot = {0};
+    rf_bytes boot = {};
     if (rf_read_file("/proc/sys/kernel/random/boot_id", sizeof journal->boot, &boot) == RAFTER_OK)
         snprintf(journal->boot, sizeof journal->boot, "%.36s", boot.items);
     free(boot.items);
@@ -98,7 +98,7 @@ rafter_status rf_journal_visit(const rf_journal *journal, rf_trial_visitor *visi
     const char *settings;
     json_t *result;
     json_object_foreach (journal->trials, settings, result) {
-        rf_configuration configuration = {0};
+        rf_configuration configuration = {};
         if (rf_apply_settings(journal->problem, settings, &configuration) == RAFTER_OK)
             RF_TRY(visit(&configuration, rf_t4_seconds(result), context));
     }
@@ -135,7 +135,7 @@ void rf_journal_reconsider(rf_journal *journal, double timeout_seconds) {
 static void append(const rf_journal *journal, json_t *entry, bool durably) {
     char *text = journal->path[0] && !rf_make_parents(journal->path)
                      ? json_dumps(entry, JSON_REAL_PRECISION(6))
-                     : NULL;
+                     : nullptr;
     const int file =
         text ? open(journal->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : -1;
     if (file >= 0) {
@@ -160,18 +160,18 @@ void rf_journal_begin(rf_journal *journal, const rf_trial *trials, size_t count)
 void rf_journal_end(rf_journal *journal, const rf_trial *trial, double spent) {
     char settings[RAFTER_CONFIGURATION_SIZE];
     rf_format_configuration(&trial->configuration, settings);
-    json_t *result = trial->finished ? rf_t4_result(trial) : NULL;
+    json_t *result = trial->finished ? rf_t4_result(trial) : nullptr;
     if (result)
         json_object_set_new(journal->trials, settings, result);
     append(journal,
            json_pack("{s:s, s:f, s:O*}", "end", settings, "spent", journal->seconds_spent + spent,
-                     "result", trial->may_pass_later ? NULL : result),
+                     "result", trial->may_pass_later ? nullptr : result),
            false);
 }
 
 rafter_status rf_journals_remove(const char *device) {
     char path[PATH_MAX];
-    DIR *folder = rf_home_path(RF_HOME_DATA, FOLDER, path) ? opendir(path) : NULL;
+    DIR *folder = rf_home_path(RF_HOME_DATA, FOLDER, path) ? opendir(path) : nullptr;
     if (!folder)
         return RAFTER_OK;
     rafter_status status = RAFTER_OK;

@@ -10,7 +10,7 @@ json_t *rf_record_to_json(const rf_record *record) {
     if (record->roofline)
         return json_pack("{s:i, s:s, s:s, s:o}", "format", RF_STORE_FORMAT, "device",
                          tuning->device, "driver", tuning->driver, "roofline",
-                         json_loads(record->roofline, 0, NULL));
+                         json_loads(record->roofline, 0, nullptr));
     return json_pack("{s:i, s:s, s:s, s:s, s:s, s:i, s:s, s:f}", "format", RF_STORE_FORMAT,
                      "device", tuning->device, "driver", tuning->driver, "operation",
                      tuning->operation, "problem", tuning->problem, "kernel_version",
@@ -29,7 +29,7 @@ static rafter_status get_roofline(json_t *object, json_t *figures, const char **
     json_object_foreach (figures, name, figure)
         if (!json_is_number(figure))
             return RF_FAIL(RAFTER_ERROR_FORMAT, "the roofline's \"%.64s\" must be a number", name);
-    char *dumped = json_is_object(figures) ? json_dumps(figures, JSON_REAL_PRECISION(10)) : NULL;
+    char *dumped = json_is_object(figures) ? json_dumps(figures, JSON_REAL_PRECISION(10)) : nullptr;
     json_object_set_new(object, "roofline_text", json_string(dumped));
     free(dumped);
     *text = json_string_value(json_object_get(object, "roofline_text"));
@@ -37,7 +37,7 @@ static rafter_status get_roofline(json_t *object, json_t *figures, const char **
 }
 
 rafter_status rf_record_from_json(json_t *object, rf_record *record) {
-    *record = (rf_record){0};
+    *record = (rf_record){};
     rafter_tuning *tuning = &record->tuning;
     const double format = json_number_value(json_object_get(object, "format"));
     if (format > RF_STORE_FORMAT)

@@ -8,11 +8,11 @@
 #include <rafter/database.h>
 
 /* Of the database and of its exports. */
-enum { RF_STORE_FORMAT = 2 };
+constexpr int RF_STORE_FORMAT = 2;
 
 typedef struct rf_record {
     rafter_tuning tuning;
-    const char *roofline; /* if not NULL, JSON; of the tuning, only device and driver are set */
+    const char *roofline; /* if not null, JSON; of the tuning, only device and driver are set */
 } rf_record;
 
 /* The record lasts only for the call. */

@@ -24,7 +24,7 @@ const char *rafter_outcome_name(rafter_outcome outcome) {
 static json_t *value_of(const rf_parameter *parameter, int value) {
     if (!parameter->labels)
         return json_integer(value);
-    json_t *number = json_loads(parameter->labels[value], JSON_DECODE_ANY, NULL);
+    json_t *number = json_loads(parameter->labels[value], JSON_DECODE_ANY, nullptr);
     return number ? number : json_string(parameter->labels[value]);
 }
 
@@ -40,8 +40,8 @@ static json_t *values_of(const rf_configuration *configuration) {
 json_t *rf_t4_result(const rf_trial *trial) {
     const bool good = trial->outcome == RAFTER_TRIAL_GOOD;
     char now[32];
-    const time_t clock = time(NULL);
-    strftime(now, sizeof now, "%FT%TZ", gmtime_r(&clock, &(struct tm){0}));
+    const time_t clock = time(nullptr);
+    strftime(now, sizeof now, "%FT%TZ", gmtime_r(&clock, &(struct tm){}));
     json_t *runtimes = json_array();
     for (size_t i = 0; good && i < trial->timing.count; i++)
         json_array_append_new(runtimes, json_real(trial->timing.samples[i] * 1e3));
@@ -54,7 +54,7 @@ json_t *rf_t4_result(const rf_trial *trial) {
                      trial->check_seconds * 1e3, "runtimes", runtimes, "invalidity",
                      outcomes[trial->outcome].invalidity, "correctness", good, "measurements",
                      measurements, "outcome", outcomes[trial->outcome].name, "cause",
-                     good ? NULL : json_string(trial->cause));
+                     good ? nullptr : json_string(trial->cause));
 }
 
 double rf_t4_seconds(const json_t *result) {

@@ -11,7 +11,7 @@ rafter_status rf_burst_open(rf_burst *burst, const rafter_device *device) {
 
 void rf_burst_forget(rf_burst *burst) {
     rf_recording_destroy(burst->recording);
-    burst->recording = NULL;
+    burst->recording = nullptr;
 }
 
 static rafter_status record(rf_burst *burst, const rf_launch *launches, size_t count, size_t runs) {

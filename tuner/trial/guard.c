@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 
-enum { WORD = sizeof(uint32_t), ZONE_BYTES = 64 << 10, ZONE_WORDS = ZONE_BYTES / WORD };
+constexpr int WORD = sizeof(uint32_t);
+constexpr int ZONE_BYTES = 64 << 10;
+constexpr int ZONE_WORDS = ZONE_BYTES / WORD;
 
 typedef struct guarded {
     rf_memory *whole, *part;

@@ -7,7 +7,7 @@
 #include <rafter/tune.h>
 
 /* New buffers are filled with it. It is a NaN in every width of float. */
-enum { RF_POISON = 0x7ff57ff5 };
+constexpr int RF_POISON = 0x7ff57ff5;
 
 static inline unsigned char rf_poison_at(size_t offset) {
     return ((const unsigned char *)&(uint32_t){RF_POISON})[offset % sizeof(uint32_t)];

@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 /* With more at once, each learns too little from the others. */
-enum { USUAL_WORKERS = 8, POLL_MILLISECONDS = 50 };
+constexpr int USUAL_WORKERS = 8;
+constexpr int POLL_MILLISECONDS = 50;
 static const double PATIENT_SECONDS = 120, LEAST_TIMEOUT_SECONDS = 10;
 static const double DRIVER_BYTES = 600e6; /* a context and a compiler */
 
@@ -21,7 +22,7 @@ typedef struct worker {
     rf_process process;
     rf_phase phase;
     double since;
-    rf_trial *trial; /* NULL once it is finished or given up */
+    rf_trial *trial; /* null once it is finished or given up */
 } worker;
 
 struct rf_pool {
@@ -61,7 +62,7 @@ rafter_status rf_pool_create(const rf_problem *problem, const rf_task *task,
     const rafter_status status = rf_launcher_open(&(*pool)->launcher, problem->device, task);
     if (status) {
         rf_pool_destroy(*pool);
-        *pool = NULL;
+        *pool = nullptr;
     }
     return status;
 }
@@ -72,7 +73,7 @@ void rf_pool_destroy(rf_pool *pool) {
     for (size_t i = 0; i < pool->size; i++)
         rf_process_kill(&pool->workers[i].process);
     for (size_t i = 0; i < pool->size; i++)
-        rf_process_end(&pool->workers[i].process, NULL);
+        rf_process_end(&pool->workers[i].process, nullptr);
     rf_launcher_close(&pool->launcher);
     free(pool);
 }
@@ -109,8 +110,8 @@ static void note_time(worker *w) {
 }
 
 static void dismiss(worker *w) {
-    rf_process_end(&w->process, NULL);
-    w->trial = NULL;
+    rf_process_end(&w->process, nullptr);
+    w->trial = nullptr;
 }
 
 /* A kernel that went wrong may have damaged its process or its context, so neither is used again.
@@ -125,7 +126,7 @@ static rafter_status reject(worker *w, rafter_status status, rafter_outcome outc
     w->trial->may_pass_later = status == RAFTER_ERROR_MEMORY;
     snprintf(w->trial->cause, sizeof w->trial->cause, "%s", cause);
     if (outcome == RAFTER_TRIAL_BUILD_FAILED || status == RAFTER_ERROR_UNSUPPORTED)
-        w->trial = NULL;
+        w->trial = nullptr;
     else
         dismiss(w);
     return RAFTER_OK;
@@ -158,7 +159,7 @@ static rafter_status hear(rf_pool *pool, worker *w) {
         w->trial->usage = reply.usage;
         w->trial->timing = reply.timing;
         w->trial->finished = true;
-        w->trial = NULL;
+        w->trial = nullptr;
     }
     return RAFTER_OK;
 }
@@ -212,7 +213,7 @@ static rafter_status wait_for_all(rf_pool *pool, double give_up) {
 rafter_status rf_pool_check(rf_pool *pool, rf_trial *trials, size_t count, double give_up) {
     for (size_t i = 0; i < pool->size; i++) {
         worker *w = &pool->workers[i];
-        w->trial = i < count ? &trials[i] : NULL;
+        w->trial = i < count ? &trials[i] : nullptr;
         if (w->trial && w->process.pid) {
             ask_to_build(pool, w);
         } else if (w->trial) {

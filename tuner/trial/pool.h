@@ -6,7 +6,7 @@
 
 #include "tuner/trial/trial.h"
 
-enum { RF_MAX_WORKERS = 64 };
+constexpr int RF_MAX_WORKERS = 64;
 
 typedef struct rf_pool rf_pool;
 

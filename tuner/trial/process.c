@@ -25,12 +25,12 @@ static int out_of_the_way(int file) {
     return moved;
 }
 
-static rafter_status make_file(const char *data, size_t bytes, int *file) {
+static rafter_status make_file(const void *data, size_t bytes, int *file) {
     *file = out_of_the_way(memfd_create(PROGRAM_NAME, MFD_CLOEXEC));
     if (*file < 0)
         return cannot_start(errno);
     for (size_t done = 0; done < bytes;) {
-        const ssize_t written = write(*file, data + done, bytes - done);
+        const ssize_t written = write(*file, (const char *)data + done, bytes - done);
         if (written < 0)
             return cannot_start(errno);
         done += (size_t)written;
@@ -68,7 +68,7 @@ static int spawn(const rf_launcher *launcher, int socket, rf_process *process) {
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", launcher->program);
     char *const arguments[] = {PROGRAM_NAME, (char *)launcher->workload, (char *)launcher->device,
-                               NULL};
+                               nullptr};
     const int error = posix_spawn(&process->pid, path, &files, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);

@@ -30,7 +30,7 @@ rafter_status rf_process_start(const rf_launcher *launcher, rf_process *process)
 /* Tells it to end, so that several can do so at once before they are ended here. */
 void rf_process_kill(const rf_process *process);
 
-/* Kills it, if there is one, and gives the signal that it died of, or 0. `how`, if not NULL, gets
+/* Kills it, if there is one, and gives the signal that it died of, or 0. `how`, if not null, gets
  * the way in which it ended, for a message. */
 int rf_process_end(rf_process *process, char how[RF_MESSAGE_SIZE]);
 

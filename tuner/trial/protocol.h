@@ -7,7 +7,8 @@
 
 #include "tuner/trial/trial.h"
 
-enum { RF_SOCKET_FD = 3, RF_TASK_FD = 4 };
+constexpr int RF_SOCKET_FD = 3;
+constexpr int RF_TASK_FD = 4;
 
 typedef enum rf_phase { RF_OPENING, RF_BUILDING, RF_CHECKING, RF_TIMING, RF_IDLE } rf_phase;
 

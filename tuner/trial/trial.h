@@ -13,7 +13,7 @@ typedef struct rf_task {
     size_t worker_bytes; /* about what each worker holds, on the host and on the device */
 } rf_task;
 
-enum { RF_MAX_SAMPLES = 15 };
+constexpr int RF_MAX_SAMPLES = 15;
 
 typedef struct rf_timing {
     double seconds; /* the samples' median */

@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 /* A sample is a burst of runs, long enough for the clock and for the gaps between launches. */
-enum { MAX_BURST = 256, LEAST_SAMPLES = 3 };
+constexpr int MAX_BURST = 256;
+constexpr int LEAST_SAMPLES = 3;
 static const double SAMPLE_SECONDS = 1e-3, ENOUGH_SECONDS = 0.15, CLEARLY_SLOWER = 1.3;
 
 typedef struct worker {
@@ -34,7 +35,7 @@ static bool answer(worker *w, rafter_status status) {
 
 static rafter_status open_task(worker *w, const char *device_spec) {
     const off_t bytes = lseek(RF_TASK_FD, 0, SEEK_END);
-    const char *task = mmap(NULL, (size_t)bytes, PROT_READ, MAP_SHARED, RF_TASK_FD, 0);
+    const char *task = mmap(nullptr, (size_t)bytes, PROT_READ, MAP_SHARED, RF_TASK_FD, 0);
     if (task == MAP_FAILED)
         return RF_OUT_OF_MEMORY();
     rafter_device *device;
@@ -50,7 +51,7 @@ static rafter_status build(worker *w, const rf_configuration *configuration) {
         operation->destroy(w->plan);
     }
     w->problem.device->backend->module_destroy(w->module);
-    w->plan = w->module = NULL;
+    w->plan = w->module = nullptr;
 
     /* What an earlier candidate printed is no part of this one's crash. */
     if (ftruncate(STDERR_FILENO, 0) == 0)
@@ -109,7 +110,7 @@ static rafter_status time_runs(worker *w, double to_beat) {
 int rf_serve(int argc, char **argv, const rf_workload *const *workloads, size_t count) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, argv[0]);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){});
     static worker w;
     for (size_t i = 0; argc == 3 && i < count; i++)
         if (strcmp(workloads[i]->name, argv[1]) == 0)
@@ -118,7 +119,7 @@ int rf_serve(int argc, char **argv, const rf_workload *const *workloads, size_t 
         return EXIT_FAILURE;
 
     for (rf_request request; recv(RF_SOCKET_FD, &request, sizeof request, 0) == sizeof request;) {
-        rf_configuration configuration = {w.problem.operation->algorithms[request.algorithm], {0}};
+        rf_configuration configuration = {w.problem.operation->algorithms[request.algorithm], {}};
         memcpy(configuration.values, request.values, sizeof request.values);
         if (request.phase == RF_TIMING)
             answer(&w, time_runs(&w, request.to_beat));

@@ -1,7 +1,7 @@
 /* Prefix sums, and a stable radix sort. A work-item takes CHUNK neighbours one after the other. */
 
 #define FOR_CHUNK(i, chunk, count) \
-    for (uint i = (chunk)*CHUNK, i##_end = min(i + CHUNK, (count)); i < i##_end; i++)
+    for (uint i = (chunk) * CHUNK, i##_end = min(i + CHUNK, (count)); i < i##_end; i++)
 
 /* The numbers are one field of records that are `stride` words long. */
 __kernel void sum_chunks(__global uint *sums, const __global uint *records, uint chunks, uint count,

@@ -2,7 +2,8 @@
 
 #include "host/cli/photo/photo.h"
 
-enum { LONGEST_JPEG_SIDE = 65500, LONGEST_WEBP_SIDE = 16383 };
+constexpr int LONGEST_JPEG_SIDE = 65500;
+constexpr int LONGEST_WEBP_SIDE = 16383;
 
 static const picture_format formats[] = {
     {"png", "PNG", true, true, true, RAFTER_MAX_IMAGE_SIDE},
@@ -21,7 +22,7 @@ const picture_format *find_picture_format(const char *name) {
     for (size_t i = 0; i < RF_COUNT(formats); i++)
         if (has_extension(name, formats[i].extension))
             return &formats[i];
-    return NULL;
+    return nullptr;
 }
 
 const char *find_misfit(const picture_format *format, const rafter_shape *shape) {
@@ -32,5 +33,5 @@ const char *find_misfit(const picture_format *format, const rafter_shape *shape)
         return "cannot hold colour";
     if (RF_MAX(shape->sizes[0], shape->sizes[1]) > format->longest_side)
         return "cannot have so long a side";
-    return NULL;
+    return nullptr;
 }

@@ -6,7 +6,7 @@
 
 #define PICTURE_EXTENSIONS ".png, .tif, .jpg, .webp, .bmp, .pgm, .ppm or .pnm"
 
-enum { JPEG_QUALITY = 92 };
+constexpr int JPEG_QUALITY = 92;
 
 typedef struct picture_format {
     const char *extension;
@@ -15,10 +15,10 @@ typedef struct picture_format {
     int longest_side;
 } picture_format;
 
-/* By the name's extension; NULL if that is of none. */
+/* By the name's extension; null if that is of none. */
 const picture_format *find_picture_format(const char *name);
 
-/* Why the format cannot hold a picture of this shape, as in "cannot hold alpha"; or NULL. */
+/* Why the format cannot hold a picture of this shape, as in "cannot hold alpha"; or null. */
 const char *find_misfit(const picture_format *format, const rafter_shape *shape);
 
 /* Of a picture of H x W, or H x W x C. With 1 to 4 it is grey, grey and alpha, RGB, or RGBA. */

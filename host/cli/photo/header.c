@@ -3,15 +3,21 @@
 #include <libexif/exif-utils.h>
 #include <string.h>
 
-enum { PNG_COLOUR_TYPE_AT = 25, PNG_HAS_PALETTE = 1, PNG_HAS_COLOUR = 2 };
-enum { BMP_HEADER_SIZE_AT = 14, BMP_SIZE_WITH_ALPHA_MASK = 56, BMP_BITS_AT = 28 };
-enum {
-    TIFF_ENTRY_BYTES = 12,
-    PHOTOMETRIC_TAG = 262,
-    EXTRA_SAMPLES_TAG = 338,
-    SAMPLE_FORMAT_TAG = 339
-};
-enum { MIN_IS_BLACK = 1, PALETTE = 3, ASSOCIATED_ALPHA = 1, SIGNED_SAMPLES = 2, FLOAT_SAMPLES = 3 };
+constexpr int PNG_COLOUR_TYPE_AT = 25;
+constexpr int PNG_HAS_PALETTE = 1;
+constexpr int PNG_HAS_COLOUR = 2;
+constexpr int BMP_HEADER_SIZE_AT = 14;
+constexpr int BMP_SIZE_WITH_ALPHA_MASK = 56;
+constexpr int BMP_BITS_AT = 28;
+constexpr int TIFF_ENTRY_BYTES = 12;
+constexpr int PHOTOMETRIC_TAG = 262;
+constexpr int EXTRA_SAMPLES_TAG = 338;
+constexpr int SAMPLE_FORMAT_TAG = 339;
+constexpr int MIN_IS_BLACK = 1;
+constexpr int PALETTE = 3;
+constexpr int ASSOCIATED_ALPHA = 1;
+constexpr int SIGNED_SAMPLES = 2;
+constexpr int FLOAT_SAMPLES = 3;
 
 /* Gives 0 past the file's end. */
 static unsigned char byte_at(const rf_bytes *file, size_t at) {
@@ -54,8 +60,8 @@ photo_header read_photo_header(const photo *opened) {
                               .is_padded =
                                   byte_at(file, BMP_HEADER_SIZE_AT) < BMP_SIZE_WITH_ALPHA_MASK};
     if (opened->format == IFF_PNM) {
-        const char *end = byte_at(file, 1) == '7' ? strstr(file->items, "ENDHDR") : NULL;
-        const char *grey = end ? strstr(file->items, "GRAYSCALE") : NULL;
+        const char *end = byte_at(file, 1) == '7' ? strstr(file->items, "ENDHDR") : nullptr;
+        const char *grey = end ? strstr(file->items, "GRAYSCALE") : nullptr;
         return (photo_header){.is_grey = strchr("1245", file->items[1]) || (grey && grey < end)};
     }
     const size_t photometric = tiff_tag(file, PHOTOMETRIC_TAG);

@@ -2,7 +2,10 @@
 
 #include <string.h>
 
-enum { MARKER = 0xff, APP1 = 0xe1, START_OF_SCAN = 0xda, HEAD_BYTES = 4 };
+constexpr int MARKER = 0xff;
+constexpr int APP1 = 0xe1;
+constexpr int START_OF_SCAN = 0xda;
+constexpr int HEAD_BYTES = 4;
 
 /* The data of the first segment of a kind that starts with `prefix`, up to the first scan. */
 static size_t find_segment(const rf_bytes *file, int kind, const char *prefix) {

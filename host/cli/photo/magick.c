@@ -14,17 +14,17 @@ bool magick_reads(int format) {
 }
 
 static void initialise(void) {
-    InitializeMagickEx(NULL, MAGICK_OPT_NO_SIGNAL_HANDER, NULL);
+    InitializeMagickEx(nullptr, MAGICK_OPT_NO_SIGNAL_HANDER, nullptr);
     SetMagickResourceLimit(ThreadsResource, 1); /* the cores are already busy with other photos */
 }
 
 static ImageInfo *create_info(void) {
     static pthread_once_t initialised = PTHREAD_ONCE_INIT;
     pthread_once(&initialised, initialise);
-    return CloneImageInfo(NULL);
+    return CloneImageInfo(nullptr);
 }
 
-/* `options` are GraphicsMagick's definitions, or NULL. */
+/* `options` are GraphicsMagick's definitions, or null. */
 static rafter_status read_first_page(const photo *opened, bool header_only, const char *options,
                                      Image **image) {
     ImageInfo *info = create_info();
@@ -40,7 +40,7 @@ static rafter_status read_first_page(const photo *opened, bool header_only, cons
         (*image)->exception.severity >= ErrorException) {
         const char *cause = problem.reason ? problem.reason
                             : *image       ? (*image)->exception.reason
-                                           : NULL;
+                                           : nullptr;
         status = RF_FAIL(RAFTER_ERROR_FORMAT, "%s", cause ? cause : "no image");
         DestroyImageList(*image);
     }
@@ -51,7 +51,7 @@ static rafter_status read_first_page(const photo *opened, bool header_only, cons
 
 rafter_status magick_measure(photo *opened) {
     Image *image;
-    RF_TRY(read_first_page(opened, true, NULL, &image));
+    RF_TRY(read_first_page(opened, true, nullptr, &image));
     opened->image.width = (int)RF_MIN(image->columns, INT_MAX);
     opened->image.height = (int)RF_MIN(image->rows, INT_MAX);
     DestroyImageList(image);
@@ -60,9 +60,9 @@ rafter_status magick_measure(photo *opened) {
 
 /* The high byte of each sample, as cv2.imread takes it. */
 static PIX *copy_pixels(Image *image) {
-    enum { SHIFT = QuantumDepth - 8 };
+    constexpr int SHIFT = QuantumDepth - 8;
     if (!TransformColorspace(image, RGBColorspace))
-        return NULL;
+        return nullptr;
     PIX *pix = pixCreateNoInit((int)image->columns, (int)image->rows, 32);
     for (size_t y = 0; pix && y < image->rows; y++) {
         const PixelPacket *from =
@@ -80,7 +80,7 @@ static PIX *copy_pixels(Image *image) {
 
 rafter_status magick_decode(photo *opened, int *orientation) {
     Image *image;
-    RF_TRY(read_first_page(opened, false, NULL, &image));
+    RF_TRY(read_first_page(opened, false, nullptr, &image));
     release_file(opened);
     if (L_FORMAT_IS_TIFF(opened->format))
         *orientation = (int)image->orientation; /* numbered as in EXIF */
@@ -147,7 +147,7 @@ rafter_status magick_decode_samples(photo *opened, int orientation, rafter_sampl
     const photo_header header = read_photo_header(opened);
     Image *image;
     /* cv2 does not say what kind of alpha it writes, and GraphicsMagick would divide by it. */
-    RF_TRY(read_first_page(opened, false, header.is_premultiplied ? NULL : PLAIN_ALPHA, &image));
+    RF_TRY(read_first_page(opened, false, header.is_premultiplied ? nullptr : PLAIN_ALPHA, &image));
     release_file(opened);
     if (L_FORMAT_IS_TIFF(opened->format))
         orientation = (int)image->orientation;
@@ -202,7 +202,7 @@ rafter_status magick_encode(const rafter_samples *samples, const picture_format 
     GetExceptionInfo(&problem);
     AddDefinitions(info, "webp:lossless=true," PLAIN_ALPHA, &problem);
     Image *image = AllocateImage(info);
-    void *file = NULL;
+    void *file = nullptr;
     size_t bytes = 0;
     if (image && import_samples(samples, image)) {
         snprintf(image->magick, sizeof image->magick, "%s", format->coder);

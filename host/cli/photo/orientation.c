@@ -11,7 +11,7 @@ static const unsigned char exif_header[] = {'E', 'x', 'i', 'f', 0, 0};
 static int read_orientation(const unsigned char *data, size_t bytes) {
     ExifData *exif = exif_data_new_from_data(data, (unsigned)bytes);
     const ExifEntry *entry =
-        exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : NULL;
+        exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
     const int orientation = entry && entry->format == EXIF_FORMAT_SHORT && entry->size >= 2
                                 ? exif_get_short(entry->data, exif_data_get_byte_order(exif))
                                 : 1;

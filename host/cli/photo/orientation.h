@@ -9,7 +9,7 @@
 /* The tag of a JPEG, PNG or WebP file; 1, for upright, where there is none. */
 int exif_orientation(const rf_bytes *file, int format);
 
-/* A new reference, or NULL. `pix` may be changed. */
+/* A new reference, or null. `pix` may be changed. */
 PIX *turn_upright(PIX *pix, int orientation);
 
 #endif

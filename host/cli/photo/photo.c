@@ -7,10 +7,11 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_FILE_BYTES = INT_MAX, LEAST_HEADER_BYTES = 12 };
+constexpr int MAX_FILE_BYTES = INT_MAX;
+constexpr int LEAST_HEADER_BYTES = 12;
 
 /* Leptonica prints its errors. The first is the cause, and the rest are its callers'. */
-static _Thread_local char first_complaint[200];
+static thread_local char first_complaint[200];
 
 static void note_complaint(const char *message) {
     const char *cause = strstr(message, ": ");
@@ -70,8 +71,8 @@ rafter_status open_photo(const char *path, photo *opened) {
     if (magick_reads(opened->format)) {
         if (magick_measure(opened))
             return undecodable(path, rf_error());
-    } else if (pixReadHeaderMem(bytes_of(opened), opened->file.count, NULL, &opened->image.width,
-                                &opened->image.height, NULL, NULL, NULL)) {
+    } else if (pixReadHeaderMem(bytes_of(opened), opened->file.count, nullptr, &opened->image.width,
+                                &opened->image.height, nullptr, nullptr, nullptr)) {
         return undecodable(path, first_complaint);
     }
     return check_size(path, opened->image.width, opened->image.height);
@@ -138,11 +139,11 @@ rafter_status create_photo(int width, int height, photo *created) {
 
 void release_file(photo *decoded) {
     free(decoded->file.items);
-    decoded->file = (rf_bytes){0};
+    decoded->file = (rf_bytes){};
 }
 
 void release_photo(photo *released) {
     release_file(released);
     pixDestroy(&released->pix);
-    *released = (photo){0};
+    *released = (photo){};
 }

@@ -45,7 +45,7 @@ static rafter_status decode_samples(const char *path, photo *opened, rafter_samp
 }
 
 rafter_status load_picture(const char *path, rafter_samples *samples, bool *damaged) {
-    photo opened = {0};
+    photo opened = {};
     const rafter_status status = decode_samples(path, &opened, samples);
     *damaged = opened.damaged;
     release_photo(&opened);

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { MAX_STEPS = 1 << 30 };
+constexpr int MAX_STEPS = 1 << 30;
 
 typedef struct evaluator {
     const rf_scope *scope;
@@ -16,7 +16,7 @@ typedef struct evaluator {
 } evaluator;
 
 static rf_value of_number(double number) {
-    return (rf_value){number, NULL};
+    return (rf_value){number, nullptr};
 }
 
 static rf_value fault(evaluator *e, const char *name, const char *cause) {

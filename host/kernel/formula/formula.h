@@ -5,8 +5,6 @@
 
 #include "base/array.h"
 
-#include <stdbool.h>
-
 /* A string has `text`, and a NaN for its number. */
 typedef struct rf_value {
     double number;

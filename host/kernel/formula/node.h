@@ -4,7 +4,7 @@
 
 #include "host/kernel/formula/formula.h"
 
-enum { RF_MAX_LOOPS = 8 };
+constexpr int RF_MAX_LOOPS = 8;
 
 /* a, b and c are a node's operands. */
 typedef enum rf_operator {

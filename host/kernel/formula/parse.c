@@ -9,7 +9,8 @@
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define DIGITS "0123456789"
 
-enum { MAX_DEPTH = 200, MAX_NODES = 1 << 18 };
+constexpr int MAX_DEPTH = 200;
+constexpr int MAX_NODES = 1 << 18;
 
 typedef enum level {
     ANY,
@@ -69,11 +70,11 @@ static const struct {
     {"floor", RF_OP_FUNCTION, floor}, {"sqrt", RF_OP_FUNCTION, sqrt},
     {"log2", RF_OP_FUNCTION, log2},   {"log", RF_OP_FUNCTION, log},
     {"exp", RF_OP_FUNCTION, exp},     {"sin", RF_OP_FUNCTION, sin},
-    {"cos", RF_OP_FUNCTION, cos},     {"float", RF_OP_SAME, NULL},
-    {"list", RF_OP_SAME, NULL},       {"pow", RF_OP_POWER, NULL},
-    {"range", RF_OP_RANGE, NULL},     {"min", RF_OP_MIN, NULL},
-    {"max", RF_OP_MAX, NULL},         {"sum", RF_OP_SUM, NULL},
-    {"len", RF_OP_LENGTH, NULL},
+    {"cos", RF_OP_FUNCTION, cos},     {"float", RF_OP_SAME, nullptr},
+    {"list", RF_OP_SAME, nullptr},    {"pow", RF_OP_POWER, nullptr},
+    {"range", RF_OP_RANGE, nullptr},  {"min", RF_OP_MIN, nullptr},
+    {"max", RF_OP_MAX, nullptr},      {"sum", RF_OP_SUM, nullptr},
+    {"len", RF_OP_LENGTH, nullptr},
 };
 
 typedef struct word {
@@ -114,7 +115,7 @@ static rf_formula add(parser *p, rf_formula_node node) {
     if (p->status)
         return 0;
     if (formulas->nodes.count == 0)
-        formulas->nodes.items[formulas->nodes.count++] = (rf_formula_node){0};
+        formulas->nodes.items[formulas->nodes.count++] = (rf_formula_node){};
     int deepest = RF_MAX(node_at(p, node.b)->depth, node_at(p, node.c)->depth);
     for (rf_formula item = node.a; item; item = node_at(p, item)->next)
         deepest = RF_MAX(deepest, node_at(p, item)->depth);
@@ -126,7 +127,7 @@ static rf_formula add(parser *p, rf_formula_node node) {
 }
 
 static rf_formula number(parser *p, double value) {
-    return add(p, (rf_formula_node){RF_OP_CONSTANT, .constant = {value, NULL}});
+    return add(p, (rf_formula_node){RF_OP_CONSTANT, .constant = {value, nullptr}});
 }
 
 static rf_formula combine(parser *p, rf_operator op, rf_formula a, rf_formula b) {
@@ -173,7 +174,7 @@ const rf_symbol *rf_find_symbol(const rf_formulas *formulas, const char *name, s
         if (is_named((word){name, length}, symbol->name, strlen(symbol->name)))
             return symbol;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The grammar */
@@ -193,7 +194,7 @@ static word find_loop_variable(const parser *p) {
             ahead.at++;
         }
     }
-    return (word){0};
+    return (word){};
 }
 
 static rf_formula parse_loop(parser *p, word variable) {
@@ -222,7 +223,7 @@ typedef struct items {
 } items;
 
 static items parse_items(parser *p, const char *closing) {
-    items found = {0};
+    items found = {};
     const word variable = find_loop_variable(p);
     if (variable.length) {
         found = (items){{parse_loop(p, variable)}, 1, 0, true};
@@ -374,7 +375,7 @@ static rf_formula parse_from(parser *p, level least) {
 }
 
 rafter_status rf_formula_parse(rf_formulas *formulas, const char *text, rf_formula *formula) {
-    parser p = {formulas, text, text, .plain = newlocale(LC_ALL_MASK, "C", NULL)};
+    parser p = {formulas, text, text, .plain = newlocale(LC_ALL_MASK, "C", nullptr)};
     if (!p.plain)
         return RF_OUT_OF_MEMORY();
     *formula = parse_from(&p, ANY);

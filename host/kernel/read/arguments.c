@@ -4,7 +4,7 @@
 #include <math.h>
 #include <strings.h>
 
-enum { MAX_CUSTOM_BYTES = 4096 };
+constexpr int MAX_CUSTOM_BYTES = 4096;
 
 static bool is_named(const rafter_kernel *kernel, const char *name) {
     return rf_find_symbol(&kernel->formulas, name, strlen(name));
@@ -53,7 +53,7 @@ static rafter_status read_fill(rafter_kernel *kernel, rf_field field, rf_fill *f
 /* Room for sums in another order; integers must be equal. */
 static rafter_status read_tolerance(rf_field field, const rf_type *type, rf_tolerance *tolerance) {
     const double usual = type->scalar_bytes == 2 ? 1e-2 : type->scalar_bytes == 4 ? 1e-4 : 1e-10;
-    *tolerance = (rf_tolerance){0};
+    *tolerance = (rf_tolerance){};
     if (type->kind != RF_FLOATING)
         return RAFTER_OK;
     if (!field.json)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MAX_SYMBOLS = 256 };
+constexpr int MAX_SYMBOLS = 256;
 
 rf_field rf_member(rf_field object, const char *name) {
     rf_field member = {.json = json_object_get(object.json, name)};
@@ -19,7 +19,7 @@ rf_field rf_member(rf_field object, const char *name) {
             member.json = value;
     }
     if (json_is_null(member.json))
-        member.json = NULL;
+        member.json = nullptr;
     return member;
 }
 
@@ -106,7 +106,7 @@ rafter_status rf_get_amount(rf_field field, double *number) {
 }
 
 rafter_status rf_get_choice(rf_field field, const char *choices, int *index) {
-    const char *text = NULL;
+    const char *text = nullptr;
     const char *word;
     RF_TRY(rf_get_text(field, &text));
     if (text)
@@ -144,7 +144,7 @@ rafter_status rf_spec_print(rafter_kernel *kernel, const char **text, const char
     va_list arguments;
     va_start(arguments, format);
     if (vasprintf(&printed, format, arguments) < 0)
-        printed = NULL;
+        printed = nullptr;
     va_end(arguments);
     *text = printed;
     return rf_spec_keep(kernel, printed);

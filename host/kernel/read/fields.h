@@ -5,7 +5,7 @@
 #include "host/kernel/spec.h"
 
 typedef struct rf_field {
-    json_t *json; /* NULL if it is absent or null */
+    json_t *json; /* null if it is absent or null */
     char place[200];
 } rf_field;
 
@@ -32,8 +32,8 @@ rafter_status rf_get_rule(rafter_kernel *kernel, rf_field field, rf_rule *rule);
 rafter_status rf_get_path(rafter_kernel *kernel, rf_field field, const char **path);
 
 /* Text that lasts as long as the kernel. */
-rafter_status rf_spec_print(rafter_kernel *kernel, const char **text, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+[[gnu::format(printf, 3, 4)]] rafter_status rf_spec_print(rafter_kernel *kernel, const char **text,
+                                                          const char *format, ...);
 
 rafter_status rf_check_identifier(rf_field field, const char *name);
 

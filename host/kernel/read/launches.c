@@ -1,7 +1,7 @@
 /* Kernels' names and launch sizes. */
 #include "host/kernel/read/parts.h"
 
-enum { MAX_CPP_NAME = 120 };
+constexpr int MAX_CPP_NAME = 120;
 
 static const char *const axis_names[] = {"X", "Y", "Z"};
 

@@ -9,7 +9,10 @@
 
 #include <stdlib.h>
 
-enum { MAX_SOURCE_BYTES = 16 << 20, MAX_NESTING = 64, MAX_OPTIONS = 64, MAX_HEADERS = 4096 };
+constexpr int MAX_SOURCE_BYTES = 16 << 20;
+constexpr int MAX_NESTING = 64;
+constexpr int MAX_OPTIONS = 64;
+constexpr int MAX_HEADERS = 4096;
 
 typedef struct open_file {
     const char *path; /* absolute */
@@ -26,15 +29,15 @@ typedef struct source_reader {
     RF_ARRAY(open_file) headers; /* of C++ */
 } source_reader;
 
-/* What follows "#word" on the line, or NULL. */
+/* What follows "#word" on the line, or null. */
 static const char *after_directive(const char *line, const char *word) {
     line += strspn(line, " \t");
     if (*line++ != '#')
-        return NULL;
+        return nullptr;
     line += strspn(line, " \t");
     return strncmp(line, word, strlen(word)) == 0
                ? line + strlen(word) + strspn(line + strlen(word), " \t")
-               : NULL;
+               : nullptr;
 }
 
 static bool ends_in_comment(const char *from, const char *end, bool in_comment) {
@@ -78,7 +81,7 @@ static rafter_status refer_to_header(source_reader *reader, const char *real, co
     if (number == MAX_HEADERS || ftell(reader->out) > MAX_SOURCE_BYTES)
         return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "its includes pass the limit of %d files or %d MB",
                        MAX_HEADERS, MAX_SOURCE_BYTES >> 20);
-    open_file header = {0};
+    open_file header = {};
     RF_TRY(rf_spec_print(reader->kernel, &header.path, "%s", real));
     RF_TRY(rf_spec_print(reader->kernel, &header.name, "%s", name));
     RF_TRY(RF_APPEND(reader->kernel->files, header.path));
@@ -127,8 +130,8 @@ static rafter_status copy_text(source_reader *reader, const open_file *file, con
     const char *line = text;
     for (size_t number = 1; *line; number++) {
         const char *end = line + strcspn(line, "\n");
-        const char *included = in_comment ? NULL : after_directive(line, "include");
-        const char *pragma = in_comment || is_guarded ? NULL : after_directive(line, "pragma");
+        const char *included = in_comment ? nullptr : after_directive(line, "include");
+        const char *pragma = in_comment || is_guarded ? nullptr : after_directive(line, "pragma");
         const char *rest = line;
         if (included && strspn(included, "\"<"))
             RF_TRY(copy_included(reader, file, included, &rest));
@@ -149,7 +152,7 @@ static rafter_status copy_text(source_reader *reader, const open_file *file, con
 }
 
 static rafter_status copy_file(source_reader *reader, const open_file *file) {
-    rf_bytes text = {0};
+    rf_bytes text = {};
     rafter_status status = rf_read_text(file->path, MAX_SOURCE_BYTES, &text);
     if (!status)
         status = copy_text(reader, file, text.items);
@@ -161,8 +164,8 @@ static rafter_status read_source(source_reader *reader, rf_field owner, const ch
     rafter_kernel *kernel = reader->kernel;
     const rf_field named = rf_member(owner, "KernelFile");
     const rf_field given = rf_member(owner, "KernelSource");
-    open_file file = {kernel->folder, "KernelSource", NULL, 0};
-    const char *source = NULL;
+    open_file file = {kernel->folder, "KernelSource", nullptr, 0};
+    const char *source = nullptr;
     if (given.json && named.json)
         return RF_BAD(given, "cannot stand beside KernelFile");
     RF_TRY(given.json ? rf_get_text(given, &source) : rf_get_path(kernel, named, &file.path));

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_CONDITIONS = 1024 };
+constexpr int MAX_CONDITIONS = 1024;
 
 typedef enum parameter_type { INT, UINT, FLOAT, BOOL, STRING } parameter_type;
 
@@ -51,9 +51,10 @@ rafter_status rf_read_sizes(rafter_kernel *kernel, rf_field described) {
 
 static rf_value value_from(const json_t *json) {
     if (json_is_true(json))
-        return (rf_value){1, NULL};
-    return json_is_number(json) || json_is_false(json) ? (rf_value){json_number_value(json), NULL}
-                                                       : (rf_value){NAN, json_string_value(json)};
+        return (rf_value){1, nullptr};
+    return json_is_number(json) || json_is_false(json)
+               ? (rf_value){json_number_value(json), nullptr}
+               : (rf_value){NAN, json_string_value(json)};
 }
 
 /* T1 has a formula here; a plain array serves too. */
@@ -146,7 +147,7 @@ static rafter_status settle_values(rafter_kernel *kernel, rf_field field, parame
     for (size_t i = 0; i < parameter->count; i++)
         all->numbers[i] = are_ints ? (int)all->values[i].number : (int)i;
     parameter->values = all->numbers;
-    parameter->labels = are_ints ? NULL : all->labels;
+    parameter->labels = are_ints ? nullptr : all->labels;
     return RAFTER_OK;
 }
 
@@ -211,7 +212,7 @@ static rafter_status read_definitions(rafter_kernel *kernel, rf_field all) {
     json_t *text;
     json_object_foreach (all.json, name, text) {
         const rf_field field = rf_member(all, name);
-        rf_rule rule = {0};
+        rf_rule rule = {};
         RF_TRY(rf_expect_present(field));
         RF_TRY(rf_get_rule(kernel, field, &rule));
         RF_TRY(rf_declare(kernel, field, (rf_symbol){name, .definition = rule.formula}));
@@ -225,7 +226,7 @@ static rafter_status read_condition(rafter_kernel *kernel, rf_field field) {
         field = rf_member(field, "Expression");
     }
     const char *text = "";
-    rf_rule rule = {0};
+    rf_rule rule = {};
     RF_TRY(rf_expect_present(field));
     RF_TRY(rf_get_text(field, &text));
     RF_TRY(rf_get_rule(kernel, field, &rule));

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_SPEC_BYTES = 16 << 20, MAX_BUDGETS = 8 };
+constexpr int MAX_SPEC_BYTES = 16 << 20;
+constexpr int MAX_BUDGETS = 8;
 
 rafter_status rf_spec_keep(rafter_kernel *kernel, void *memory) {
     const rafter_status status = memory ? RF_APPEND(kernel->owned, memory) : RF_OUT_OF_MEMORY();
@@ -131,7 +132,7 @@ static rafter_status read_spec(rafter_kernel *kernel, const rf_spec_origin *orig
     const char *path = origin->path;
     const char *text = origin->text;
     RF_TRY(locate(kernel, origin));
-    rf_bytes file = {0};
+    rf_bytes file = {};
     if (!text && rf_read_text(path, MAX_SPEC_BYTES, &file)) {
         free(file.items);
         return RAFTER_ERROR_FILE;
@@ -154,7 +155,7 @@ rafter_status rf_spec_read(const rf_spec_origin *origin, rafter_kernel **kernel)
     const rafter_status status = *kernel ? read_spec(*kernel, origin) : RF_OUT_OF_MEMORY();
     if (status) {
         rf_spec_destroy(*kernel);
-        *kernel = NULL;
+        *kernel = nullptr;
     }
     return status;
 }

@@ -102,9 +102,9 @@ class _NumPy(Library):
 
     def maker(self, operand: Any, type_name: str, shape: tuple[int, ...], order: Order) -> Maker:
         dtype = np.dtype(type_name)
-        return partial(
-            np.ndarray, shape, dtype, None, 0, dense_strides(shape, order, dtype.itemsize)
-        )
+        strides = dense_strides(shape, order, dtype.itemsize)
+        make: Callable[..., Any] = np.ndarray
+        return partial(make, shape, dtype, None, 0, strides)
 
     def signature(self, array: Any) -> Hashable:
         return array.dtype, array.shape, array.strides

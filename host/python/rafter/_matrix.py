@@ -25,7 +25,7 @@ class Matrix(NamedTuple):
     values: Any
 
 
-def copy_matrix(source: Any, dtype: DTypeLike) -> tuple[Matrix, bool]:
+def copy_matrix(source: Any, dtype: DTypeLike | None) -> tuple[Matrix, bool]:
     """The copy lies where the source does. With True it is the transpose, as CSC is that of CSR."""
     wanted = None if dtype is None else name_of_type(dtype, _LARGEST_EXACT_INTEGER)
     if isinstance(source, str | bytes | os.PathLike):

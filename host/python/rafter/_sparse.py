@@ -34,7 +34,7 @@ class SparseMatrix:
         self,
         matrix: Any,
         *,
-        dtype: DTypeLike = None,
+        dtype: DTypeLike | None = None,
         vectors: int = 1,
         expected_runs: int | None = None,
         values_change: bool = False,
