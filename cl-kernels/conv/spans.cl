@@ -30,7 +30,7 @@ INLINE uint input_of(uint place) {
 INLINE uint output_of(uint slot) {
     const uint sheet = slot / SHEET_SLOTS, y = slot / SLOT_COLUMNS % SLOT_ROWS;
     const uint column = slot % SLOT_COLUMNS, x = sheet % STRIPS * STRIP_WIDTH + column;
-    return (slot < ALL_SLOTS) & (y < OUT_HEIGHT) & (column < STRIP_WIDTH) & (x < OUT_WIDTH)
-               ? OUTPUT_AT(sheet / STRIPS, 0, y * OUT_WIDTH + x)
-               : NOWHERE;
+    const bool exists =
+        (slot < ALL_SLOTS) & (y < OUT_HEIGHT) & (column < STRIP_WIDTH) & (x < OUT_WIDTH);
+    return exists ? OUTPUT_AT(sheet / STRIPS, 0, y * OUT_WIDTH + x) : NOWHERE;
 }

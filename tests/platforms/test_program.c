@@ -10,7 +10,7 @@ static char two[] = "__kernel void answer(__global int *out) { *out = 2; }";
 
 /* Also destroys the module. */
 static int run_module(rf_module *module) {
-    rafter_device *device = test_device();
+    rafter_device *device = caching_device();
     rafter_buffer *out;
     rf_launch launch = {};
     rf_kernel_facts facts;
@@ -29,24 +29,24 @@ static int run_module(rf_module *module) {
 
 static int answer_of(char *text) {
     rf_module *module;
-    EXPECT_OK(rf_program_obtain(test_device(), &(rf_source){.text = text}, &module));
+    EXPECT_OK(rf_program_obtain(caching_device(), &(rf_source){.text = text}, &module));
     return run_module(module);
 }
 
 START_TEST(cache_is_keyed_by_source_device_and_driver) {
-    const int *builds = count_builds(test_device());
+    const int *builds = count_builds(caching_device());
     setenv("RAFTER_HOME", "h\xc3\xb4me \xe5\xae\xb6", 1);
     ck_assert(answer_of(one) == 1 && answer_of(one) == 1 && *builds == 1);
     ck_assert(answer_of(two) == 2 && answer_of(one) == 1 && *builds == 2);
-    test_device()->info.driver[0]++;
+    caching_device()->info.driver[0]++;
     ck_assert(answer_of(one) == 1 && *builds == 3);
-    test_device()->info.name[0]++;
+    caching_device()->info.name[0]++;
     ck_assert(answer_of(one) == 1 && *builds == 4);
 }
 END_TEST
 
 START_TEST(damaged_entry_is_rebuilt) {
-    const int *builds = count_builds(test_device());
+    const int *builds = count_builds(caching_device());
     setenv("RAFTER_HOME", "home", 1);
     answer_of(one);
     glob_t entries;
@@ -63,7 +63,7 @@ START_TEST(damaged_entry_is_rebuilt) {
 END_TEST
 
 START_TEST(works_without_a_home_to_write_to) {
-    const int *builds = count_builds(test_device());
+    const int *builds = count_builds(caching_device());
     unsetenv("XDG_CACHE_HOME");
     unsetenv("HOME");
     ck_assert_int_eq(answer_of(one), 1);
@@ -78,7 +78,7 @@ START_TEST(background_builds_give_modules_or_logs) {
     const rf_source sources[] = {{.text = one}, {.text = two}, {.text = broken}};
     rf_build *builds[RF_COUNT(sources)];
     for (size_t i = 0; i < RF_COUNT(sources); i++)
-        EXPECT_OK(rf_build_start(test_device(), &sources[i], &builds[i]));
+        EXPECT_OK(rf_build_start(caching_device(), &sources[i], &builds[i]));
     rf_module *module;
     EXPECT_ERROR(rf_build_finish(builds[2], &module), RAFTER_ERROR_DEVICE, "undeclared_name");
     for (int i = 0; i < 2; i++) {

@@ -59,9 +59,24 @@ TCase *add_case(Suite *suite, const char *name) {
     return tests;
 }
 
-rafter_device *test_device(void) {
+rafter_device *caching_device(void) {
     if (!device)
         EXPECT_OK(rafter_device_open(nullptr, &device));
+    return device;
+}
+
+static rafter_status refuse_export(rf_module *, rf_bytes *) {
+    return RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "the tests export no programs of a CPU");
+}
+
+/* PoCL compiles every kernel a second time to export it, and has a cache of its own. */
+rafter_device *test_device(void) {
+    static rf_backend without_export;
+    if (!device && caching_device()->info.type == RAFTER_DEVICE_CPU) {
+        without_export = *device->backend;
+        without_export.module_export = refuse_export;
+        device->backend = &without_export;
+    }
     return device;
 }
 

@@ -37,6 +37,8 @@ bool tests_run_on_cuda(void);
 
 /* $RAFTER_DEVICE or the best device, opened at first use and closed after the test. */
 rafter_device *test_device(void);
+/* In its place, for tests of the program cache: on a CPU, only this one fills it. */
+rafter_device *caching_device(void);
 
 /* "astronaut.png", "camera.png" or "chelsea.png", as load_picture takes it; freed after the test.
  */

@@ -1,6 +1,7 @@
 /* Prints the source that a problem and settings give, for compilers that have no device here. */
 #include "host/cascade/scanner.h"
 #include "host/conv/algorithms.h"
+#include "host/conv/source.h"
 #include "host/sparse/job.h"
 #include "platforms/unit.h"
 #include "tuner/planner.h"
@@ -50,7 +51,9 @@ static rafter_status write_product(rafter_device *device, const char *settings, 
  */
 static rafter_status write_convolution(rafter_device *device, const char *kind,
                                        const char *settings, rf_source *source) {
-    static const float weights[16 * 16 * 9];
+    float weights[16 * 16 * 9];
+    for (size_t i = 0; i < RF_COUNT(weights); i++)
+        weights[i] = i % 7 ? 0 : (float)i;
     const int groups = strcmp(kind, "conv") == 0 ? 1 : 16;
     const rafter_layer pointwise = {.size = {16, 16, 1, 1}, .weights = weights};
     const rafter_convolution convolution = {{8, 16, 30, 30},
@@ -70,7 +73,10 @@ static rafter_status write_convolution(rafter_device *device, const char *kind,
     RF_TRY(strcmp(kind, "filter") == 0 ? rf_filter_job_make(&filtering, &job)
                                        : rf_conv_job_make(&convolution, nullptr, &job));
     const rf_problem problem = rf_conv_problem(device, &job);
-    return write_chosen(&problem, settings, source);
+    rf_chosen chosen;
+    RF_TRY(rf_choose(&problem, settings, &chosen));
+    const rf_conv_scheme scheme = rf_conv_scheme_of(&chosen.configuration);
+    return rf_write_conv_kernels(&problem, &scheme, weights, source);
 }
 
 int main(int argc, char **argv) {
