@@ -1,7 +1,7 @@
 pkg_check_modules(Check REQUIRED IMPORTED_TARGET check)
 
 add_library(test_support STATIC support/fixtures.c support/cascades.c support/compare.c
-  support/convolutions.c support/machine.c support/toy.c
+  support/convolutions.c support/machine.c support/main.c support/toy.c
   support/arrays.c support/matrices.c support/products.c support/sparse_reference.c)
 target_link_libraries(test_support PUBLIC bench_pictures opencv_peer PkgConfig::Check)
 
@@ -19,7 +19,7 @@ set(launch ${CMAKE_CURRENT_SOURCE_DIR}/support/launch)
 file(GLOB suites CONFIGURE_DEPENDS */test_*.c)
 foreach(source IN LISTS suites)
   cmake_path(GET source STEM name)
-  add_executable(${name} ${source} support/main.c)
+  add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support rafter_internals)
   add_test(NAME ${name} COMMAND ${launch} $<TARGET_FILE:${name}>)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)

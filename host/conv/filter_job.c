@@ -40,7 +40,7 @@ static rafter_status find_pitch(const char *name, const rafter_filtering *f, siz
                        "the %s's stride of %zu bytes does not suit rows of %zu samples of %d bytes",
                        name, stride, row, sample_bytes);
     /* A mirrored coordinate is found from twice the side. */
-    if ((double)samples * RF_MAX(f->height, 2) > RAFTER_MAX_TENSOR_VALUES ||
+    if ((double)samples * RF_MAX(f->height, 2) > (double)RAFTER_MAX_TENSOR_VALUES ||
         f->height > RAFTER_MAX_TENSOR_VALUES / 2)
         return RF_FAIL(
             RAFTER_ERROR_UNSUPPORTED,

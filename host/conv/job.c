@@ -10,7 +10,7 @@
 #define SIZE_OF(size) (size).count, (size).channels, (size).height, (size).width
 
 static rafter_status check_count(const char *name, double count) {
-    return count <= RAFTER_MAX_TENSOR_VALUES
+    return count <= (double)RAFTER_MAX_TENSOR_VALUES
                ? RAFTER_OK
                : RF_FAIL(RAFTER_ERROR_UNSUPPORTED, "%.0f values in %s are past the limit of %d",
                          count, name, RAFTER_MAX_TENSOR_VALUES);

@@ -313,7 +313,7 @@ rafter_status rf_search(const rf_problem *problem, const rf_task *task,
         s->options = *options;
     if (s->options.budget_seconds == 0)
         s->options.budget_seconds =
-            s->options.max_trials ? INFINITY : RAFTER_DEFAULT_BUDGET_SECONDS;
+            s->options.max_trials ? INFINITY : (double)RAFTER_DEFAULT_BUDGET_SECONDS;
     if (!s->options.fixed)
         s->options.fixed = "";
     *report = (rafter_tune_report){.kernel_version = problem->operation->kernel_version};
