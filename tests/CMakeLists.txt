@@ -31,6 +31,8 @@ target_link_libraries(dump_kernels PRIVATE rafter_internals)
 # The presets' Python is Debian's, which has pytest, Pillow and OpenCV 4's cv2.
 find_package(Python REQUIRED COMPONENTS Interpreter)
 list(APPEND environment RAFTER_BUILD=${PROJECT_BINARY_DIR} PYTHONDONTWRITEBYTECODE=1)
+# These test the interfaces, so PoCL need not compile each kernel again for its size of groups.
+list(APPEND environment POCL_WORK_GROUP_SPECIALIZATION=0)
 set(python_path ${PROJECT_BINARY_DIR}/python)
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.py)
 foreach(script IN LISTS scripts)
@@ -41,10 +43,13 @@ foreach(script IN LISTS scripts)
     ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_prepend:${python_path})
 endforeach()
 
+# The longest start first.
+set_tests_properties(test_configurations test_stock test_tuner test_wheel PROPERTIES COST 1)
+
 # An interpreter can load a module with AddressSanitizer only if that comes first.
 if(CMAKE_C_FLAGS MATCHES "sanitize=address")
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
     OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set_property(TEST test_classifier test_conv test_kernel test_sparse APPEND PROPERTY ENVIRONMENT
-    "LD_PRELOAD=${asan} libstdc++.so.6" ${asan_options}:detect_leaks=0)
+  set_property(TEST test_classifier test_constants test_conv test_kernel test_sparse
+    APPEND PROPERTY ENVIRONMENT "LD_PRELOAD=${asan} libstdc++.so.6" ${asan_options}:detect_leaks=0)
 endif()

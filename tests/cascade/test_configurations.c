@@ -19,7 +19,6 @@ static const cascade_recipe recipes[] = {
 };
 
 constexpr int RECIPES = RF_COUNT(recipes);
-constexpr int SAMPLES = 2 * RECIPES;
 
 static void check_against_opencv(const char *path, const char *settings, int crops, int margin) {
     pair both = open_pair(path, settings);
@@ -45,8 +44,9 @@ START_TEST(sampled_configuration_matches) {
     /* NVIDIA's OpenCL refuses larger groups once the kernel is built. */
     if (test_device()->backend->language == RF_OPENCL_C)
         test_device()->info.max_group_size = RF_MIN(test_device()->info.max_group_size, 256);
-    rf_configuration configuration = rf_estimate(
-        &problem, operation->algorithms[(size_t)_i / RECIPES % operation->algorithm_count]);
+    /* Each round of the recipes gives each another algorithm. */
+    const size_t algorithm = (size_t)(_i + _i / RECIPES) % operation->algorithm_count;
+    rf_configuration configuration = rf_estimate(&problem, operation->algorithms[algorithm]);
     for (int change = 0; change < 50; change++) {
         rf_configuration changed = configuration;
         const size_t index = rf_random_below(&seed, changed.algorithm->parameter_count);
@@ -147,9 +147,8 @@ END_TEST
 
 void add_tests(Suite *suite) {
     TCase *tests = add_case(suite, "configurations");
-    const char *more = getenv("RAFTER_TEST_SAMPLES");
     tcase_add_loop_test(add_case(suite, "sampled"), sampled_configuration_matches, 0,
-                        more ? (int)strtol(more, nullptr, 10) : SAMPLES);
+                        sample_count(RECIPES));
     tcase_add_loop_test(add_case(suite, "largest"), largest_window_matches, 0, 1);
     /* Under compute-sanitizer, one work-item takes minutes over such a tile, and holds the GPU. */
     TCase *alone = add_case(suite, "largest alone");

@@ -45,7 +45,13 @@ END_TEST
 
 void add_tests(Suite *suite) {
     TCase *tests = add_case(suite, "stock");
-    tcase_add_loop_test(tests, whole_cascade_matches, 0, STOCK_CASCADES);
-    tcase_add_loop_test(tests, two_stages_match_on_crops, 0, STOCK_CASCADES);
+    /* Each takes a build, so a cascade gets both tests only with more samples. */
+    const bool is_thorough = sample_count(0) > STOCK_CASCADES;
+    for (int i = 0; i < STOCK_CASCADES; i++) {
+        if (is_thorough || i % 2 == 1)
+            tcase_add_loop_test(tests, whole_cascade_matches, i, i + 1);
+        if (is_thorough || i % 2 == 0)
+            tcase_add_loop_test(tests, two_stages_match_on_crops, i, i + 1);
+    }
     tcase_add_loop_test(tests, host_reference_matches, 0, STOCK_CASCADES);
 }

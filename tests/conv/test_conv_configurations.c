@@ -213,9 +213,7 @@ END_TEST
 
 void add_tests(Suite *suite) {
     count = algorithm_count();
-    const char *given = getenv("RAFTER_TEST_SAMPLES");
-    tcase_add_loop_test(add_case(suite, "sampled"), sample_agrees, 0,
-                        given ? (int)strtol(given, nullptr, 10) : count);
+    tcase_add_loop_test(add_case(suite, "sampled"), sample_agrees, 0, sample_count(count));
     tcase_add_loop_test(add_case(suite, "small"), small_sample_agrees, 0,
                         RF_MIN(count, (int)RF_COUNT(algorithms) - 1));
 }

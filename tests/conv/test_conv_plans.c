@@ -141,6 +141,7 @@ START_TEST(only_separable_kernels_are_taken_as_such) {
 END_TEST
 
 START_TEST(other_images_and_weights_need_no_build) {
+    caching_device();
     rafter_filtering f = {64, 40, .kernel_width = 3, .kernel_height = 3,
                           .kernel = random_floats(9, 0)};
     const rafter_conv_summary first = expect_filter(&f, nullptr, nullptr);

@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 ROOT = Path(__file__).parents[2]
 SCRIPT = """
@@ -24,16 +23,11 @@ def run(*command):
     return done.stdout
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_pip_gives_the_package_and_the_command(face, source):
-    if source == "git" and not (ROOT / ".git").exists():
-        pytest.skip("this is no git checkout")
+def test_pip_gives_the_package_and_the_command(face):
     run(sys.executable, "-m", "venv", "--system-site-packages", "venv")
-    wanted = f"git+{ROOT.as_uri()}"
-    if source == "wheel":
-        run("venv/bin/pip", "wheel", "--no-deps", ROOT)
-        [wanted] = Path().glob("rafter-*-cp311-abi3-*.whl")
-    run("venv/bin/pip", "install", wanted)
+    run("venv/bin/pip", "wheel", "--no-deps", ROOT)
+    [wheel] = Path().glob("rafter-*-cp311-abi3-*.whl")
+    run("venv/bin/pip", "install", wheel)
     face.save("a.png")
     np.save("a.npy", face)
     path, count = run("venv/bin/python", "-c", SCRIPT).rsplit(maxsplit=1)

@@ -407,7 +407,6 @@ END_TEST
 
 void add_tests(Suite *suite) {
     const int usable = RF_COUNT(chosen) - (tests_run_on_cuda() ? CHOSEN_WITH_SIMD : 0);
-    const char *more = getenv("RAFTER_TEST_SAMPLES");
     TCase *small = add_case(suite, "small");
     tcase_add_loop_test(small, small_input_matches, 0, usable);
     tcase_add_test(small, small_untidy_input_matches);
@@ -415,5 +414,5 @@ void add_tests(Suite *suite) {
     tcase_add_test(add_case(suite, "limits"), steps_past_32_bits_are_refused);
     tcase_add_loop_test(add_case(suite, "chosen"), chosen_configuration_matches, 0, usable);
     tcase_add_loop_test(add_case(suite, "sampled"), sampled_configuration_matches, 0,
-                        more ? (int)strtol(more, nullptr, 10) : ALGORITHMS);
+                        sample_count(ALGORITHMS));
 }

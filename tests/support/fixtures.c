@@ -59,6 +59,11 @@ TCase *add_case(Suite *suite, const char *name) {
     return tests;
 }
 
+int sample_count(int usual) {
+    const char *given = getenv("RAFTER_TEST_SAMPLES");
+    return given ? (int)strtol(given, nullptr, 10) : usual;
+}
+
 rafter_device *caching_device(void) {
     if (!device)
         EXPECT_OK(rafter_device_open(nullptr, &device));

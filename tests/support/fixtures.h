@@ -35,6 +35,9 @@ bool tests_run_on_cuda(void);
                       rafter_last_error(), words);                                           \
     } while (0)
 
+/* $RAFTER_TEST_SAMPLES, or `usual`. */
+int sample_count(int usual);
+
 /* $RAFTER_DEVICE or the best device, opened at first use and closed after the test. */
 rafter_device *test_device(void);
 /* In its place, for tests of the program cache: on a CPU, only this one fills it. */
