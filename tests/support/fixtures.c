@@ -54,6 +54,7 @@ TCase *add_case(Suite *suite, const char *name) {
     any_case = true;
     TCase *tests = tcase_create(name);
     tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_set_tags(tests, name);
     tcase_set_timeout(tests, TIMEOUT_SECONDS);
     suite_add_tcase(suite, tests);
     return tests;
