@@ -146,7 +146,6 @@ static PyMethodDef functions[] = {{"open_device", open_device, METH_VARARGS, nul
                                   {"list_devices", list_devices, METH_NOARGS, nullptr},
                                   {}};
 
-/* NOLINTNEXTLINE(misc-use-internal-linkage): Python looks it up */
 PyMODINIT_FUNC PyInit__native(void) { /* NOLINT(bugprone-reserved-identifier): Python's name */
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "rafter._native", .m_size = -1,
                                      .m_methods = functions};

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-constexpr int USUAL_GROUP = 256; /* of terms */
+constexpr int USUAL_GROUP = 256;
 constexpr int CPU_GROUPS_PER_UNIT = 16;
-constexpr int LEAST_CPU_SHARE = 32768;
+constexpr int LEAST_CPU_SHARE = 32768; /* of terms */
 
 static int power_from(double least, int most) {
     return rf_power_within(2 * ceil(least) - 1, most);

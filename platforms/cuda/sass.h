@@ -62,8 +62,8 @@ typedef enum rf_opcode {
     RF_LDS = 0x184
 } rf_opcode;
 
-constexpr int RF_IMMEDIATE_FORM = 4; /* a load's modifiers */
-constexpr int RF_ONE_WORD = 0x8;
+constexpr int RF_IMMEDIATE_FORM = 4;
+constexpr int RF_ONE_WORD = 0x8; /* a load's modifiers */
 
 /* target = a · immediate + c */
 static inline bool rf_is_term(const rf_instruction *i) {
